@@ -1,0 +1,22 @@
+"""Harmonize and validate tables against one YAML schema."""
+
+from dataval.api import check_columns, harmonize, validate
+from dataval.errors import DatavalError, ReadError, SchemaError, WriteError
+from dataval.report.report import Report, ValidationError
+from dataval.schema.load import load_schema, parse_schema
+from dataval.schema.model import Schema
+
+__all__ = [
+    "DatavalError",
+    "ReadError",
+    "Report",
+    "Schema",
+    "SchemaError",
+    "ValidationError",
+    "WriteError",
+    "check_columns",
+    "harmonize",
+    "load_schema",
+    "parse_schema",
+    "validate",
+]

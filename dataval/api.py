@@ -1,0 +1,42 @@
+"""The functions that `dataval` exports."""
+
+import os
+
+from dataval.engine.run import Options, Run
+from dataval.engine.scan import Progress
+from dataval.readers import Readable, open_source
+from dataval.readers.header import Expected
+from dataval.report.report import Report
+from dataval.schema.load import load_schema
+from dataval.schema.model import Schema
+
+SchemaOrPath = Schema | str | os.PathLike[str]
+
+
+def validate(
+    source: Readable, schema: SchemaOrPath, *, convert: bool = True, progress: Progress | None = None
+) -> Report:
+    """Harmonize a table and check it against every rule.
+
+    Args:
+        source: A path, a binary file or a frame.
+        schema: A `Schema`, or the path of one.
+        convert: If false, each column of a typed source must already have its type.
+        progress: Told the number of rows read after each batch. It may raise to cancel.
+    """
+    return _report(source, schema, Options("rules", convert, progress=progress))
+
+
+def harmonize(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
+    """Rename, clean and cast, without applying rules."""
+    return _report(source, schema, Options("casts", convert))
+
+
+def check_columns(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
+    """Check names and types, without scanning rows."""
+    return _report(source, schema, Options("columns", convert))
+
+
+def _report(source: Readable, schema: SchemaOrPath, options: Options) -> Report:
+    schema = schema if isinstance(schema, Schema) else load_schema(schema)
+    return Report(Run(open_source(source, Expected.of(schema)), schema, options))

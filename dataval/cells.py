@@ -1,0 +1,57 @@
+"""Raw cells: how a column is held before it is harmonized, and how it is spelled in a report.
+
+A raw column is text (delimited files), any Polars type (typed sources) or `MIXED`. In workbooks
+and JSON one column can hold both text and native numbers, dates and booleans. `MIXED` spells each
+native cell in its one standard way and flags it, so that no text convention is applied to it.
+"""
+
+import polars as pl
+
+MIXED = pl.Struct({"text": pl.String, "native": pl.Boolean})
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def is_castable(dtype: pl.DataType) -> bool:
+    """Whether the cells are single values that a schema type could describe."""
+    simple = pl.Boolean | pl.Date | pl.Datetime | pl.Time | pl.Null
+    return is_text(dtype) or dtype.is_numeric() or isinstance(dtype, simple) or dtype == MIXED
+
+
+def spelled(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """The cells as text, with nothing lost."""
+    if dtype == pl.String:
+        return cells
+    if dtype == MIXED:
+        return cells.struct.field("text").alias(cells.meta.output_name())
+    if dtype.is_float():
+        return cells.cast(pl.String).str.strip_suffix(".0")
+    if isinstance(dtype, pl.Datetime):
+        return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
+    if dtype == pl.Time:
+        return cells.dt.to_string("%H:%M:%S%.f")
+    if is_castable(dtype):
+        return cells.cast(pl.String)
+    return cells.map_batches(_printed, return_dtype=pl.String)
+
+
+def spelled_series(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return cells
+    return cells.to_frame().select(spelled(pl.first().alias("cells"), cells.dtype)).to_series()
+
+
+def is_native(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    return cells.struct.field("native").fill_null(False) if dtype == MIXED else pl.lit(not is_text(dtype))
+
+
+def as_it_came(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """The column for an output that passes it through."""
+    return spelled(cells, dtype) if dtype == MIXED else cells
+
+
+def _printed(cells: pl.Series) -> pl.Series:
+    # Polars has no cast to text for nested, binary and duration columns.
+    return pl.Series([None if cell is None else str(cell) for cell in cells.to_list()], dtype=pl.String)

@@ -1,0 +1,108 @@
+"""What a run has to say: findings about the data, and the changes made to it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dataval.engine.rowset import RowSet
+from dataval.engine.tally import Failures
+from dataval.phrases import counted
+from dataval.rules.base import Grade, Severity
+
+TABLE = "(table)"
+
+Action = Literal["Read", "Rename", "Cast", "Trim", "Replace", "Case", "Map", "Missing", "Default", "Extra"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    variable: str
+    check: str
+    description: str
+    examples: str = ""
+    severity: Severity = "error"
+    failed_rows: int | None = None
+    source_column: str | None = None
+
+    positions: tuple[int, ...] = ()
+    """The source's columns that it is about."""
+    key: str | int | None = None
+    """Where its rule is in the schema: a key of the column, or a place in `rules`."""
+    rows: RowSet | None = None
+    reason: str = ""
+    """What is wrong with any one of its rows."""
+    rejects: bool = False
+    """Whether its rows are rejected. If it has none of its own, that is every row."""
+
+    @property
+    def is_failed_cast(self) -> bool:
+        return self.check in ("Cast", "Ambiguous")
+
+
+@dataclass(frozen=True)
+class Change:
+    action: Action
+    variable: str
+    source_column: str | None
+    details: str
+    cells: int | None = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What findings are about: a column, a rule over several, or the table."""
+
+    variable: str = TABLE
+    source_column: str | None = None
+    positions: tuple[int, ...] = ()
+
+    def finding(
+        self,
+        check: str,
+        description: str,
+        *,
+        examples: str = "",
+        severity: Severity = "error",
+        rejects: bool = False,
+        key: str | int | None = None,
+    ) -> Finding:
+        """A finding that names no rows."""
+        about = (self.source_column, self.positions, key)
+        return Finding(
+            self.variable, check, description, examples, severity, None, *about, None, description, rejects
+        )
+
+    def failing(
+        self,
+        check: str,
+        failures: Failures,
+        sentence: str,
+        grade: Grade,
+        rows: int,
+        *,
+        key: str | int | None = None,
+        always_rejects: bool = False,
+    ) -> list[Finding]:
+        """The finding for these failures, if there are any. `sentence` completes "12 rows ..."."""
+        if not failures.count:
+            return []
+        tolerated = grade.severity == "error" and grade.tolerates(failures.count, rows)
+        note = f", within the tolerance of {grade.tolerance}" if tolerated else ""
+        message = f". {grade.message}" if grade.message else ""
+        finding = Finding(
+            variable=self.variable,
+            check=check,
+            description=f"{counted(failures.count, 'row')} {sentence}{note}{message}",
+            examples=failures.examples(),
+            severity="warning" if tolerated else grade.severity,
+            failed_rows=failures.count,
+            source_column=self.source_column,
+            positions=self.positions,
+            key=key,
+            rows=failures.rows,
+            reason=sentence.removeprefix("with ").replace("without a value", "no value") + message,
+            rejects=always_rejects or grade.severity == "error",
+        )
+        return [finding]
+
+    def change(self, action: Action, details: str, cells: int | None = None) -> Change:
+        return Change(action, self.variable, self.source_column, details, cells)

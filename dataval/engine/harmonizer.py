@@ -1,0 +1,223 @@
+"""How one column's raw cells become typed values: clean-ups in order, then the cast."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import IntFlag, auto
+from functools import cached_property
+from typing import Any, Self
+
+import polars as pl
+
+from dataval.cells import MIXED, is_native, is_text, spelled
+from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, evidence_of_dtype, parse_literals
+from dataval.parsing.base import NO_TEXT, patched
+from dataval.parsing.words import StringParser
+from dataval.readers.source import Source
+from dataval.schema.model import Column, ReadOptions
+
+ERROR_CELLS = [
+    *("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"),
+    *("#SPILL!", "#CALC!", "#GETTING_DATA", "#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CONNECT!", "#BUSY!"),
+]
+MISSING_SPELLINGS = ["NA", "N/A", "NAN", "NULL", "NONE"]
+
+_RAW, _TEXT, _NATIVE, _CHANGES = map(pl.col, ("raw", "text", "native", "changes"))
+_UNCHANGED = pl.lit(0, pl.UInt8)
+
+
+class CleanUp(IntFlag):
+    TRIM = auto()
+    REPLACE = auto()
+    CASE = auto()
+    MAP = auto()
+    MISSING = auto()
+    DEFAULT = auto()
+
+
+@dataclass(frozen=True)
+class Harmonizer:
+    raw: pl.DataType
+    parser: Parser | None
+    """None keeps a typed column as it comes."""
+    typed_source: bool
+    trim: bool
+    replace: tuple[tuple[str, str], ...]
+    case: str | None
+    map: tuple[tuple[str, str], ...]
+    missing: tuple[str, ...]
+    default: Any
+
+    @classmethod
+    def of(cls, column: Column, read: ReadOptions, source: Source, position: int) -> Self:
+        raw = source.dtypes[position]
+        missing = (*column.missing, *read.missing)
+        trim = not source.typed if column.trim is None else column.trim
+        cleaned = (
+            column.replace or column.case or column.map or column.missing or column.default or column.trim
+        )
+        kept = column.type is None and not cleaned and raw not in (pl.String, MIXED)
+        spelling = Spelling(
+            decimal_mark=column.decimal_mark or read.decimal_mark,
+            day_first=read.day_first,
+            date_formats=column.date_format,
+            semicolons=source.layout.delimiter == ";",
+        )
+        parser = None if kept else PARSERS[column.type or "string"](spelling)
+        default = None if column.default is None else parse_literals(column.type, (column.default,))[0]
+        settings = (trim, column.replace, column.case, column.map, missing, default)
+        return cls(raw, parser, source.typed, *settings).given(())
+
+    def given(self, evidence: Evidence) -> Self:
+        if self.parser is None:
+            return self
+        known = {*evidence, *evidence_of_dtype(self.raw)}
+        if isinstance(self.default, Decimal):
+            known.add(f"scale:{len(f'{self.default:f}'.partition('.')[2])}")
+        return replace(self, parser=self.parser.given(known))
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return self.parser.dtype if self.parser else self.raw
+
+    def quick(self, raw: pl.Expr) -> pl.Expr:
+        """The value of each cell that needs no clean-up and only a plain cast, else null."""
+        if self.parser is None:
+            return raw.fill_nan(None) if self.raw.is_float() else raw
+        text = spelled(raw, self.raw)
+        untouched = [~text.is_in(self._listed)] if self._listed else []
+        untouched += [~text.str.contains(pattern) for pattern, _ in self.replace]
+        if self.case:
+            untouched.append(self._cased(text) == text)
+        if self._is_string:
+            untouched.append(text != ("NaN" if self.raw.is_float() else ""))
+            if self.trim:
+                untouched.append(text.str.strip_chars().str.len_bytes() == text.str.len_bytes())
+            if not self.typed_source:
+                untouched.append(~text.str.starts_with("#"))
+        value = None if is_text(self.raw) else self.parser.direct(raw, self.raw)
+        value = self.parser.plain(text) if value is None else value
+        return pl.when(*untouched).then(value) if untouched else value
+
+    def needs_care(self, raw: pl.Expr, quick: pl.Expr) -> pl.Expr:
+        """The cells that `quick` has not settled."""
+        return quick.is_null() if self.default is not None else quick.is_null() & raw.is_not_null()
+
+    def apply(self, raw: pl.Series) -> pl.DataFrame:
+        """For each cell its `value`, `problem`, `evidence` and `changes` (`CleanUp` bits)."""
+        settled = {"problem": NO_TEXT, "evidence": NO_TEXT, "changes": _UNCHANGED}
+        return self._applied(raw, settled, [pl.col(name) for name in settled])
+
+    def values(self, raw: pl.Series) -> pl.DataFrame:
+        """For each cell its `value`, and whether its cast `failed`."""
+        return self._applied(
+            raw, {"failed": pl.lit(False)}, [pl.col("problem").is_not_null().alias("failed")]
+        )
+
+    def output(self, raw: pl.Series) -> pl.Series:
+        """The column as the harmonized table holds it."""
+        return self.values(raw)["value"].cast(self.parser.output_dtype) if self.parser else raw
+
+    @cached_property
+    def _quick(self) -> pl.Expr:
+        return self.quick(_RAW)
+
+    @property
+    def _is_string(self) -> bool:
+        return isinstance(self.parser, StringParser)
+
+    @property
+    def _listed(self) -> list[str]:
+        return [*self._missing, *dict(self.map)]
+
+    @property
+    def _missing(self) -> list[str]:
+        return [*self.missing, *(getattr(word, self.case)() for word in self.missing if self.case)]
+
+    def _cased(self, text: pl.Expr) -> pl.Expr:
+        return text.str.to_uppercase() if self.case == "upper" else text.str.to_lowercase()
+
+    def _applied(self, raw: pl.Series, settled: dict[str, pl.Expr], examined: list[pl.Expr]) -> pl.DataFrame:
+        quick = raw.to_frame("raw").with_columns(value=self._quick)
+        quick = quick.select("value", left=self.needs_care(_RAW, pl.col("value")), **settled)
+        left = quick.drop_in_place("left")
+        return patched(quick, left, lambda: self._distinctly(raw.filter(left)).select("value", *examined))
+
+    def _distinctly(self, raw: pl.Series) -> pl.DataFrame:
+        """`_thorough`, once for each distinct value where values repeat."""
+        if raw.dtype != pl.String or len(raw) < 5000 or raw.head(5000).n_unique() > 4500:
+            return self._thorough(raw)
+        distinct = raw.unique().alias("raw")
+        results = self._thorough(distinct).with_columns(distinct)
+        return raw.to_frame("raw").join(results, "raw", "left", nulls_equal=True, maintain_order="left")
+
+    def _thorough(self, raw: pl.Series) -> pl.DataFrame:
+        cells = raw.to_frame("raw")
+        if self.parser is None:
+            # Only a NaN gets here. Rules take it for missing, and the output keeps it.
+            return cells.select(value=self._quick, problem=NO_TEXT, evidence=NO_TEXT, changes=_UNCHANGED)
+
+        cells = cells.select(
+            text=spelled(_RAW, self.raw), native=is_native(_RAW, self.raw), changes=_UNCHANGED
+        )
+        for clean_up, cleaned in self._clean_ups():
+            changed = pl.col("cleaned").ne_missing(_TEXT)
+            counted = changed if self.typed_source else changed & _TEXT.ne_missing("")
+            cells = cells.with_columns(cleaned=cleaned).select(
+                text="cleaned", native=_NATIVE & ~changed, changes=_CHANGES | _bit(counted, clean_up)
+            )
+        problem = pl.when(self._is_error).then(pl.lit(Problem.ERROR_CELL.value)).otherwise("problem")
+        cells = cells.hstack(self.parser.parse(cells.select("text", "native"))).select(
+            "evidence", "changes", value=pl.when(~self._is_error).then("value"), problem=problem
+        )
+        if self.default is None:
+            return cells
+        empty = pl.col("value").is_null() & pl.col("problem").is_null()
+        return cells.with_columns(
+            value=pl.when(empty).then(pl.lit(self.default).cast(self.dtype)).otherwise("value"),
+            changes=_CHANGES | _bit(empty, CleanUp.DEFAULT),
+        )
+
+    @property
+    def _is_error(self) -> pl.Expr:
+        return pl.lit(False) if self.typed_source else _TEXT.is_in(ERROR_CELLS).fill_null(False)
+
+    def _clean_ups(self) -> Iterator[tuple[CleanUp, pl.Expr]]:
+        # Stripping points from text must not make a native 1.5 into 15, nor #DIV/0! into 0.
+        protected = self._is_error if self._is_string else self._is_error | _NATIVE
+        if self.trim:
+            yield CleanUp.TRIM, _TEXT.str.strip_chars()
+        if self.replace:
+            replaced = _TEXT
+            for pattern, replacement in self.replace:
+                replaced = replaced.str.replace_all(pattern, replacement)
+            yield CleanUp.REPLACE, pl.when(protected).then(_TEXT).otherwise(replaced)
+        if self.case:
+            yield CleanUp.CASE, pl.when(protected).then(_TEXT).otherwise(self._cased(_TEXT))
+        if self.map:
+            yield CleanUp.MAP, _TEXT.replace(dict(self.map))
+        usual = (
+            _NATIVE & (_TEXT == "NaN")
+            if self._is_string
+            else _TEXT.str.to_uppercase().is_in(MISSING_SPELLINGS)
+        )
+        yield CleanUp.MISSING, pl.when(~(usual | _TEXT.is_in(["", *self._missing]))).then(_TEXT)
+
+
+def _bit(condition: pl.Expr, clean_up: CleanUp) -> pl.Expr:
+    return condition.cast(pl.UInt8) * clean_up.value
+
+
+def harmonize_together(jobs: Sequence[tuple[Harmonizer, pl.Series]]) -> list[pl.DataFrame]:
+    """`apply` for many columns. Those that are harmonized alike share the fixed cost of one call."""
+    groups = defaultdict(list)
+    for index, (harmonizer, _) in enumerate(jobs):
+        groups[harmonizer].append(index)
+    results = {}
+    for harmonizer, indices in groups.items():
+        together, start = harmonizer.apply(pl.concat([jobs[index][1] for index in indices], rechunk=True)), 0
+        for index in indices:
+            results[index] = together.slice(start, len(jobs[index][1]))
+            start += len(jobs[index][1])
+    return [results[index] for index in range(len(jobs))]

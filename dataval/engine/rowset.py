@@ -1,0 +1,49 @@
+"""A set of rows, at one bit a row."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+
+class RowSet:
+    """Rows are counted from 0 among the data rows, whatever number a spreadsheet shows for them."""
+
+    def __init__(self) -> None:
+        self._bytes = np.zeros(0, np.uint8)
+
+    @classmethod
+    def union(cls, sets: Iterable["RowSet"]) -> "RowSet":
+        result = cls()
+        for other in sets:
+            result._reserve(len(other._bytes))
+            result._bytes[: len(other._bytes)] |= other._bytes
+        return result
+
+    def __len__(self) -> int:
+        return int(np.bitwise_count(self._bytes).sum())
+
+    def add(self, ascending: pl.Series) -> None:
+        indices = ascending.to_numpy()
+        first, last = int(indices[0]) // 8, int(indices[-1]) // 8
+        bits = np.zeros((last + 1 - first) * 8, np.bool_)
+        bits[indices - first * 8] = True
+        self._reserve(last + 1)
+        self._bytes[first : last + 1] |= np.packbits(bits)
+
+    def mask(self, start: int, length: int) -> pl.Series:
+        """For `length` rows from `start` on, whether each is in the set."""
+        skipped = start % 8
+        stretch = self._bytes[start // 8 : (start + length) // 8 + 1]
+        bits = (
+            np.unpackbits(stretch, count=skipped + length)
+            if len(stretch)
+            else np.zeros(skipped + length, np.uint8)
+        )
+        return pl.Series(bits[skipped:].view(np.bool_))
+
+    def _reserve(self, size: int) -> None:
+        if size > len(self._bytes):
+            self._bytes = np.concatenate(
+                [self._bytes, np.zeros(max(size, 2 * len(self._bytes)) - len(self._bytes), np.uint8)]
+            )

@@ -1,0 +1,116 @@
+"""What every parser offers: a plain cast for most cells, and a lenient reading of the rest."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import polars as pl
+
+from dataval.parsing.problems import Problem
+
+Evidence = Collection[str]
+"""Words that cells have said about their column's conventions, such as `comma` or `day-first`."""
+
+NO_TEXT = pl.lit(None, pl.String)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What the schema and the file's layout say about how values are written."""
+
+    decimal_mark: str | None = None
+    day_first: bool | None = None
+    date_formats: tuple[str, ...] = ()
+    semicolons: bool = False
+
+
+@dataclass(frozen=True)
+class Parser(ABC):
+    """Reads text as one type, under one set of conventions. Equal parsers read every cell alike."""
+
+    spelling: Spelling = Spelling()
+
+    noun: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def dtype(self) -> pl.DataType: ...
+
+    @abstractmethod
+    def plain(self, text: pl.Expr) -> pl.Expr:
+        """The value, or null for `lenient` to decide.
+
+        It must leave every cell whose evidence could still change the column's conventions.
+        """
+
+    @abstractmethod
+    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """From `text` and `native` to `value`, `problem` and `evidence` (words joined by spaces)."""
+
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+        """Like `plain` for a typed column, or None if its cells have to go through text."""
+        return cells if dtype == self.dtype else None
+
+    def is_exact(self, dtype: pl.DataType) -> bool:
+        """Whether a typed column needs no conversion to count as this type."""
+        return dtype.base_type() == self.dtype.base_type()
+
+    def given(self, evidence: Evidence) -> Self:
+        """The parser for a column that has shown this evidence."""
+        return self
+
+    def choice(self, evidence: Evidence) -> str | None:
+        """In words, which convention the evidence chose."""
+        return None
+
+    @property
+    def output_dtype(self) -> pl.DataType:
+        return self.dtype
+
+    def parse(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Like `lenient`, for any cells: null text gives a null value and no problem."""
+        plain = cells.select(value=self.plain(pl.col("text")), problem=NO_TEXT, evidence=NO_TEXT)
+        left = plain["value"].is_null() & cells["text"].is_not_null()
+        return patched(plain, left, lambda: self.lenient(cells.filter(left)))
+
+
+def patched(frame: pl.DataFrame, where: pl.Series, patch: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+    """The frame with the rows `where` replaced, in order, by the rows of `patch`."""
+    if not where.any():
+        return frame
+    if where.all():
+        return patch()
+    index = pl.when(where).then(pl.lit(where).cum_sum() + (frame.height - 1))
+    own = pl.int_range(frame.height, dtype=pl.get_index_type())
+    return pl.concat([frame, patch()])[pl.select(index.otherwise(own)).to_series()]
+
+
+def by_shape(
+    cells: pl.DataFrame,
+    shape: pl.Expr,
+    describe: Callable[[str, bool], tuple[object, ...]],
+    schema: Mapping[str, pl.DataType | type[pl.DataType]],
+) -> pl.DataFrame:
+    """Add columns that describe each cell's shape, such as `9,999.99`.
+
+    A million cells have a handful of shapes, so Python can afford to reason about each one.
+    """
+    keys = ["shape", "native"]
+    shaped = cells.with_columns(shape=shape)
+    rows = [(*key, *describe(*key)) for key in shaped.select(keys).unique().iter_rows()]
+    table = pl.DataFrame(rows, schema={"shape": pl.String, "native": pl.Boolean, **schema}, orient="row")
+    return shaped.join(table, on=keys, how="left", maintain_order="left")
+
+
+def first_problem(*cases: tuple[pl.Expr, Problem]) -> pl.Expr:
+    return pl.coalesce(pl.when(condition).then(pl.lit(problem.value)) for condition, problem in cases)
+
+
+def outcome(value: pl.Expr, problem: pl.Expr, evidence: pl.Expr = NO_TEXT) -> list[pl.Expr]:
+    """The three columns that `lenient` returns."""
+    return [
+        pl.when(problem.is_null()).then(value).alias("value"),
+        problem.alias("problem"),
+        evidence.alias("evidence"),
+    ]

@@ -1,0 +1,254 @@
+"""Dates, datetimes and times, and how a column's evidence settles `03/04/2024`."""
+
+import re
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from datetime import date, time
+from typing import ClassVar, Literal, Self
+
+import polars as pl
+
+from dataval.parsing.base import NO_TEXT, Evidence, Parser, by_shape, first_problem, outcome
+from dataval.parsing.date_shapes import DateShape, read_shape, shape_of, standard_characters
+from dataval.parsing.problems import Problem
+
+SERIAL_FORMAT = "excel"
+_OFFSET = re.compile("%[:#]*z")
+_OFFSET_TEXT = " ?(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)$"
+_ISO_DATETIME = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?"
+_TEXT = pl.col("text")
+_MOMENT = pl.col("moment")
+_PROBLEM = pl.col("problem")
+
+
+@dataclass(frozen=True)
+class MomentParser(Parser):
+    """Reads a point in time, which each subclass then narrows to its own type."""
+
+    day_first: bool | None = None
+    """How a date with two readings is read. None makes it ambiguous."""
+    dotted_day_first: bool | None = True
+    unit: Literal["us", "ns"] = "us"
+
+    applies_offsets: ClassVar[bool] = False
+
+    @abstractmethod
+    def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
+        """The value of `moment`, and the problem if taking it would lose something."""
+
+    def given(self, evidence: Evidence) -> Self:
+        order = dotted = self.spelling.day_first
+        if order is None:
+            days, months = "day-first" in evidence, "month-first" in evidence
+            order = days if days != months and "two-orders" in evidence else None
+            dotted = None if "dotted-month-first" in evidence else True
+        return replace(self, day_first=order, dotted_day_first=dotted)
+
+    def choice(self, evidence: Evidence) -> str | None:
+        if self.day_first is None or "two-orders" not in evidence:
+            return None
+        why = "the column shows" if self.spelling.day_first is None else "the schema says"
+        return f"{'day' if self.day_first else 'month'} first, as {why}"
+
+    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+        cells = cells.with_row_index("index")
+        parts = []
+        if self.spelling.date_formats:
+            is_date_cell = pl.col("native") & _TEXT.str.contains("^[0-9]{4}-")
+            parts.append(self._by_formats(cells.filter(~is_date_cell)))
+            cells = cells.filter(is_date_cell)
+        shaped = by_shape(
+            cells.with_columns(standard_characters(_TEXT)),
+            shape_of(_TEXT),
+            # Shapes that share a pattern are read together.
+            lambda shape, _: (known.pattern if (known := read_shape(shape)) else None,),
+            {"pattern": pl.String},
+        )
+        parts += [self._by_shape(part) for part in shaped.partition_by("pattern")]
+        value, loss = self._narrowed()
+        read = pl.concat(parts).sort("index")
+        return read.select(outcome(value, pl.coalesce(_PROBLEM, loss), pl.col("evidence")))
+
+    def _by_shape(self, cells: pl.DataFrame) -> pl.DataFrame:
+        shape = read_shape(cells["shape"][0])
+        if shape is None:
+            problem = first_problem(
+                (_TEXT.str.contains(r"^[0-9]{5}(?:\.[0-9]+)?$"), Problem.SERIAL),
+                (_TEXT != _TEXT.str.strip_chars(), Problem.PADDED),
+            ).fill_null(Problem.NOT_A_DATE.value)
+            nothing = pl.lit(None, pl.Datetime(self.unit))
+            return _read(cells.with_columns(moment=nothing, problem=problem), [], zoned=pl.lit(False))
+        cells = cells.with_columns(moment=self._strptime(shape.pattern), problem=NO_TEXT)
+        words = [pl.lit("century")] if "%y" in shape.pattern else []
+        if shape.month_first:
+            cells = self._ordered(cells.with_columns(swapped=self._strptime(shape.month_first)), shape)
+            words.append(pl.col("order"))
+        impossible = first_problem((_MOMENT.is_null(), Problem.NO_SUCH_DATE))
+        return _read(cells.with_columns(pl.coalesce(_PROBLEM, impossible)), words, pl.lit(shape.zoned))
+
+    def _ordered(self, cells: pl.DataFrame, shape: DateShape) -> pl.DataFrame:
+        """Choose between `moment`, read day first, and `swapped`."""
+        swapped = pl.col("swapped")
+        order = self.dotted_day_first if shape.dotted else self.day_first
+        chosen, other = (swapped, _MOMENT) if order is False else (_MOMENT, swapped)
+        if self.spelling.day_first is not None:
+            problem = first_problem((chosen.is_null() & other.is_not_null(), Problem.OTHER_ORDER))
+        else:
+            problem = first_problem((_MOMENT != swapped, Problem.DAY_ORDER)) if order is None else NO_TEXT
+        return cells.with_columns(
+            moment=pl.coalesce(chosen, other),
+            problem=problem,
+            order=pl.when(swapped.is_null())
+            .then(pl.lit("day-first"))
+            .when(_MOMENT.is_null())
+            .then(pl.lit("month-first dotted-month-first" if shape.dotted else "month-first"))
+            .when((_MOMENT != swapped) & (not shape.dotted))
+            .then(pl.lit("two-orders")),
+        )
+
+    def _by_formats(self, cells: pl.DataFrame) -> pl.DataFrame:
+        formats = self.spelling.date_formats
+        readings = cells.with_columns(self._formatted(form).alias(f"by{n}") for n, form in enumerate(formats))
+        by = [pl.col(f"by{n}") for n in range(len(formats))]
+
+        def read_by(directive: str) -> pl.Expr:
+            return pl.coalesce(
+                pl.when(reading.is_not_null()).then(bool(re.search(directive, form)))
+                for reading, form in zip(by, formats, strict=True)
+            )
+
+        readings = readings.with_columns(moment=pl.coalesce(by)).with_columns(
+            problem=first_problem((_MOMENT.is_null(), Problem.OTHER_FORMAT))
+        )
+        century = pl.when(read_by("%-?y")).then(pl.lit("century"))
+        return _read(readings, [century], zoned=read_by(_OFFSET.pattern))
+
+    def _formatted(self, pattern: str) -> pl.Expr:
+        if pattern == SERIAL_FORMAT:
+            # Spreadsheets count a 29 February 1900 that never was, so they are a day off before March.
+            days = _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+            last = 132_320 if self.unit == "ns" else 2_958_466
+            since_1970 = (pl.when(days.is_between(61, last, closed="left")).then(days) - 25_569) * 86_400_000
+            return since_1970.round().cast(pl.Int64).cast(pl.Datetime("ms")).dt.cast_time_unit(self.unit)
+        moment = self._strptime(pattern)
+        # Polars' %Y would take 24 for the year 24.
+        return pl.when(moment.dt.year() >= 1000).then(moment)
+
+    def _strptime(self, pattern: str) -> pl.Expr:
+        text = _TEXT
+        if _OFFSET.search(pattern) and not self.applies_offsets:
+            text, pattern = text.str.replace(_OFFSET_TEXT, ""), _OFFSET.sub("", pattern).rstrip()
+        moment = text.str.to_datetime(pattern, time_unit=self.unit, strict=False, cache=False)
+        moment = moment.dt.replace_time_zone(None)
+        if self.unit == "ns":
+            # Polars wraps around outside the years that nanoseconds can count.
+            year = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False).dt.year()
+            moment = pl.when(year.is_between(1678, 2261)).then(moment)
+        if re.search("%-?y", pattern):
+            moment = pl.when(moment.dt.year() >= 2050).then(moment.dt.offset_by("-100y")).otherwise(moment)
+        if "%S" in pattern:
+            # Polars would roll a leap second into the next minute.
+            moment = pl.when(~text.str.contains(":[0-9]{2}:60")).then(moment)
+        return moment
+
+
+def _read(cells: pl.DataFrame, words: list[pl.Expr], zoned: pl.Expr) -> pl.DataFrame:
+    """The columns that the parts of a lenient reading have in common. Only real dates give evidence."""
+    finer = _TEXT.str.contains(r":[0-9]{2}\.[0-9]{6}0*[1-9]")
+    words = [*words, pl.when(zoned).then(pl.lit("zoned")), pl.when(finer).then(pl.lit("nanoseconds"))]
+    evidence = pl.when(_MOMENT.is_not_null()).then(pl.concat_str(words, separator=" ", ignore_nulls=True))
+    return cells.select("index", "moment", "problem", evidence=evidence, zoned=zoned, finer=finer)
+
+
+@dataclass(frozen=True)
+class DateParser(MomentParser):
+    noun = "a date"
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.Date()
+
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+        if isinstance(dtype, pl.Datetime):
+            return pl.when(cells.dt.time() == time()).then(cells.dt.date())
+        return super().direct(cells, dtype)
+
+    def plain(self, text: pl.Expr) -> pl.Expr:
+        if self.spelling.date_formats:
+            return pl.when(text.is_null()).then(pl.lit(None, pl.Date))
+        value = text.str.to_date("%Y-%m-%d", strict=False, cache=False)
+        is_iso = (text.str.len_bytes() == 10) & value.is_between(date(1000, 1, 1), date.max)
+        return pl.when(is_iso).then(value)
+
+    def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
+        has_time = (_MOMENT.dt.time() != time()) | pl.col("finer")
+        return _MOMENT.dt.date(), first_problem((has_time, Problem.TIME_OF_DAY))
+
+
+@dataclass(frozen=True)
+class DatetimeParser(MomentParser):
+    zoned: bool = False
+    """The column has offsets. Rules see its values as plain UTC times; outputs carry the zone."""
+
+    noun = "a date and time"
+    applies_offsets = True
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.Datetime(self.unit)
+
+    def given(self, evidence: Evidence) -> Self:
+        unit: Literal["us", "ns"] = "ns" if "nanoseconds" in evidence else "us"
+        return replace(super().given(evidence), zoned="zoned" in evidence, unit=unit)
+
+    def choice(self, evidence: Evidence) -> str | None:
+        choices = [super().choice(evidence), "converted to UTC" if self.zoned else None]
+        return "; ".join(filter(None, choices)) or None
+
+    @property
+    def output_dtype(self) -> pl.DataType:
+        return pl.Datetime(self.unit, "UTC" if self.zoned else None)
+
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+        if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+            cells = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return cells.cast(self.dtype, strict=False) if isinstance(dtype, pl.Date | pl.Datetime) else None
+
+    def plain(self, text: pl.Expr) -> pl.Expr:
+        if self.spelling.date_formats:
+            return pl.when(text.is_null()).then(pl.lit(None, self.dtype))
+        iso = pl.when(text.str.contains(_ISO_DATETIME + ("Z$" if self.zoned else "$"))).then(text)
+        iso = iso.str.replace("T", " ", literal=True).str.strip_suffix("Z")
+        value = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+        return value.cast(self.dtype, strict=False)
+
+    def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
+        return _MOMENT, first_problem((~pl.col("zoned") & self.zoned, Problem.TIME_ZONE))
+
+
+@dataclass(frozen=True)
+class TimeParser(MomentParser):
+    unit: Literal["us", "ns"] = "ns"
+
+    noun = "a time"
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.Time()
+
+    def plain(self, text: pl.Expr) -> pl.Expr:
+        if self.spelling.date_formats:
+            return pl.when(text.is_null()).then(pl.lit(None, pl.Time))
+        iso = pl.when(text.str.contains("^[0-9]{2}:[0-9]{2}:[0-5][0-9]$")).then(text)
+        return iso.str.to_time("%H:%M:%S", strict=False, cache=False)
+
+    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+        # A time is read as that time on some day. A native one is a date cell to `date_format`.
+        formats = tuple(f"%Y-%m-%d {pattern}" for pattern in self.spelling.date_formats)
+        dated = replace(self, spelling=replace(self.spelling, date_formats=formats))
+        read = MomentParser.lenient(dated, cells.with_columns(text="2000-01-01 " + _TEXT))
+        problem = first_problem((_PROBLEM.is_not_null(), Problem.NOT_A_TIME))
+        return read.with_columns(problem=problem, evidence=NO_TEXT)
+
+    def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
+        return _MOMENT.dt.time(), first_problem((pl.col("zoned"), Problem.NOT_A_TIME))

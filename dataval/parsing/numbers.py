@@ -1,0 +1,250 @@
+"""Integers, floats and exact decimals, and how a column's evidence settles `1,234`."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import polars as pl
+
+from dataval.parsing.base import NO_TEXT, Evidence, Parser, by_shape, first_problem, outcome
+from dataval.parsing.number_shapes import read_shape, shape_of, standard_characters
+from dataval.parsing.problems import Problem
+
+EXACT_IN_FLOAT = 2**53
+_MARK_WORDS = {".": "point", ",": "comma"}
+_SHAPE_COLUMNS = {"sign": pl.String, "shift": pl.Int64, "problem": pl.String, "evidence": pl.String}
+
+
+@dataclass(frozen=True)
+class NumberParser(Parser):
+    plain_mark: str | None = "."
+    """The decimal mark that the plain cast takes. None leaves every fraction to be weighed as evidence."""
+    lone_point: str | None = "."
+    """The decimal mark under which 1.234 is read. None makes it ambiguous."""
+    lone_comma: str | None = None
+    several_currencies: bool = False
+    percentages: bool = False
+    bare_numbers: bool = False
+
+    whole: ClassVar[bool] = False
+
+    @abstractmethod
+    def _cast(self, text: pl.Expr) -> pl.Expr:
+        """Polars' own cast, null wherever it might lose something."""
+
+    @abstractmethod
+    def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
+        """Add `value` and `loss`, given `sign`, `digits` (no zeros at either end) and `exponent`."""
+
+    def given(self, evidence: Evidence) -> Self:
+        stated, semicolons = self.spelling.decimal_mark, self.spelling.semicolons
+        shown = [mark for mark, word in _MARK_WORDS.items() if word in evidence]
+        if stated or len(shown) == 1:
+            plain_mark = lone_point = lone_comma = stated or shown[0]
+            if not stated and lone_point == "," and not semicolons:
+                lone_point = None  # One stray comma must not multiply a column by a thousand.
+        elif shown or semicolons:
+            plain_mark = lone_point = lone_comma = None
+        else:
+            plain_mark = None if "lone-comma" in evidence else "."
+            lone_point, lone_comma = (None, ".") if self.whole else (".", None)
+        return replace(
+            self,
+            plain_mark=plain_mark,
+            lone_point=lone_point,
+            lone_comma=lone_comma if "lone-comma" in evidence else None,
+            several_currencies=sum(word.startswith("currency:") for word in evidence) > 1,
+            percentages="percent" in evidence,
+            bare_numbers="percent" in evidence and "bare" in evidence,
+        )
+
+    def choice(self, evidence: Evidence) -> str | None:
+        shown = [word for word in _MARK_WORDS.values() if word in evidence]
+        choices = [f"currency sign {word[9:]} dropped" for word in evidence if word.startswith("currency:")]
+        if self.spelling.decimal_mark:
+            choices.append(f"decimal {_MARK_WORDS[self.spelling.decimal_mark]}, as the schema says")
+        elif shown == ["comma"] or (shown == ["point"] and (self.lone_comma or self.spelling.semicolons)):
+            choices.append(f"decimal {shown[0]}, as the column shows")
+        elif self.lone_comma:
+            choices.append("commas taken to mark thousands")
+        if self.percentages and not self.bare_numbers:
+            choices.append("percentages divided by 100")
+        return "; ".join(sorted(choices)) or None
+
+    def plain(self, text: pl.Expr) -> pl.Expr:
+        if self.whole or self.plain_mark == ".":
+            value = self._cast(text)
+        else:
+            pointed = text.str.replace(",", ".", literal=True) if self.plain_mark else text
+            value = pl.when(~text.str.contains(".", literal=True)).then(self._cast(pointed))
+        looking_for_bare_numbers = self.percentages and not self.bare_numbers
+        return pl.when(value == 0).then(value) if looking_for_bare_numbers else value
+
+    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+        text = pl.col("text")
+        standard = cells.with_columns(standard_characters(text))
+        shaped = by_shape(standard, shape_of(text), self._describe, _SHAPE_COLUMNS)
+        if not shaped["sign"].is_not_null().any():
+            return shaped.select(value=pl.lit(None, self.dtype), problem="problem", evidence="evidence")
+        written = pl.col("written")
+        power = text.str.extract("[0-9.][eE]([-+]?[0-9]+)").cast(pl.Int64, strict=False)
+        numbers = shaped.with_columns(
+            written=text.str.replace_all("[eE][-+]?[0-9]+|[^0-9]", "").str.strip_chars_start("0"),
+            shift=pl.col("shift") + power.fill_null(0),
+            scientific=power.is_not_null(),
+        ).with_columns(
+            digits=written.str.strip_chars_end("0"),
+            exponent=pl.when(written == "")
+            .then(0)
+            .otherwise(pl.col("shift") + _length(written) - _length(written.str.strip_chars_end("0"))),
+            evidence=pl.when(written == "")
+            .then(pl.col("evidence").str.strip_suffix("bare"))
+            .otherwise("evidence"),
+        )
+        problem = pl.coalesce("problem", "loss")
+        return self._valued(numbers).select(outcome(pl.col("value"), problem, pl.col("evidence")))
+
+    def _describe(self, shape: str, native: bool) -> tuple[str | None, int | None, str | None, str | None]:
+        number = read_shape(shape)
+        if number is None:
+            padded = read_shape(shape.strip()) is not None
+            return None, None, Problem.PADDED if padded else Problem.NOT_A_NUMBER, None
+
+        words, problem = [], None
+        mark: str | None = "." if native else self.spelling.decimal_mark
+        if number.lone_separator:
+            words.append(f"lone-{_MARK_WORDS[number.lone_separator]}")
+            mark = mark or (self.lone_point if number.lone_separator == "." else self.lone_comma)
+        else:
+            mark = mark or next(iter(number.fraction_digits))
+            if len(number.fraction_digits) == 1:
+                words.append(_MARK_WORDS[mark])
+        if number.unit == "%":
+            words.append("percent")
+            problem = Problem.PERCENT if self.bare_numbers else None
+        elif number.unit:
+            words += [f"currency:{number.unit}", "bare"]
+            problem = Problem.CURRENCIES if self.several_currencies else None
+        else:
+            words.append("bare")
+
+        evidence = None if native else " ".join(words)
+        if mark is None or mark not in number.fraction_digits:
+            return None, None, Problem.OTHER_MARK if mark else Problem.DECIMAL_MARK, evidence
+        shift = -number.fraction_digits[mark] - (2 if number.unit == "%" else 0)
+        return "-" if number.negative else "", shift, problem, evidence
+
+
+@dataclass(frozen=True)
+class IntegerParser(NumberParser):
+    noun = "an integer"
+    whole = True
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.Int64()
+
+    def is_exact(self, dtype: pl.DataType) -> bool:
+        return dtype.is_integer()
+
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+        if dtype.is_float():
+            return pl.when(cells == cells.floor()).then(self._cast(cells))
+        return self._cast(cells) if dtype.is_integer() else None
+
+    def _cast(self, text: pl.Expr) -> pl.Expr:
+        return text.cast(pl.Int64, strict=False)
+
+    def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
+        return numbers.with_columns(value=self._cast(pl.col("sign") + _whole_digits(20))).with_columns(
+            loss=first_problem(
+                (pl.col("exponent") < 0, Problem.FRACTION), (pl.col("value").is_null(), Problem.TOO_LARGE)
+            )
+        )
+
+
+@dataclass(frozen=True)
+class FloatParser(NumberParser):
+    noun = "a number"
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.Float64()
+
+    def is_exact(self, dtype: pl.DataType) -> bool:
+        return dtype.is_float() or dtype.is_decimal()
+
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+        # Float32 goes through text, so that its 0.1 stays 0.1 instead of 0.10000000149.
+        if dtype == pl.Float64:
+            return pl.when(cells.is_finite()).then(cells)
+        if dtype.is_integer():
+            return pl.when(cells.cast(pl.Float64).abs() < EXACT_IN_FLOAT).then(cells.cast(pl.Float64))
+        return None
+
+    def _cast(self, text: pl.Expr) -> pl.Expr:
+        value = text.cast(pl.Float64, strict=False)
+        may_have_underflowed = (value == 0) & (text.str.len_bytes() >= len("1e-400"))
+        return pl.when((value.abs() < EXACT_IN_FLOAT) & ~may_have_underflowed).then(value)
+
+    def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
+        value = pl.col("value")
+        held = value.abs().cast(pl.Int128, strict=False).cast(pl.String)
+        rounded = (pl.col("exponent") < 0) | held.ne_missing(_whole_digits(40).str.strip_chars_start("0"))
+        return numbers.with_columns(value=_scientific().cast(pl.Float64, strict=False)).with_columns(
+            loss=first_problem(
+                (value.is_infinite() | ((value == 0) & (pl.col("digits") != "")), Problem.INEXACT),
+                ((value.abs() >= EXACT_IN_FLOAT) & ~pl.col("scientific") & rounded, Problem.INEXACT),
+            )
+        )
+
+
+@dataclass(frozen=True)
+class DecimalParser(NumberParser):
+    scale: int = 0
+    """Digits after the point: the most that any cell of the column has."""
+
+    noun = "a decimal number"
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.Decimal(38, self.scale)
+
+    def given(self, evidence: Evidence) -> Self:
+        scales = [int(word[6:]) for word in evidence if word.startswith("scale:")]
+        return replace(super().given(evidence), scale=max(scales, default=0))
+
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+        return cells.cast(self.dtype, strict=False) if dtype.is_integer() or dtype.is_decimal() else None
+
+    def _cast(self, text: pl.Expr) -> pl.Expr:
+        fits = text.str.contains(rf"^-?[0-9]+(?:\.[0-9]{{0,{self.scale}}})?$")
+        return pl.when(fits).then(text).cast(self.dtype, strict=False)
+
+    def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
+        scale = -pl.col("shift")
+        storable = pl.max_horizontal(_length(pl.col("written")), scale).is_between(1, 38) & (scale > 0)
+        return numbers.with_columns(
+            value=pl.when(-pl.col("exponent") <= self.scale)
+            .then(_scientific())
+            .cast(self.dtype, strict=False),
+            evidence=pl.concat_str(
+                "evidence",
+                pl.when(storable).then(pl.format("scale:{}", scale)).otherwise(NO_TEXT),
+                separator=" ",
+                ignore_nulls=True,
+            ),
+        ).with_columns(loss=first_problem((pl.col("value").is_null(), Problem.TOO_LONG)))
+
+
+def _length(text: pl.Expr) -> pl.Expr:
+    return text.str.len_bytes().cast(pl.Int64)
+
+
+def _scientific() -> pl.Expr:
+    return pl.format("{}0{}e{}", "sign", "digits", "exponent")
+
+
+def _whole_digits(most_zeros: int) -> pl.Expr:
+    zeros = pl.lit("0" * most_zeros).str.slice(0, pl.col("exponent").clip(0, most_zeros))
+    return pl.format("0{}{}", "digits", zeros)

@@ -1,0 +1,33 @@
+"""Why a cell could not be cast, and which option would fix it."""
+
+from enum import StrEnum
+
+
+class Problem(StrEnum):
+    ERROR_CELL = "a spreadsheet error (list it under `missing` if it means no value)"
+    PADDED = "surrounded by white space (set `trim: true`)"
+    NOT_A_NUMBER = "not a number (`replace` can strip a unit, and `missing` can name a marker for no value)"
+    FRACTION = "not a whole number (use `type: float` if fractions are expected)"
+    TOO_LARGE = "too large for an integer (use `type: decimal`, or `string` for codes)"
+    INEXACT = "more digits than a float can hold (use `type: decimal`, or `string` for codes)"
+    TOO_LONG = "more than the 38 digits that a decimal column can hold (use `type: float`)"
+    OTHER_MARK = "not written with the schema's `decimal_mark`"
+    NOT_A_BOOLEAN = "not true/false, yes/no or 1/0 (`map` can translate other words)"
+    NOT_A_DATE = "not a date in a known form (set `date_format`, or name a marker under `missing`)"
+    SERIAL = "a number, not a date (set `date_format: excel` for spreadsheet serial numbers)"
+    NO_SUCH_DATE = "no such date or time"
+    OTHER_FORMAT = "not a date in the schema's `date_format`"
+    OTHER_ORDER = "day and month are not in the order that `read.day_first` gives"
+    TIME_OF_DAY = "has a time of day (use `type: datetime`)"
+    NOT_A_TIME = "not a time such as 13:30 or 1:30 PM"
+
+    DECIMAL_MARK = "the separator could mark thousands or a fraction (set `decimal_mark`)"
+    DAY_ORDER = "day and month could be either way round (set `read.day_first` or `date_format`)"
+    CURRENCIES = "the column shows several currencies (convert them, or strip the signs with `replace`)"
+    PERCENT = "a percentage beside bare numbers, so 5% could be 5 or 0.05 (strip the sign with `replace`)"
+    TIME_ZONE = "no UTC offset, while other times in the column have one (add it with `replace`)"
+
+
+AMBIGUOUS = frozenset(
+    {Problem.DECIMAL_MARK, Problem.DAY_ORDER, Problem.CURRENCIES, Problem.PERCENT, Problem.TIME_ZONE}
+)

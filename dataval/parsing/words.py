@@ -1,0 +1,47 @@
+"""Strings and booleans."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from dataval.cells import is_text
+from dataval.parsing.base import NO_TEXT, Parser, first_problem, outcome
+from dataval.parsing.problems import Problem
+
+_TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
+_TRUTH |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
+
+
+@dataclass(frozen=True)
+class StringParser(Parser):
+    noun = "text"
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.String()
+
+    def is_exact(self, dtype: pl.DataType) -> bool:
+        return is_text(dtype)
+
+    def plain(self, text: pl.Expr) -> pl.Expr:
+        return text
+
+    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+        return cells.select(outcome(pl.col("text"), NO_TEXT))
+
+
+@dataclass(frozen=True)
+class BooleanParser(Parser):
+    noun = "true or false"
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.Boolean()
+
+    def plain(self, text: pl.Expr) -> pl.Expr:
+        return text.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean)
+
+    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+        # pandas writes a column of ones and zeros as 1.0 and 0.0 once it has a gap.
+        value = self.plain(pl.col("text").str.replace(r"^([01])\.0$", "$1"))
+        return cells.select(outcome(value, first_problem((value.is_null(), Problem.NOT_A_BOOLEAN))))

@@ -1,0 +1,50 @@
+"""A column of Python values, from a workbook or JSON, as `MIXED` cells."""
+
+from collections.abc import Callable, Mapping, Sequence
+from types import NoneType
+from typing import Any
+
+import polars as pl
+
+from dataval.cells import MIXED
+from dataval.parsing import PARSERS
+from dataval.readers.header import Expected
+from dataval.readers.source import cell_column
+
+Speller = Callable[[Sequence[Any]], pl.Series]
+"""Spells values of one Python type, and gives null for None."""
+
+
+def each(spell: Callable[[Any], str]) -> Speller:
+    return lambda values: pl.Series([None if v is None else spell(v) for v in values], dtype=pl.String)
+
+
+def mixed_cells(values: Sequence[Any], spellers: Mapping[type, Speller]) -> pl.Series:
+    kinds = set(map(type, values)) - {NoneType}
+    parts = {"text": pl.Series(dtype=pl.String).clear(len(values))}
+    for kind in kinds:
+        own = values if len(kinds) == 1 else [value if type(value) is kind else None for value in values]
+        if kind is str:
+            parts["text"] = pl.Series(own, dtype=pl.String)
+        else:
+            parts[f"native {kind.__name__}"] = spellers.get(kind, each(str))(own)
+    text = pl.coalesce(list(parts))
+    cell = pl.struct(text=text, native=pl.col("text").is_null())
+    return pl.DataFrame(parts).select(pl.when(text != "").then(cell).cast(MIXED)).to_series()
+
+
+def with_own_types(data: pl.DataFrame, header: Sequence[str], expected: Expected) -> pl.DataFrame:
+    """Let the columns that no schema type awaits pass through as numbers and dates, where they can."""
+    extras = (data[cell_column(n)] for n, name in enumerate(header) if not expected.matches([name]))
+    return data.with_columns(_narrowed(cells) for cells in extras if cells.dtype == MIXED)
+
+
+def _narrowed(cells: pl.Series) -> pl.Series:
+    if not cells.struct.field("native").any() or not cells.struct.field("native").all():
+        return cells
+    text = cells.struct.field("text").to_frame()
+    for column_type in ("integer", "float", "boolean", "date", "datetime"):
+        values = text.select(PARSERS[column_type]().plain(pl.col("text"))).to_series()
+        if values.null_count() == cells.null_count():
+            return values.alias(cells.name)
+    return cells

@@ -1,0 +1,118 @@
+"""Cut delimited text into blocks of whole records with regular quoting.
+
+Polars parses fast, but misreads stray quotes and bare CR line ends without a word. So each block is
+first proved regular, or rewritten until it is.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+MOST_RECORD_BYTES = 16 * 2**20
+QUOTE, LF, CR = b'"\n\r'
+
+Mask = NDArray[np.bool_]
+
+
+class UnendingRecordError(Exception):
+    def __init__(self, row: int, in_quotes: bool) -> None:
+        cause = 'opens a quote that is never closed. Close it, or double it ("") inside a quoted cell.'
+        too_long = f"is longer than {MOST_RECORD_BYTES >> 20} MB. Check that the file is a table."
+        super().__init__(f"row {row} {cause if in_quotes else too_long}")
+
+
+@dataclass(frozen=True)
+class Block:
+    data: bytes
+    first_row: int
+    rows: int
+    unquoted: Mask | None
+    """Which bytes are outside quotes, if there are any quotes."""
+
+    def marks(self, byte: int) -> Mask:
+        """Where the byte stands outside quotes."""
+        return _marks(self.data, byte, self.unquoted)
+
+
+def blocks(chunks: Iterable[bytes], delimiter: str) -> Iterator[Block]:
+    separator, row, rest = delimiter.encode(), 1, b""
+    for chunk in chain(chunks, [b""]):
+        data, last = rest + chunk, not chunk
+        if last and data and not data.endswith(b"\n"):
+            data += b"\n"
+        # A CR at the very end may be the first half of a CRLF.
+        end = data.rfind(b"\n") + 1
+        end = max(end, data.rfind(b"\r", end, -1) + 1)
+        lines, unquoted, hopeless = _regular(data[:end], separator)
+        line_ends = _marks(lines, LF, unquoted)
+        rows = int(np.count_nonzero(line_ends))
+        cut = len(lines)
+        if lines and not line_ends[-1]:
+            cut = len(lines) - int(line_ends[::-1].argmax()) if rows else 0
+        if rows:
+            yield Block(lines[:cut], row, rows, None if unquoted is None else unquoted[:cut])
+        row, rest = row + rows, lines[cut:] + data[end:]
+        if hopeless or (last and rest) or len(rest) > MOST_RECORD_BYTES:
+            raise UnendingRecordError(row, in_quotes=cut < len(lines))
+
+
+def _marks(data: bytes, byte: int, unquoted: Mask | None) -> Mask:
+    found: Mask = np.frombuffer(data, np.uint8) == byte
+    return found if unquoted is None else np.logical_and(found, unquoted, out=found)
+
+
+def _regular(lines: bytes, separator: bytes) -> tuple[bytes, Mask | None, bool]:
+    """The lines made regular, their unquoted bytes, and whether they stop at a quote that cannot close."""
+    unquoted, hopeless = None, False
+    if QUOTE in lines:
+        quotes = np.flatnonzero(_marks(lines, QUOTE, None))
+        if not _quotes_pair_up(lines, quotes, separator):
+            lines, hopeless = _requoted(lines, separator)
+            quotes = np.flatnonzero(_marks(lines, QUOTE, None))
+        stretches = np.diff(quotes, prepend=0, append=len(lines))
+        unquoted = np.repeat(np.arange(len(stretches)) % 2 == 0, stretches)
+    if CR in lines:
+        codes = np.frombuffer(lines, np.uint8)
+        returns = np.flatnonzero(_marks(lines, CR, unquoted))
+        bare = returns[codes.take(returns + 1, mode="clip") != LF]
+        if len(bare):
+            codes = codes.copy()
+            codes[bare] = LF
+            lines = codes.tobytes()
+    return lines, unquoted, hopeless
+
+
+def _quotes_pair_up(lines: bytes, quotes: NDArray[np.intp], separator: bytes) -> bool:
+    """Whether each odd quote opens a cell and each even one closes it, doubled quotes aside."""
+    is_edge = np.zeros(256, np.bool_)
+    is_edge[[separator[0], QUOTE, LF, CR]] = True
+    codes = np.frombuffer(lines, np.uint8)
+    # The lines end in a line break, so index -1 is an edge too.
+    return bool(is_edge[codes[quotes[::2] - 1]].all() and is_edge[codes[quotes[1::2] + 1]].all())
+
+
+def _requoted(lines: bytes, separator: bytes) -> tuple[bytes, bool]:
+    """Quote each cell that holds a stray quote, so that it is read as it is written."""
+    edge = re.escape(separator) + rb"\r\n"
+    quoted, on_one_line = rb'"(?>(?:[^"]+|"")*)"', rb'"(?>(?:[^"\r\n]+|"")*)"'
+    regular = re.compile(rb'(?>[^"]*[%b]|%b(?=[%b]))*' % (edge, quoted, edge))
+    padded = re.compile(rb" *(%b) *(?=[%b])" % (on_one_line, edge))
+    stray = re.compile(rb'(?:%b|[^"])[^%b]*' % (on_one_line, edge))
+    parts, position = [], 0
+    while (match := regular.match(lines, position)) and (start := match.end()) < len(lines):
+        parts.append(lines[position:start])
+        if separator != b" " and (cell := padded.match(lines, start)):
+            parts.append(cell[1])
+        elif cell := stray.match(lines, start):
+            parts.append(b'"%b"' % cell[0].replace(b'"', b'""'))
+        elif re.compile(quoted).match(lines, start):  # The next quote is lines away, and closes nothing.
+            return b"".join([*parts, b'"']), True
+        else:
+            position = start
+            break
+        position = cell.end()
+    return b"".join([*parts, lines[position:]]), False

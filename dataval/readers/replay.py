@@ -1,0 +1,81 @@
+"""Keep a source's batches, so that later passes neither read it again nor see other rows."""
+
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+import polars as pl
+
+from dataval.errors import ReadError, WriteError
+from dataval.readers.source import MISSHAPEN, ROW, Source, cell_column
+
+BYTES_IN_MEMORY = 128 * 2**20
+
+
+class Replay(Source):
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.name, self.header, self.dtypes, self.typed = (
+            source.name,
+            source.header,
+            source.dtypes,
+            source.typed,
+        )
+        self._copy_findings()
+        self._unread = source.all_batches()
+        self._kept: list[pl.DataFrame | Path] = []
+        self._failure: ReadError | None = None
+        self._size = 0
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._lock = threading.Lock()
+
+    def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
+        names = [*map(cell_column, columns), ROW, MISSHAPEN]
+        for index in count():
+            with self._lock:
+                batch = self._kept[index] if index < len(self._kept) else self._read_next()
+            if batch is None:
+                return
+            yield pl.scan_ipc(batch, glob=False).select(names).collect() if isinstance(batch, Path) else batch
+
+    def _read_next(self) -> pl.DataFrame | None:
+        # A generator that has raised looks finished, and half a table must never pass for all of it.
+        if self._failure:
+            raise self._failure
+        self._failure = ReadError(f"Cannot read {self.name}: reading it was interrupted. Open it again.")
+        try:
+            batch = next(self._unread, None)
+        except ReadError as error:
+            self._failure = error
+            raise
+        if batch is None:
+            self._copy_findings()
+        else:
+            self._kept.append(self._stored(batch))
+        self._failure = None
+        return batch
+
+    def _stored(self, batch: pl.DataFrame) -> pl.DataFrame | Path:
+        self._size += int(batch.estimated_size()) + 16 * batch.height * batch.dtypes.count(pl.String())
+        if self._size <= BYTES_IN_MEMORY or pl.Object in batch.dtypes:
+            return batch
+        try:
+            self._folder = self._folder or tempfile.TemporaryDirectory(
+                prefix="dataval-", ignore_cleanup_errors=True
+            )
+            path = Path(self._folder.name, f"{len(self._kept)}.arrow")
+            batch.write_ipc(path)
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise WriteError(
+                f"Cannot keep rows in {tempfile.gettempdir()}: {error}. Free some space."
+            ) from error
+        return path
+
+    def _copy_findings(self) -> None:
+        self.layout, self.notices, self.unused = (
+            self._source.layout,
+            self._source.notices,
+            self._source.unused,
+        )

@@ -1,0 +1,69 @@
+"""A text file as chunks of UTF-8."""
+
+import codecs
+import io
+from collections.abc import Iterator
+
+from dataval.decoding import detect_encoding, is_ascii
+from dataval.errors import ReadError
+from dataval.readers.files import File
+
+CHUNK_BYTES = 8 * 2**20
+_LOOK_AHEAD = 2**18
+
+
+class Text:
+    def __init__(self, file: File, encoding: str | None) -> None:
+        self.file = file
+        self.encoding = encoding
+        """None for as long as everything read is ASCII."""
+
+    @property
+    def encoding_name(self) -> str:
+        name = codecs.lookup(self.encoding or "utf-8").name
+        return "UTF-8" if name.startswith("utf-8") else (self.encoding or name)
+
+    def chunks(self) -> Iterator[bytes]:
+        """UTF-8 passes through unchecked, since whatever parses it has to check it anyway."""
+        decoder = None
+        for offset, chunk in self._raw_chunks():
+            if self.encoding is None and not is_ascii(chunk):
+                self.encoding = self._detect(chunk, offset)
+            if self.encoding_name != "UTF-8":
+                decoder = decoder or codecs.getincrementaldecoder(str(self.encoding))()
+                try:
+                    chunk = decoder.decode(chunk, final=not chunk).encode()
+                except UnicodeError as error:
+                    raise self.undecodable(error) from None
+            if chunk:
+                yield chunk if offset else chunk.removeprefix(codecs.BOM_UTF8)
+
+    def undecodable(self, error: UnicodeError) -> ReadError:
+        place = ""
+        if isinstance(error, UnicodeDecodeError):
+            before = error.object[max(0, error.start - 30) : error.start].decode(error.encoding, "ignore")
+            place = f" after {before!r}"
+        return self.file.error(
+            f"the bytes{place} do not fit the encoding {self.encoding_name}. "
+            "Save the file as UTF-8, or name its encoding with `read.encoding`."
+        )
+
+    def _raw_chunks(self) -> Iterator[tuple[int, bytes]]:
+        """Chunks with their offsets, then an empty one. Ending each at a line end saves copying it later."""
+        with self.file.opened() as file:
+            size, offset = file.seek(0, io.SEEK_END), 0
+            while offset < size:
+                file.seek(offset + CHUNK_BYTES)
+                length = min(CHUNK_BYTES + len(file.readline(_LOOK_AHEAD)), size - offset)
+                file.seek(offset)
+                yield offset, file.read(length)
+                offset += length
+            yield offset, b""
+
+    def _detect(self, chunk: bytes, offset: int) -> str:
+        with self.file.opened() as file:
+            file.seek(offset + len(chunk))
+            encoding = detect_encoding(chunk + file.read(_LOOK_AHEAD))
+        if encoding is None:
+            raise self.file.error("it holds binary data, not text. Export the table as CSV, xlsx or Parquet.")
+        return encoding

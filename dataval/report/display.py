@@ -1,0 +1,55 @@
+"""Findings as a table for terminals and notebooks."""
+
+import html
+import io
+import re
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_SHOWN = ["severity", "variable", "check", "description", "examples"]
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(text: object) -> Text:
+    """Text that a terminal will show, not obey."""
+    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], "" if text is None else str(text)))
+
+
+def as_table(frame: pl.DataFrame) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in frame.columns:
+        table.add_column(inert(name), overflow="fold")
+    for row in frame.iter_rows():
+        table.add_row(*map(inert, row))
+    return table
+
+
+def findings_table(findings: pl.DataFrame) -> Table:
+    return as_table(findings.select(_SHOWN))
+
+
+def as_text(verdict: str, findings: pl.DataFrame) -> str:
+    if findings.is_empty():
+        return verdict
+    output = io.StringIO()
+    # Wide enough that each finding is one line of a log.
+    Console(file=output, width=10_000, color_system=None, force_jupyter=False).print(findings_table(findings))
+    return "\n".join([verdict, "", *(line.rstrip() for line in output.getvalue().splitlines())])
+
+
+def html_table(frame: pl.DataFrame) -> str:
+    def row(tag: str, cells: tuple[object, ...]) -> str:
+        texts = (html.escape("" if cell is None else str(cell)) for cell in cells)
+        return "<tr>" + "".join(f'<{tag} style="text-align:left">{text}</{tag}>' for text in texts) + "</tr>"
+
+    body = "".join(row("td", cells) for cells in frame.iter_rows())
+    return f"<table><thead>{row('th', tuple(frame.columns))}</thead><tbody>{body}</tbody></table>"
+
+
+def as_html(verdict: str, findings: pl.DataFrame) -> str:
+    table = "" if findings.is_empty() else html_table(findings.select(_SHOWN))
+    return f"<p><strong>{html.escape(verdict)}</strong></p>{table}"

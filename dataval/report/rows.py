@@ -1,0 +1,156 @@
+"""The rows behind a run's findings, read again on demand, batch by batch."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import polars as pl
+
+from dataval.cells import as_it_came, spelled_series
+from dataval.engine.findings import Finding
+from dataval.engine.harmonizer import Harmonizer
+from dataval.engine.rowset import RowSet
+from dataval.engine.run import Run
+from dataval.engine.watchers import shown
+from dataval.errors import DatavalError
+from dataval.names import column_letters, distinct
+from dataval.readers.ahead import read_ahead
+from dataval.readers.source import MISSHAPEN, ROW, cell_column
+from dataval.schema.checks import RESERVED_NAMES
+
+FAILURE_COLUMNS = {
+    "row": pl.Int64,
+    "variable": pl.String,
+    "check": pl.String,
+    "value": pl.String,
+    "severity": pl.String,
+    "source_column": pl.String,
+    "cell": pl.String,
+    "reason": pl.String,
+}
+
+
+class Rows:
+    """Each method yields at least one frame, so that a table without rows still has its columns."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._source = run.source
+        self._blockers = [finding for finding in run.findings if finding.rejects and finding.rows is None]
+        self._rejecting = [
+            finding for finding in run.findings if finding.rejects and finding.rows is not None
+        ]
+        self._rejected = RowSet.union(finding.rows for finding in self._rejecting if finding.rows is not None)
+        self.rejected_count = run.rows if self._blockers else len(self._rejected)
+
+    @cached_property
+    def harmonizers(self) -> dict[int, Harmonizer]:
+        """By source column, with their conventions settled."""
+        tallies, plans = (
+            self._run.tallies,
+            [column.plan for column in self._run.columns.values() if column.plan],
+        )
+        return {plan.position: tallies.settled(plan).harmonizer for plan in plans} if tallies else {}
+
+    @cached_property
+    def source_names(self) -> dict[int, str]:
+        """The source's own headers, made fit for a frame."""
+        positions = [p for p in range(len(self._source.header)) if p not in self._source.unused]
+        return dict(zip(positions, distinct(map(self._source.label, positions), RESERVED_NAMES), strict=True))
+
+    def data(self) -> Iterator[pl.DataFrame]:
+        for _, batch in self.batches(list(self._output_names)):
+            yield self._harmonized(batch)
+
+    def valid(self) -> Iterator[pl.DataFrame]:
+        for start, batch in self.batches(list(self._output_names)):
+            yield self._harmonized(batch.filter(~self._is_rejected(start, batch)))
+
+    def rejected(self) -> Iterator[pl.DataFrame]:
+        for start, batch in self.batches(list(self.source_names)):
+            yield self._with_reasons(start, batch)
+
+    def failures(self, findings: Sequence[Finding]) -> Iterator[pl.DataFrame]:
+        findings = [finding for finding in findings if finding.rows is not None]
+        yield pl.DataFrame(schema=FAILURE_COLUMNS)
+        positions = sorted({position for finding in findings for position in finding.positions})
+        for start, batch in self.batches(positions) if findings else ():
+            parts = [self._lines(finding, cells) for finding, cells in self.failing(findings, start, batch)]
+            if parts:
+                yield pl.concat(parts).sort("row", maintain_order=True)
+
+    def batches(self, positions: Sequence[int]) -> Iterator[tuple[int, pl.DataFrame]]:
+        """Raw batches, each with the index of its first row."""
+        if self._run.tallies is None:
+            raise DatavalError("Only the columns were checked. Use `validate` or `harmonize` to get rows.")
+        start = 0
+        for batch in read_ahead(self._source.batches(positions)):
+            if batch.height:
+                yield start, batch
+            start += batch.height
+        if not start:
+            yield 0, self._source.empty_batch()
+
+    def failing(
+        self, findings: Sequence[Finding], start: int, batch: pl.DataFrame
+    ) -> Iterator[tuple[Finding, pl.DataFrame]]:
+        """For each finding with rows in this batch, their `row`, `value` and `reason`."""
+        for finding in findings:
+            if finding.rows is None or not (mask := finding.rows.mask(start, batch.height)).any():
+                continue
+            names = [cell_column(position) for position in finding.positions] or [MISSHAPEN]
+            raw = shown(pl.DataFrame([batch[name].filter(mask) for name in names]))
+            reason = pl.lit(finding.reason)
+            if finding.is_failed_cast:
+                reason = pl.lit(self.harmonizers[finding.positions[0]].apply(raw)["problem"])
+            elif not finding.positions:
+                reason = pl.col("value")
+            cells = pl.DataFrame({"row": batch[ROW].filter(mask), "value": spelled_series(raw)})
+            yield finding, cells.with_columns(reason=reason)
+
+    def as_they_came(self, batch: pl.DataFrame) -> pl.DataFrame:
+        return batch.select(
+            as_it_came(pl.col(cell_column(position)), self._source.dtypes[position]).alias(name)
+            for position, name in self.source_names.items()
+        )
+
+    @cached_property
+    def _output_names(self) -> dict[int, str]:
+        columns = self._run.columns.values()
+        named = {
+            column.match.position: column.name for column in columns if column.match.position is not None
+        }
+        return named if self._run.schema.extra_columns == "drop" else named | self._run.extras
+
+    def _harmonized(self, batch: pl.DataFrame) -> pl.DataFrame:
+        columns = {}
+        for position, name in self._output_names.items():
+            raw, harmonizer = batch[cell_column(position)], self.harmonizers.get(position)
+            passed = as_it_came(pl.col(raw.name), raw.dtype)
+            columns[name] = harmonizer.output(raw) if harmonizer else batch.select(passed).to_series()
+        return pl.DataFrame(columns, height=batch.height)
+
+    def _is_rejected(self, start: int, batch: pl.DataFrame) -> pl.Series:
+        return self._rejected.mask(start, batch.height) | bool(self._blockers)
+
+    def _with_reasons(self, start: int, batch: pl.DataFrame) -> pl.DataFrame:
+        rows = batch.filter(self._is_rejected(start, batch))
+        parts = [pl.DataFrame(schema={"row": pl.Int64, "reason": pl.String})]
+        if self._blockers:
+            reasons = "; ".join(f"{finding.variable}: {finding.reason}" for finding in self._blockers)
+            parts.append(rows.select("row", reason=pl.lit(reasons)))
+        for finding, cells in self.failing(self._rejecting, start, batch):
+            label = finding.source_column or (finding.variable if finding.positions else finding.check)
+            parts.append(cells.select("row", reason=f"{label}: " + pl.col("reason")))
+        by_row = pl.concat(parts).group_by("row").agg(pl.col("reason").str.join("; ")).sort("row")
+        return self.as_they_came(rows).hstack([rows[ROW].alias("_row"), by_row["reason"].alias("_reasons")])
+
+    def _lines(self, finding: Finding, cells: pl.DataFrame) -> pl.DataFrame:
+        has_address = len(finding.positions) == 1 and self._source.layout.header_row is not None
+        address = (
+            column_letters(finding.positions[0]) + pl.col("row").cast(pl.String) if has_address else None
+        )
+        fixed = {name: getattr(finding, name) for name in ("variable", "check", "severity", "source_column")}
+        return cells.with_columns(
+            cell=pl.lit(None, pl.String) if address is None else address,
+            **{name: pl.lit(value, pl.String) for name, value in fixed.items()},
+        ).select(list(FAILURE_COLUMNS))

@@ -1,0 +1,1 @@
+"""The rule language: one class for each rule."""

@@ -1,0 +1,283 @@
+"""Rules about the values of one column.
+
+Each class is the whole definition of its key: the loader, lint, the form and the reference read it.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar, Literal
+
+import polars as pl
+from pydantic import Field, model_validator
+
+from dataval.cells import spelled
+from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, parse_literals
+from dataval.phrases import listed
+from dataval.rules.base import Bounds, CountBounds, Graded, Texts, Widget, bounds_text, reversed_bounds
+from dataval.rules.patterns import pattern_fault
+
+_ANY_TYPE = (None, *PARSERS)
+
+
+class ColumnRule(Graded):
+    key: ClassVar[str]
+    label: ClassVar[str]
+    check: ClassVar[str]
+    """The name of its findings."""
+    widget: ClassVar[Widget]
+    types: ClassVar[tuple[ColumnType | None, ...]] = _ANY_TYPE
+
+    value: Any
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_form(cls, given: Any) -> Any:
+        return given if isinstance(given, dict) else {"value": given}
+
+    @property
+    def applies(self) -> bool:
+        """False for a setting that asks for nothing, such as `unique: false`."""
+        return True
+
+    @abstractmethod
+    def sentence(self) -> str:
+        """Complete "12 rows ..."."""
+
+    def literals(self) -> tuple[str, ...]:
+        """The values that the column's type has to read."""
+        return ()
+
+    def faults(self, column_type: ColumnType | None) -> Iterable[str]:
+        """What else makes the rule unusable, given that its literals can be read."""
+        return ()
+
+    def hints(self) -> Iterable[str]:
+        """What may not mean what its author thinks."""
+        return ()
+
+
+class CellRule(ColumnRule):
+    """A rule that judges each value by itself."""
+
+    @abstractmethod
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        """True fails, false passes, null is not judged."""
+
+
+class Nullable(CellRule):
+    """`false`: every row needs a value."""
+
+    key, label, check, widget = "nullable", "May be empty", "Missing Values", "flag"
+    value: bool = Field(True)
+
+    @property
+    def applies(self) -> bool:
+        return not self.value
+
+    def sentence(self) -> str:
+        return "without a value"
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        return value.is_null()
+
+
+class Unique(ColumnRule):
+    """`true`: every row whose value occurs more than once fails. Missing values are not compared."""
+
+    key, label, check, widget = "unique", "No duplicates", "Unique", "flag"
+    value: bool = Field(False)
+
+    @property
+    def applies(self) -> bool:
+        return self.value
+
+    def sentence(self) -> str:
+        return "with a value that occurs more than once"
+
+
+class Range(CellRule):
+    """`[low, high]`, both included. Either may be `null`."""
+
+    key, label, check, widget = "range", "Range", "Range", "bounds"
+    types = (*NUMBERS, *MOMENTS)
+    value: Bounds
+
+    def sentence(self) -> str:
+        return bounds_text(self.value)
+
+    def literals(self) -> tuple[str, ...]:
+        return tuple(bound for bound in self.value if bound is not None)
+
+    def faults(self, column_type: ColumnType | None) -> Iterable[str]:
+        bounds = parse_literals(column_type, self.literals())
+        return reversed_bounds(bounds[0], bounds[-1])
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        bounds = parse_literals(column_type, self.literals())
+        if self.value[0] is None:
+            return value > bounds[-1]
+        return value < bounds[0] if self.value[1] is None else ~value.is_between(*bounds)
+
+
+class _ExclusiveBound(CellRule):
+    check, widget = "Range", "text"
+    types = (*NUMBERS, *MOMENTS)
+    value: str
+
+    def sentence(self) -> str:
+        return f"not {self.label.lower()} {self.value}"
+
+    def literals(self) -> tuple[str, ...]:
+        return (self.value,)
+
+
+class GreaterThan(_ExclusiveBound):
+    """A lower bound that is itself not allowed."""
+
+    key, label = "greater_than", "Greater than"
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        return value.le(parse_literals(column_type, self.literals())[0])
+
+
+class LessThan(_ExclusiveBound):
+    """An upper bound that is itself not allowed."""
+
+    key, label = "less_than", "Less than"
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        return value.ge(parse_literals(column_type, self.literals())[0])
+
+
+class _ValueList(CellRule):
+    widget = "values"
+    value: Texts = Field(min_length=1)
+
+    def literals(self) -> tuple[str, ...]:
+        return self.value
+
+    def _holds(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        if column_type is None:
+            return spelled(value, dtype).is_in(self.value)
+        values = parse_literals(column_type, self.value)
+        if isinstance(dtype, pl.Decimal):
+            # A value with more decimals than the column equals none of its cells, until a cast rounds it.
+            values = tuple(v for v in values if not f"{v:f}".partition(".")[2][dtype.scale :].strip("0"))
+        return value.is_in(pl.Series(values, dtype=dtype, strict=False).implode())
+
+
+class AllowedValues(_ValueList):
+    """The only values allowed, compared as typed values."""
+
+    key, label, check = "allowed_value", "Allowed values", "Allowed Values"
+
+    def sentence(self) -> str:
+        return f"with a value other than {listed(self.value)}"
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        return ~self._holds(value, column_type, dtype)
+
+
+class ForbiddenValues(_ValueList):
+    """Values that are not allowed, compared as typed values."""
+
+    key, label, check = "not_allowed_value", "Forbidden values", "Forbidden Values"
+
+    def sentence(self) -> str:
+        return f"with a forbidden value ({listed(self.value)})"
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        return self._holds(value, column_type, dtype)
+
+
+class _Pattern(CellRule):
+    widget = "text"
+    value: str = Field(min_length=1)
+
+    def faults(self, column_type: ColumnType | None) -> Iterable[str]:
+        return filter(None, [pattern_fault(self.value)])
+
+
+class Regex(_Pattern):
+    """A pattern to find in each value. Anchor it with `^` and `$` to match the whole value."""
+
+    key, label, check = "regex", "Pattern", "Regex"
+
+    def sentence(self) -> str:
+        return f"not matching {self.value}"
+
+    def hints(self) -> Iterable[str]:
+        if "^" not in self.value.replace("[^", "") and "$" not in self.value:
+            yield f"matches any part of a value. To match all of it, write '^(?:{self.value})$'."
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        return ~spelled(value, dtype).str.contains(self.value)
+
+
+class ForbiddenPattern(_Pattern):
+    """A pattern that no value may contain."""
+
+    key, label, check = "not_regex", "Forbidden pattern", "Forbidden Pattern"
+
+    def sentence(self) -> str:
+        return f"matching the forbidden pattern {self.value}"
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        return spelled(value, dtype).str.contains(self.value)
+
+
+class Length(CellRule):
+    """`[min, max]` in characters. Either may be `null`."""
+
+    key, label, check, widget = "length", "Length", "Length", "bounds"
+    types = (None, "string")
+    value: CountBounds
+
+    def sentence(self) -> str:
+        return f"with a length {bounds_text(self.value)}"
+
+    def faults(self, column_type: ColumnType | None) -> Iterable[str]:
+        return reversed_bounds(*self.value)
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        low, high = self.value
+        return ~spelled(value, dtype).str.len_chars().is_between(
+            low or 0, 2**32 - 1 if high is None else high
+        )
+
+
+_LABEL = r"[\pL\pN](?:[\pL\pN-]*[\pL\pN])?"
+_ATOM = r"[\pL\pN!#$%&'*+/=?^_`{|}~-]+"
+FORMATS = {
+    "email": ("an e-mail address", rf"^{_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+\pL[\pL\pN-]*[\pL\pN]$"),
+    "url": (
+        "a URL",
+        rf"^[A-Za-z][A-Za-z0-9+.-]*://(?:[^\s/@]+@)?(?:{_LABEL}(?:\.{_LABEL})*\.?|\[[0-9A-Fa-f:.]+\])"
+        r"(?::[0-9]{1,5})?(?:[/?#]\S*)?$",
+    ),
+    "uuid": ("a UUID", "^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$"),
+}
+
+
+class Format(CellRule):
+    """`email`, `url` or `uuid`."""
+
+    key, label, check, widget = "format", "Format", "Format", "choice"
+    types = (None, "string")
+    value: Literal["email", "url", "uuid"]
+
+    def sentence(self) -> str:
+        return f"with a value that is not {FORMATS[self.value][0]}"
+
+    def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
+        return ~spelled(value, dtype).str.contains(FORMATS[self.value][1])
+
+
+def _with_keys(kind: type[ColumnRule]) -> Iterable[type[ColumnRule]]:
+    if "key" in vars(kind):
+        yield kind
+    for child in kind.__subclasses__():
+        yield from _with_keys(child)
+
+
+COLUMN_RULES = {kind.key: kind for kind in _with_keys(ColumnRule)}

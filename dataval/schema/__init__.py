@@ -1,0 +1,1 @@
+"""The schema file: its models, and loading, checking and editing it."""

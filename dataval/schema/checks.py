@@ -1,0 +1,106 @@
+"""Faults and hints that take more than one key to see."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from dataval.errors import Fault
+from dataval.names import loose
+from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, Problem, Spelling, parse_literals
+from dataval.phrases import first_line
+from dataval.rules.column import COLUMN_RULES, CellRule
+from dataval.rules.patterns import pattern_fault
+from dataval.schema.model import Column, Schema
+
+RESERVED_NAMES = ("_row", "_reasons")
+
+_KEY_TYPES: dict[str, tuple[ColumnType | None, ...]] = {
+    "date_format": MOMENTS,
+    "decimal_mark": NUMBERS,
+    **{key: kind.types for key, kind in COLUMN_RULES.items()},
+}
+
+
+def fits(key: str, column_type: ColumnType | None) -> bool:
+    return key not in _KEY_TYPES or column_type in _KEY_TYPES[key]
+
+
+def name_faults(schema: Schema) -> Iterator[Fault]:
+    owners: dict[str, str] = {}
+    for name, column in schema.columns.items():
+        if name in RESERVED_NAMES or not name.strip():
+            yield Fault(("schema", name), "cannot be a column's name. Rename it, and list this as an alias.")
+        for alias in column.aliases:
+            path = ("schema", name, "aliases")
+            if alias != name and alias in schema.columns:
+                yield Fault(path, f"'{alias}' is another column's name. Remove the alias.")
+            elif owners.setdefault(alias, name) != name:
+                yield Fault(path, f"'{alias}' is already an alias of {owners[alias]}. Keep one of the two.")
+
+
+def column_faults(name: str, column: Column) -> Iterator[Fault]:
+    for key in column.model_fields_set:
+        for message in _key_faults(column, key):
+            yield Fault(("schema", name, key), message)
+
+
+def _key_faults(column: Column, key: str) -> Iterator[str]:
+    setting = getattr(column, key)
+    if not fits(key, column.type):
+        this = f"type {column.type}" if column.type else "a column without a type"
+        types = ", ".join(filter(None, _KEY_TYPES[key]))
+        yield f"does not fit {this}. Remove it, or set the type to one of: {types}."
+    elif key in COLUMN_RULES:
+        yield from list(_literal_faults(column.type, setting.literals())) or setting.faults(column.type)
+    elif key == "default":
+        yield from _literal_faults(column.type, (setting,))
+    elif key == "replace":
+        yield from filter(None, (pattern_fault(pattern) for pattern, _ in setting))
+    elif key == "date_format" and column.type:
+        yield from filter(None, (_date_format_fault(column.type, pattern) for pattern in setting))
+
+
+def _literal_faults(column_type: ColumnType | None, texts: tuple[str, ...]) -> Iterator[str]:
+    for text, value in zip(texts, parse_literals(column_type, texts), strict=True):
+        if isinstance(value, Problem) and column_type:
+            plainly = (
+                "2024-01-31" if column_type in MOMENTS[:2] else "13:30" if column_type == "time" else "1234"
+            )
+            advice = "true or false" if column_type == "boolean" else f"it plainly, like {plainly}"
+            yield f"'{text}' cannot be read as {PARSERS[column_type].noun}. Write {advice}, or change the type."
+
+
+def _date_format_fault(column_type: ColumnType, pattern: str) -> str | None:
+    advice = "Write a strftime pattern such as '%d/%m/%Y', or excel."
+    if column_type == "time" and pattern == "excel":
+        return "excel reads dates, not times. Write a strftime pattern such as '%H.%M'."
+    if pattern == "excel":
+        return None
+    # A pattern is usable if it can read what it writes.
+    try:
+        moment = pl.datetime(2024, 1, 1, time_zone="UTC").dt.to_string(pattern)
+        parser = PARSERS[column_type](Spelling(date_formats=(pattern,)))
+        if "%" in pattern and parser.lenient(pl.select(text=moment, native=False))["value"][0] is not None:
+            return None
+    except pl.exceptions.PolarsError as error:
+        return f"'{pattern}' cannot be used ({first_line(error)}). {advice}"
+    return f"'{pattern}' cannot read {PARSERS[column_type].noun}. {advice}"
+
+
+def hints(schema: Schema) -> Iterator[Fault]:
+    """What is allowed, but may not do what its author expects."""
+    spellings: dict[str, str] = {}
+    for name, column in schema.columns.items():
+        for spelling in (name, *column.aliases):
+            if (other := spellings.setdefault(loose(spelling), name)) != name:
+                message = f"'{spelling}' is so close to a name of {other} that a header must match exactly."
+                yield Fault(("schema", name), message)
+        for rule in column.rules:
+            yield from (Fault(("schema", name, rule.key), hint) for hint in rule.hints())
+            if column.default is not None and isinstance(rule, CellRule) and _rejects_default(column, rule):
+                yield Fault(("schema", name, "default"), f"breaks this column's own {rule.key}.")
+
+
+def _rejects_default(column: Column, rule: CellRule) -> bool:
+    default = pl.Series("default", parse_literals(column.type, (column.default,)))
+    return bool(pl.select(rule.fails(pl.lit(default), column.type, default.dtype)).item())

@@ -1,0 +1,161 @@
+"""From YAML to a `Schema`, or to a `SchemaError` that lists every fault with its line."""
+
+import copy
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from dataval.decoding import detect_encoding, is_ascii
+from dataval.errors import Fault, SchemaError
+from dataval.phrases import clipped, did_you_mean
+from dataval.rules.base import Graded
+from dataval.rules.column import COLUMN_RULES
+from dataval.schema import checks
+from dataval.schema.document import MOST_CHARACTERS, Document, read_document
+from dataval.schema.document import Path as TreePath
+from dataval.schema.model import Column, ReadOptions, Schema
+
+_START = "A schema starts with `schema:`, and lists each column below it, such as `  id: {type: integer}`."
+_EXPECTED = {
+    "bool": "must be true or false.",
+    "int": "must be a whole number, 0 or more.",
+    "greater": "must be a whole number, 0 or more.",
+    "string": "must be one value. Put text that holds [ or { in quotes.",
+    "tuple": "must be a list, such as [a, b].",
+    "too": "is empty. Fill it in, or remove it.",
+    "model": "must be followed by keys, such as {type: integer}.",
+    "dict": "must be followed by names, each with a colon, one a line.",
+    "list": "must be a list, each item starting with a dash.",
+}
+
+
+def load_schema(path: str | os.PathLike[str]) -> Schema:
+    """Read and check a schema file."""
+    return parse_schema(read_schema_text(Path(path)), origin=os.fspath(path))
+
+
+def read_schema_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return schema_text(file.read(4 * MOST_CHARACTERS + 4), str(path))
+    except OSError as error:
+        raise SchemaError(
+            [Fault((), f"cannot open it: {error.strerror}. Check the path.")], str(path)
+        ) from None
+
+
+def schema_text(data: bytes, origin: str) -> str:
+    try:
+        return data.decode("ascii" if is_ascii(data) else detect_encoding(data) or "ascii")
+    except UnicodeError:
+        raise SchemaError([Fault((), "this is not a text file. Choose a .yaml file.")], origin) from None
+
+
+def parse_schema(text: str, origin: str = "The schema") -> Schema:
+    """Check a schema's YAML text."""
+    try:
+        document = read_document(text)
+    except SchemaError as error:
+        raise SchemaError(error.faults, origin) from None
+    schema, faults = _checked(document.tree)
+    if faults or document.faults or schema is None:
+        raise SchemaError(_in_order(document, [*document.faults, *faults]), origin)
+    return schema
+
+
+def lint(text: str, origin: str = "The schema") -> list[Fault]:
+    """Hints about a schema that has no faults."""
+    return _in_order(read_document(text), list(checks.hints(parse_schema(text, origin))))
+
+
+def _in_order(document: Document, faults: list[Fault]) -> list[Fault]:
+    return sorted(set(map(document.located, faults)), key=lambda fault: (fault.line, str(fault)))
+
+
+def _checked(tree: Any) -> tuple[Schema | None, list[Fault]]:
+    if not isinstance(tree, dict):
+        return None, [Fault((), f"there are no columns in it. {_START}")]
+    schema, faults = _validated(tree)
+    faults += _left_blank(tree)
+    if faults:
+        # Set the faulty keys aside, so that the rest can be checked in the same go.
+        schema, _ = _validated(_without(tree, [fault.path for fault in faults]))
+    if schema is None:
+        return None, faults
+    untyped = {fault.path[1] for fault in faults if fault.path[2:] == ("type",) or "'type'" in fault.message}
+    for name, column in schema.columns.items():
+        faults += () if name in untyped else checks.column_faults(name, column)
+    return schema, [*faults, *checks.name_faults(schema)]
+
+
+def _validated(tree: dict[str, Any]) -> tuple[Schema | None, list[Fault]]:
+    try:
+        return Schema.model_validate(tree), []
+    except ValidationError as error:
+        return None, [_explained(detail) for detail in error.errors()]
+
+
+def _left_blank(tree: dict[str, Any]) -> Iterator[Fault]:
+    """A rule with nothing after its colon would otherwise check nothing."""
+    columns = tree.get("schema")
+    for name, keys in columns.items() if isinstance(columns, dict) else ():
+        for key, value in keys.items() if isinstance(keys, dict) else ():
+            if key in ("type", "default", *COLUMN_RULES) and value is None:
+                yield Fault(("schema", name, key), _EXPECTED["too"])
+            elif key in COLUMN_RULES and isinstance(value, dict) and "value" not in value:
+                yield Fault(("schema", name, key), _needs("value"))
+
+
+def _without(tree: dict[str, Any], paths: list[TreePath]) -> dict[str, Any]:
+    pruned = copy.deepcopy(tree)
+    for path in paths:
+        if path[0] != "schema":
+            pruned.pop(str(path[0]), None)
+        elif len(path) == 2:
+            pruned["schema"][path[1]] = {}
+        elif len(path) > 2:
+            pruned["schema"][path[1]].pop(path[2], None)
+    return pruned
+
+
+def _explained(detail: Mapping[str, Any]) -> Fault:
+    path, kind, given = detail["loc"], detail["type"], detail["input"]
+    if kind == "extra_forbidden":
+        message = f"unknown key. {did_you_mean(path[-1], _keys_beside(path))}"
+    elif kind == "missing":
+        path, message = (
+            path[:-1],
+            f"there are no columns in it. {_START}" if len(path) == 1 else _needs(path[-1]),
+        )
+        path = path or ("schema",)
+    elif kind == "value_error":
+        message = str(detail["ctx"]["error"])
+    elif given is None and isinstance(path[-1], int):
+        message = "has a null in it. Missing values need no listing; for the word, write 'null' in quotes."
+    elif given is None:
+        message = _EXPECTED["too"]
+    elif kind == "literal_error":
+        choices = detail["ctx"]["expected"].split("'")[1::2]
+        message = f"'{clipped(str(given))}' is not known. {did_you_mean(str(given), choices)}"
+    else:
+        message = (
+            _EXPECTED["too"]
+            if kind.endswith("too_short")
+            else _EXPECTED.get(kind.split("_")[0], detail["msg"])
+        )
+    # A short form has no `value` key of its own.
+    return Fault(path[:3] + path[4:] if path[3:4] == ("value",) else path, message)
+
+
+def _needs(key: str) -> str:
+    return f"needs the key `{key}`. Add it."
+
+
+def _keys_beside(path: TreePath) -> list[str]:
+    if path[0] == "schema" and len(path) > 3:
+        return ["value", *Graded.model_fields]
+    model: type[BaseModel] = Schema if len(path) == 1 else ReadOptions if path[0] == "read" else Column
+    return [field.alias or key for key, field in model.model_fields.items()]

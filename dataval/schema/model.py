@@ -1,0 +1,144 @@
+"""The schema file as frozen models. Scalars stay text until the column's type parses them."""
+
+import codecs
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, create_model
+
+from dataval.parsing import ColumnType
+from dataval.rules.base import Count, Grade, Model, Severity, Texts, Tolerance
+from dataval.rules.column import COLUMN_RULES, ColumnRule
+
+DecimalMark = Literal[".", ","]
+
+
+def _as_pairs(value: Any) -> Any:
+    if not isinstance(value, dict | tuple):
+        raise ValueError("needs pairs, such as {old: new}.")
+    return [(old, new or "") for old, new in value.items()] if isinstance(value, dict) else value
+
+
+def _as_delimiter(text: str) -> str:
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
+    if len(delimiter.encode()) != 1 or delimiter in '"\r\n':
+        raise ValueError("must be one plain character, such as ';', or the word tab.")
+    return delimiter
+
+
+def _as_encoding(name: str) -> str:
+    try:
+        codecs.lookup(name).incrementaldecoder().decode(b"").isascii()
+        "".encode(name)
+    except (LookupError, TypeError, ValueError):
+        raise ValueError(f"'{name}' is not a known encoding. Try utf-8, utf-16 or cp1252.") from None
+    return name
+
+
+# Pairs, not a dict, so that a column can be hashed.
+Pairs = Annotated[
+    tuple[tuple[str, str], ...], BeforeValidator(_as_pairs, json_schema_input_type=dict[str, str | None])
+]
+
+
+class ColumnSettings(Model):
+    """The keys of a column that are not rules."""
+
+    type: ColumnType | None = Field(
+        None, title="Type", description="Left out, the column is kept as it comes."
+    )
+    description: str | None = Field(None, title="Description", description="Shown in the app and in outputs.")
+    optional: bool = Field(False, title="May be absent", description="The file need not have this column.")
+    aliases: Texts = Field((), title="Aliases", description="Other header names, in order of preference.")
+    convert: bool = Field(
+        True, title="Convert types", description="`false`: a typed source must already have this type."
+    )
+    severity: Severity | None = Field(
+        None, title="Severity", description="The default for this column's checks, casts included."
+    )
+    tolerance: Tolerance | None = Field(
+        None, title="Tolerance", description="Failing rows that still let the run pass: `1%` or `5`."
+    )
+    trim: bool | None = Field(
+        None,
+        title="Trim",
+        description="Strip surrounding white space. On by default, except for typed sources.",
+    )
+    replace: Pairs = Field((), title="Replace", description="Patterns and their replacements, in order.")
+    case: Literal["upper", "lower"] | None = Field(None, title="Case", description="Change the letter case.")
+    map: Pairs = Field((), title="Map", description="Whole values and what they become.")
+    missing: Texts = Field((), title="Means missing", description='More spellings of "no value".')
+    default: str | None = Field(
+        None, title="Default", description="Fills missing values, never failed casts."
+    )
+    date_format: Texts = Field(
+        (),
+        title="Date format",
+        description="strftime patterns such as `%d/%m/%Y`, or `excel` for serial numbers.",
+    )
+    decimal_mark: DecimalMark | None = Field(
+        None, title="Decimal mark", description="Left out, the column's values decide."
+    )
+
+
+if TYPE_CHECKING:
+    _WithRuleKeys = ColumnSettings
+else:
+    _WithRuleKeys = create_model(
+        "WithRuleKeys",
+        __base__=ColumnSettings,
+        **{key: (kind | None, Field(None, description=kind.__doc__)) for key, kind in COLUMN_RULES.items()},
+    )
+
+
+class Column(_WithRuleKeys):
+    """How one column is found, harmonized and judged."""
+
+    @cached_property
+    def rules(self) -> tuple[ColumnRule, ...]:
+        given = (getattr(self, key) for key in COLUMN_RULES)
+        return tuple(rule for rule in given if rule and rule.applies)
+
+    @property
+    def grade(self) -> Grade:
+        return Grade(self.severity or "error", self.tolerance)
+
+
+class ReadOptions(Model):
+    """Overrides for what is otherwise detected."""
+
+    sheet: str | None = Field(None, title="Sheet", description="The sheet's name.")
+    header_row: Count | None = Field(
+        None, title="Header row", description="Its number. `0`: no header, and columns in schema order."
+    )
+    footer_rows: Count | None = Field(
+        None, title="Footer rows", description="How many of the last non-blank rows are not data."
+    )
+    delimiter: Annotated[str, AfterValidator(_as_delimiter)] | None = Field(
+        None, title="Delimiter", description="One character, or `tab`."
+    )
+    encoding: Annotated[str, AfterValidator(_as_encoding)] | None = Field(
+        None, title="Encoding", description="Such as `utf-8` or `cp1252`."
+    )
+    decimal_mark: DecimalMark | None = Field(
+        None, title="Decimal mark", description="For every column that does not set its own."
+    )
+    day_first: bool | None = Field(None, title="Day first", description="`true`: 03/04/2024 is 3 April.")
+    missing: Texts = Field((), title="Means missing", description='Spellings of "no value" in every column.')
+    pad_short_rows: bool = Field(
+        False, title="Pad short rows", description="Cells left off the end of a row are empty, not an error."
+    )
+
+
+class Schema(Model):
+    """A whole schema file."""
+
+    name: str | None = Field(None, title="Name", description="Shown in reports.")
+    description: str | None = Field(None, title="Description", description="What the table holds.")
+    extra_columns: Literal["keep", "drop", "warn", "error"] = Field(
+        "keep", title="Extra columns", description="What to do with columns that the schema does not name."
+    )
+    read: ReadOptions = Field(default_factory=ReadOptions, description="How files are read.")
+    columns: dict[str, Annotated[Column, BeforeValidator(lambda keys: {} if keys is None else keys)]] = Field(
+        alias="schema", min_length=1, description="The columns, by name."
+    )
