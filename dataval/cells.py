@@ -47,9 +47,11 @@ def is_native(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return cells.struct.field("native").fill_null(False) if dtype == MIXED else pl.lit(not is_text(dtype))
 
 
-def as_it_came(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """The column for an output that passes it through."""
-    return spelled(cells, dtype) if dtype == MIXED else cells
+def is_among(cells: pl.Expr, values: pl.Series) -> pl.Expr:
+    """Like `is_in`, which for a few values is slower than comparing with each. Null stays null."""
+    if 0 < len(values) <= 8 and not values.has_nulls() and values.dtype in (pl.String, pl.Int64):
+        return pl.any_horizontal(cells == value for value in values)
+    return cells.is_in(pl.lit(values.implode()))
 
 
 def _printed(cells: pl.Series) -> pl.Series:

@@ -3,12 +3,17 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from dataval.errors import WriteError
+
+
+def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
+    if any(path.exists() and given.exists() and path.samefile(given) for given in inputs):
+        raise WriteError(f"Cannot write {path}: it is one of the inputs. Choose another name.")
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from rapidfuzz import fuzz, process
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+def counted(count: int, noun: str, grouped: bool = False) -> str:
+    return f"{count:{',' if grouped else ''}} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Collection[str], most: int = 8) -> str:

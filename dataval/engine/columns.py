@@ -76,7 +76,7 @@ class ColumnRun:
         match, finding = self.match, self.subject.finding
         rivals = listed([self._source.label(position) for position in match.rivals])
         if match.shared_with:
-            text = f"The header {rivals} fits {listed(match.shared_with)} just as well. Add it as an alias of one."
+            text = f"The header {rivals} fits {listed(match.shared_with)} too. Make it an alias of one."
             yield finding("Header", text, examples=rivals, rejects=True, key="aliases")
         elif match.position is None and match.rivals:
             text = f"{len(match.rivals)} columns fit equally well. Rename or remove all but one."

@@ -12,7 +12,7 @@ import polars as pl
 
 from dataval.cells import MIXED, is_native, is_text, spelled
 from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, evidence_of_dtype, parse_literals
-from dataval.parsing.base import NO_TEXT, patched
+from dataval.parsing.base import NO_TEXT, Plain, patched
 from dataval.parsing.words import StringParser
 from dataval.readers.source import Source
 from dataval.schema.model import Column, ReadOptions
@@ -81,10 +81,10 @@ class Harmonizer:
     def dtype(self) -> pl.DataType:
         return self.parser.dtype if self.parser else self.raw
 
-    def quick(self, raw: pl.Expr) -> pl.Expr:
-        """The value of each cell that needs no clean-up and only a plain cast, else null."""
+    def quick(self, raw: pl.Expr) -> Plain:
+        """The cast of the cells that need no clean-up."""
         if self.parser is None:
-            return raw.fill_nan(None) if self.raw.is_float() else raw
+            return Plain(raw.fill_nan(None) if self.raw.is_float() else raw)
         text = spelled(raw, self.raw)
         untouched = [~text.is_in(self._listed)] if self._listed else []
         untouched += [~text.str.contains(pattern) for pattern, _ in self.replace]
@@ -96,13 +96,8 @@ class Harmonizer:
                 untouched.append(text.str.strip_chars().str.len_bytes() == text.str.len_bytes())
             if not self.typed_source:
                 untouched.append(~text.str.starts_with("#"))
-        value = None if is_text(self.raw) else self.parser.direct(raw, self.raw)
-        value = self.parser.plain(text) if value is None else value
-        return pl.when(*untouched).then(value) if untouched else value
-
-    def needs_care(self, raw: pl.Expr, quick: pl.Expr) -> pl.Expr:
-        """The cells that `quick` has not settled."""
-        return quick.is_null() if self.default is not None else quick.is_null() & raw.is_not_null()
+        direct = None if is_text(self.raw) else self.parser.direct(raw, self.raw)
+        return (direct or self.parser.plain(text)).also(lambda _: untouched)
 
     def apply(self, raw: pl.Series) -> pl.DataFrame:
         """For each cell its `value`, `problem`, `evidence` and `changes` (`CleanUp` bits)."""
@@ -120,7 +115,7 @@ class Harmonizer:
         return self.values(raw)["value"].cast(self.parser.output_dtype) if self.parser else raw
 
     @cached_property
-    def _quick(self) -> pl.Expr:
+    def _quick(self) -> Plain:
         return self.quick(_RAW)
 
     @property
@@ -139,9 +134,11 @@ class Harmonizer:
         return text.str.to_uppercase() if self.case == "upper" else text.str.to_lowercase()
 
     def _applied(self, raw: pl.Series, settled: dict[str, pl.Expr], examined: list[pl.Expr]) -> pl.DataFrame:
-        quick = raw.to_frame("raw").with_columns(value=self._quick)
-        quick = quick.select("value", left=self.needs_care(_RAW, pl.col("value")), **settled)
-        left = quick.drop_in_place("left")
+        values = self._quick.of(raw.to_frame("raw"))
+        if self.default is None and values.null_count() == raw.null_count():
+            return values.to_frame().with_columns(**settled)
+        left = values.is_null() if self.default is not None else values.is_null() & raw.is_not_null()
+        quick = values.to_frame().with_columns(**settled)
         return patched(quick, left, lambda: self._distinctly(raw.filter(left)).select("value", *examined))
 
     def _distinctly(self, raw: pl.Series) -> pl.DataFrame:
@@ -156,7 +153,9 @@ class Harmonizer:
         cells = raw.to_frame("raw")
         if self.parser is None:
             # Only a NaN gets here. Rules take it for missing, and the output keeps it.
-            return cells.select(value=self._quick, problem=NO_TEXT, evidence=NO_TEXT, changes=_UNCHANGED)
+            return cells.select(
+                value=self._quick.value, problem=NO_TEXT, evidence=NO_TEXT, changes=_UNCHANGED
+            )
 
         cells = cells.select(
             text=spelled(_RAW, self.raw), native=is_native(_RAW, self.raw), changes=_UNCHANGED

@@ -21,6 +21,9 @@ class ColumnPlan:
     harmonizer: Harmonizer
     rules: tuple[CellRule, ...]
 
+    def __hash__(self) -> int:
+        return self.position  # Hashing every rule would show in the time of a wide table.
+
     @cached_property
     def cells(self) -> str:
         return cell_column(self.position)

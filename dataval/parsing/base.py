@@ -26,6 +26,25 @@ class Spelling:
 
 
 @dataclass(frozen=True)
+class Plain:
+    """A cheap cast, and the conditions under which its result can be trusted.
+
+    The conditions take the result as a column, because Polars would repeat the cast for each mention.
+    """
+
+    value: pl.Expr
+    conditions: Callable[[pl.Expr], list[pl.Expr]] = lambda _: []
+
+    def also(self, more: Callable[[pl.Expr], list[pl.Expr]]) -> "Plain":
+        return Plain(self.value, lambda value: [*self.conditions(value), *more(value)])
+
+    def of(self, cells: pl.DataFrame) -> pl.Series:
+        """The values, null where they cannot be trusted."""
+        cast, conditions = cells.with_columns(value=self.value), self.conditions(pl.col("value"))
+        return (cast.select(pl.when(*conditions).then("value")) if conditions else cast)["value"]
+
+
+@dataclass(frozen=True)
 class Parser(ABC):
     """Reads text as one type, under one set of conventions. Equal parsers read every cell alike."""
 
@@ -38,8 +57,8 @@ class Parser(ABC):
     def dtype(self) -> pl.DataType: ...
 
     @abstractmethod
-    def plain(self, text: pl.Expr) -> pl.Expr:
-        """The value, or null for `lenient` to decide.
+    def plain(self, text: pl.Expr) -> Plain:
+        """The cast of ordinary cells, which leaves the others to `lenient`.
 
         It must leave every cell whose evidence could still change the column's conventions.
         """
@@ -48,9 +67,9 @@ class Parser(ABC):
     def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
         """From `text` and `native` to `value`, `problem` and `evidence` (words joined by spaces)."""
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
         """Like `plain` for a typed column, or None if its cells have to go through text."""
-        return cells if dtype == self.dtype else None
+        return Plain(cells) if dtype == self.dtype else None
 
     def is_exact(self, dtype: pl.DataType) -> bool:
         """Whether a typed column needs no conversion to count as this type."""
@@ -70,7 +89,9 @@ class Parser(ABC):
 
     def parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Like `lenient`, for any cells: null text gives a null value and no problem."""
-        plain = cells.select(value=self.plain(pl.col("text")), problem=NO_TEXT, evidence=NO_TEXT)
+        plain = (
+            self.plain(pl.col("text")).of(cells).to_frame().with_columns(problem=NO_TEXT, evidence=NO_TEXT)
+        )
         left = plain["value"].is_null() & cells["text"].is_not_null()
         return patched(plain, left, lambda: self.lenient(cells.filter(left)))
 

@@ -1,4 +1,4 @@
-"""Which strftime pattern fits the shape of a date. In a shape every digit is a 9, and letters are capitals."""
+"""Which strftime pattern fits the shape of a date. Shapes have 9 for each digit, and capitals."""
 
 import re
 from dataclasses import dataclass

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, Self
 
 import polars as pl
 
-from dataval.parsing.base import NO_TEXT, Evidence, Parser, by_shape, first_problem, outcome
+from dataval.parsing.base import NO_TEXT, Evidence, Parser, Plain, by_shape, first_problem, outcome
 from dataval.parsing.date_shapes import DateShape, read_shape, shape_of, standard_characters
 from dataval.parsing.problems import Problem
 
@@ -33,6 +33,9 @@ class MomentParser(Parser):
     applies_offsets: ClassVar[bool] = False
 
     @abstractmethod
+    def _iso(self, text: pl.Expr) -> Plain: ...
+
+    @abstractmethod
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         """The value of `moment`, and the problem if taking it would lose something."""
 
@@ -49,6 +52,10 @@ class MomentParser(Parser):
             return None
         why = "the column shows" if self.spelling.day_first is None else "the schema says"
         return f"{'day' if self.day_first else 'month'} first, as {why}"
+
+    def plain(self, text: pl.Expr) -> Plain:
+        nothing = Plain(pl.when(text.is_null()).then(pl.lit(None, self.dtype)))
+        return nothing if self.spelling.date_formats else self._iso(text)
 
     def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
         cells = cells.with_row_index("index")
@@ -74,7 +81,7 @@ class MomentParser(Parser):
         if shape is None:
             problem = first_problem(
                 (_TEXT.str.contains(r"^[0-9]{5}(?:\.[0-9]+)?$"), Problem.SERIAL),
-                (_TEXT != _TEXT.str.strip_chars(), Problem.PADDED),
+                (_TEXT.str.strip_chars() != _TEXT, Problem.PADDED),
             ).fill_null(Problem.NOT_A_DATE.value)
             nothing = pl.lit(None, pl.Datetime(self.unit))
             return _read(cells.with_columns(moment=nothing, problem=problem), [], zoned=pl.lit(False))
@@ -94,7 +101,7 @@ class MomentParser(Parser):
         if self.spelling.day_first is not None:
             problem = first_problem((chosen.is_null() & other.is_not_null(), Problem.OTHER_ORDER))
         else:
-            problem = first_problem((_MOMENT != swapped, Problem.DAY_ORDER)) if order is None else NO_TEXT
+            problem = first_problem((swapped != _MOMENT, Problem.DAY_ORDER)) if order is None else NO_TEXT
         return cells.with_columns(
             moment=pl.coalesce(chosen, other),
             problem=problem,
@@ -102,7 +109,7 @@ class MomentParser(Parser):
             .then(pl.lit("day-first"))
             .when(_MOMENT.is_null())
             .then(pl.lit("month-first dotted-month-first" if shape.dotted else "month-first"))
-            .when((_MOMENT != swapped) & (not shape.dotted))
+            .when((swapped != _MOMENT) & (not shape.dotted))
             .then(pl.lit("two-orders")),
         )
 
@@ -168,17 +175,16 @@ class DateParser(MomentParser):
     def dtype(self) -> pl.DataType:
         return pl.Date()
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
         if isinstance(dtype, pl.Datetime):
-            return pl.when(cells.dt.time() == time()).then(cells.dt.date())
+            return Plain(cells.dt.date(), lambda _: [cells.dt.time() == time()])
         return super().direct(cells, dtype)
 
-    def plain(self, text: pl.Expr) -> pl.Expr:
-        if self.spelling.date_formats:
-            return pl.when(text.is_null()).then(pl.lit(None, pl.Date))
-        value = text.str.to_date("%Y-%m-%d", strict=False, cache=False)
-        is_iso = (text.str.len_bytes() == 10) & value.is_between(date(1000, 1, 1), date.max)
-        return pl.when(is_iso).then(value)
+    def _iso(self, text: pl.Expr) -> Plain:
+        return Plain(
+            text.str.to_date("%Y-%m-%d", strict=False, cache=False),
+            lambda value: [text.str.len_bytes() == 10, value.is_between(date(1000, 1, 1), date.max)],
+        )
 
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         has_time = (_MOMENT.dt.time() != time()) | pl.col("finer")
@@ -209,18 +215,18 @@ class DatetimeParser(MomentParser):
     def output_dtype(self) -> pl.DataType:
         return pl.Datetime(self.unit, "UTC" if self.zoned else None)
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
         if isinstance(dtype, pl.Datetime) and dtype.time_zone:
             cells = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return cells.cast(self.dtype, strict=False) if isinstance(dtype, pl.Date | pl.Datetime) else None
+        return (
+            Plain(cells.cast(self.dtype, strict=False)) if isinstance(dtype, pl.Date | pl.Datetime) else None
+        )
 
-    def plain(self, text: pl.Expr) -> pl.Expr:
-        if self.spelling.date_formats:
-            return pl.when(text.is_null()).then(pl.lit(None, self.dtype))
+    def _iso(self, text: pl.Expr) -> Plain:
         iso = pl.when(text.str.contains(_ISO_DATETIME + ("Z$" if self.zoned else "$"))).then(text)
-        iso = iso.str.replace("T", " ", literal=True).str.strip_suffix("Z")
-        value = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
-        return value.cast(self.dtype, strict=False)
+        spaced = iso.str.replace("T", " ", literal=True).str.strip_suffix("Z")
+        value = spaced.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+        return Plain(value.cast(self.dtype, strict=False))
 
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         return _MOMENT, first_problem((~pl.col("zoned") & self.zoned, Problem.TIME_ZONE))
@@ -236,11 +242,9 @@ class TimeParser(MomentParser):
     def dtype(self) -> pl.DataType:
         return pl.Time()
 
-    def plain(self, text: pl.Expr) -> pl.Expr:
-        if self.spelling.date_formats:
-            return pl.when(text.is_null()).then(pl.lit(None, pl.Time))
+    def _iso(self, text: pl.Expr) -> Plain:
         iso = pl.when(text.str.contains("^[0-9]{2}:[0-9]{2}:[0-5][0-9]$")).then(text)
-        return iso.str.to_time("%H:%M:%S", strict=False, cache=False)
+        return Plain(iso.str.to_time("%H:%M:%S", strict=False, cache=False))
 
     def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
         # A time is read as that time on some day. A native one is a date cell to `date_format`.

@@ -23,7 +23,8 @@ _SIGNS = {("", ""): False, ("+", ""): False, ("-", ""): True, ("", "-"): True, (
 _CONVENTIONS = {
     # Commas may also group the Indian way: 12,34,567.
     ".": re.compile(
-        r"(?:[09]*|9{1,3}(?P<grouping>[,' ])999(?:(?P=grouping)999)*|9{1,2}(?:,99)+,999)(?:\.(?P<fraction>9*))?"
+        r"(?:[09]*|9{1,3}(?P<grouping>[,' ])999(?:(?P=grouping)999)*|9{1,2}(?:,99)+,999)"
+        r"(?:\.(?P<fraction>9*))?"
     ),
     ",": re.compile(r"(?:[09]*|9{1,3}(?P<grouping>[.' ])999(?:(?P=grouping)999)*)(?:,(?P<fraction>9+))?"),
 }

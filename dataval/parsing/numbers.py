@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import polars as pl
 
-from dataval.parsing.base import NO_TEXT, Evidence, Parser, by_shape, first_problem, outcome
+from dataval.parsing.base import NO_TEXT, Evidence, Parser, Plain, by_shape, first_problem, outcome
 from dataval.parsing.number_shapes import read_shape, shape_of, standard_characters
 from dataval.parsing.problems import Problem
 
@@ -29,8 +29,8 @@ class NumberParser(Parser):
     whole: ClassVar[bool] = False
 
     @abstractmethod
-    def _cast(self, text: pl.Expr) -> pl.Expr:
-        """Polars' own cast, null wherever it might lose something."""
+    def _cast(self, text: pl.Expr) -> Plain:
+        """Polars' own cast, distrusted wherever it might lose something."""
 
     @abstractmethod
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
@@ -39,6 +39,9 @@ class NumberParser(Parser):
     def given(self, evidence: Evidence) -> Self:
         stated, semicolons = self.spelling.decimal_mark, self.spelling.semicolons
         shown = [mark for mark, word in _MARK_WORDS.items() if word in evidence]
+        plain_mark: str | None
+        lone_point: str | None
+        lone_comma: str | None
         if stated or len(shown) == 1:
             plain_mark = lone_point = lone_comma = stated or shown[0]
             if not stated and lone_point == "," and not semicolons:
@@ -71,14 +74,14 @@ class NumberParser(Parser):
             choices.append("percentages divided by 100")
         return "; ".join(sorted(choices)) or None
 
-    def plain(self, text: pl.Expr) -> pl.Expr:
+    def plain(self, text: pl.Expr) -> Plain:
         if self.whole or self.plain_mark == ".":
-            value = self._cast(text)
+            plain = self._cast(text)
         else:
-            pointed = text.str.replace(",", ".", literal=True) if self.plain_mark else text
-            value = pl.when(~text.str.contains(".", literal=True)).then(self._cast(pointed))
+            plain = self._cast(text.str.replace(",", ".", literal=True) if self.plain_mark else text)
+            plain = plain.also(lambda _: [~text.str.contains(".", literal=True)])
         looking_for_bare_numbers = self.percentages and not self.bare_numbers
-        return pl.when(value == 0).then(value) if looking_for_bare_numbers else value
+        return plain.also(lambda value: [value == 0]) if looking_for_bare_numbers else plain
 
     def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
         text = pl.col("text")
@@ -147,16 +150,16 @@ class IntegerParser(NumberParser):
     def is_exact(self, dtype: pl.DataType) -> bool:
         return dtype.is_integer()
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
         if dtype.is_float():
-            return pl.when(cells == cells.floor()).then(self._cast(cells))
+            return self._cast(cells).also(lambda _: [cells == cells.floor()])
         return self._cast(cells) if dtype.is_integer() else None
 
-    def _cast(self, text: pl.Expr) -> pl.Expr:
-        return text.cast(pl.Int64, strict=False)
+    def _cast(self, text: pl.Expr) -> Plain:
+        return Plain(text.cast(pl.Int64, strict=False))
 
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
-        return numbers.with_columns(value=self._cast(pl.col("sign") + _whole_digits(20))).with_columns(
+        return numbers.with_columns(value=self._cast(pl.col("sign") + _whole_digits(20)).value).with_columns(
             loss=first_problem(
                 (pl.col("exponent") < 0, Problem.FRACTION), (pl.col("value").is_null(), Problem.TOO_LARGE)
             )
@@ -174,18 +177,20 @@ class FloatParser(NumberParser):
     def is_exact(self, dtype: pl.DataType) -> bool:
         return dtype.is_float() or dtype.is_decimal()
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
         # Float32 goes through text, so that its 0.1 stays 0.1 instead of 0.10000000149.
         if dtype == pl.Float64:
-            return pl.when(cells.is_finite()).then(cells)
+            return Plain(cells, lambda value: [value.is_finite()])
         if dtype.is_integer():
-            return pl.when(cells.cast(pl.Float64).abs() < EXACT_IN_FLOAT).then(cells.cast(pl.Float64))
+            return Plain(cells.cast(pl.Float64), lambda value: [value.abs() < EXACT_IN_FLOAT])
         return None
 
-    def _cast(self, text: pl.Expr) -> pl.Expr:
-        value = text.cast(pl.Float64, strict=False)
-        may_have_underflowed = (value == 0) & (text.str.len_bytes() >= len("1e-400"))
-        return pl.when((value.abs() < EXACT_IN_FLOAT) & ~may_have_underflowed).then(value)
+    def _cast(self, text: pl.Expr) -> Plain:
+        def conditions(value: pl.Expr) -> list[pl.Expr]:
+            no_underflow = (value != 0) | (text.str.len_bytes() < len("1e-400"))
+            return [value.abs() < EXACT_IN_FLOAT, no_underflow]
+
+        return Plain(text.cast(pl.Float64, strict=False), conditions)
 
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
         value = pl.col("value")
@@ -214,12 +219,13 @@ class DecimalParser(NumberParser):
         scales = [int(word[6:]) for word in evidence if word.startswith("scale:")]
         return replace(super().given(evidence), scale=max(scales, default=0))
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
-        return cells.cast(self.dtype, strict=False) if dtype.is_integer() or dtype.is_decimal() else None
+    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
+        exact = dtype.is_integer() or dtype.is_decimal()
+        return Plain(cells.cast(self.dtype, strict=False)) if exact else None
 
-    def _cast(self, text: pl.Expr) -> pl.Expr:
+    def _cast(self, text: pl.Expr) -> Plain:
         fits = text.str.contains(rf"^-?[0-9]+(?:\.[0-9]{{0,{self.scale}}})?$")
-        return pl.when(fits).then(text).cast(self.dtype, strict=False)
+        return Plain(text.cast(self.dtype, strict=False), lambda _: [fits])
 
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
         scale = -pl.col("shift")

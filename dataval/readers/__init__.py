@@ -34,7 +34,10 @@ def open_source(given: Readable, expected: Expected) -> Source:
         return Frame(given)
     if isinstance(given, pl.LazyFrame):
         return Replay(Scan(lambda: given, "LazyFrame"))
-    return _open_file(_as_file(given), expected)
+    file = _as_file(given)
+    source = _open_file(file, expected)
+    source.paths = (Path(file.name).absolute(),)
+    return source
 
 
 def _as_file(given: object) -> File:

@@ -102,7 +102,7 @@ class JsonRecords(Source):
 
 
 def _unwrapped(document: Any) -> list[Any]:
-    """The records of a whole document: a list, the list that an API wraps in an object, or just one."""
+    """The records of a document: a list, the list that an API wraps in an object, or just one."""
     if isinstance(document, dict):
         lists = [
             (key, v) for key, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)

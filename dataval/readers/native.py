@@ -44,7 +44,7 @@ def _narrowed(cells: pl.Series) -> pl.Series:
         return cells
     text = cells.struct.field("text").to_frame()
     for column_type in ("integer", "float", "boolean", "date", "datetime"):
-        values = text.select(PARSERS[column_type]().plain(pl.col("text"))).to_series()
+        values = PARSERS[column_type]().plain(pl.col("text")).of(text)
         if values.null_count() == cells.null_count():
             return values.alias(cells.name)
     return cells

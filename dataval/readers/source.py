@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -62,6 +63,8 @@ class Source(ABC):
     """The headers as they are written. An unnamed column has an empty one."""
     dtypes: list[pl.DataType]
     layout: Layout
+    paths: tuple[Path, ...] = ()
+    """The files that it is read from, which no output may replace."""
     typed: bool = False
     """Its text is taken exactly, and its columns have types of their own."""
     notices: Sequence[Notice] = ()
@@ -88,7 +91,7 @@ class Source(ABC):
 def numbered(cells: pl.DataFrame, first_row: int, misshapen: pl.Series | None = None) -> pl.DataFrame:
     """Make a batch of rows that follow one another."""
     rows = pl.int_range(first_row, first_row + cells.height, eager=True).alias(ROW)
-    problems = pl.Series(dtype=pl.String).clear(cells.height) if misshapen is None else misshapen
+    problems = pl.repeat(None, cells.height, dtype=pl.String, eager=True) if misshapen is None else misshapen
     return cells.hstack([rows, problems.alias(MISSHAPEN)])
 
 

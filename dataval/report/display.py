@@ -32,13 +32,15 @@ def findings_table(findings: pl.DataFrame) -> Table:
     return as_table(findings.select(_SHOWN))
 
 
-def as_text(verdict: str, findings: pl.DataFrame) -> str:
-    if findings.is_empty():
-        return verdict
+def unwrapped(table: Table) -> str:
+    """Each row on one line, for a log."""
     output = io.StringIO()
-    # Wide enough that each finding is one line of a log.
-    Console(file=output, width=10_000, color_system=None, force_jupyter=False).print(findings_table(findings))
-    return "\n".join([verdict, "", *(line.rstrip() for line in output.getvalue().splitlines())])
+    Console(file=output, width=100_000, color_system=None, force_jupyter=False).print(table)
+    return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
+
+
+def as_text(verdict: str, findings: pl.DataFrame) -> str:
+    return verdict if findings.is_empty() else f"{verdict}\n\n{unwrapped(findings_table(findings))}"
 
 
 def html_table(frame: pl.DataFrame) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from dataval.cells import as_it_came, spelled_series
+from dataval.cells import spelled_series
 from dataval.engine.findings import Finding
 from dataval.engine.harmonizer import Harmonizer
 from dataval.engine.rowset import RowSet
@@ -108,9 +108,8 @@ class Rows:
             yield finding, cells.with_columns(reason=reason)
 
     def as_they_came(self, batch: pl.DataFrame) -> pl.DataFrame:
-        return batch.select(
-            as_it_came(pl.col(cell_column(position)), self._source.dtypes[position]).alias(name)
-            for position, name in self.source_names.items()
+        return pl.DataFrame(
+            {name: batch[cell_column(position)] for position, name in self.source_names.items()}
         )
 
     @cached_property
@@ -125,8 +124,7 @@ class Rows:
         columns = {}
         for position, name in self._output_names.items():
             raw, harmonizer = batch[cell_column(position)], self.harmonizers.get(position)
-            passed = as_it_came(pl.col(raw.name), raw.dtype)
-            columns[name] = harmonizer.output(raw) if harmonizer else batch.select(passed).to_series()
+            columns[name] = harmonizer.output(raw) if harmonizer else raw
         return pl.DataFrame(columns, height=batch.height)
 
     def _is_rejected(self, start: int, batch: pl.DataFrame) -> pl.Series:

@@ -1,6 +1,7 @@
 """What all rules share: how much a failure matters, and how a rule describes itself."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any, Literal
@@ -55,6 +56,14 @@ def reversed_bounds(low: Any, high: Any) -> list[str]:
     if low is None or high is None or low <= high:
         return []
     return [f"runs backwards, so nothing could pass. Write the lower bound first: [{high}, {low}]."]
+
+
+def kinds_of(base: type) -> Iterator[Any]:
+    """The classes below `base` that name a key, in the order they are written."""
+    for kind in base.__subclasses__():
+        if "key" in vars(kind):
+            yield kind
+        yield from kinds_of(kind)
 
 
 class Graded(Model):

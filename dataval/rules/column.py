@@ -10,10 +10,19 @@ from typing import Any, ClassVar, Literal
 import polars as pl
 from pydantic import Field, model_validator
 
-from dataval.cells import spelled
+from dataval.cells import is_among, spelled
 from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, parse_literals
 from dataval.phrases import listed
-from dataval.rules.base import Bounds, CountBounds, Graded, Texts, Widget, bounds_text, reversed_bounds
+from dataval.rules.base import (
+    Bounds,
+    CountBounds,
+    Graded,
+    Texts,
+    Widget,
+    bounds_text,
+    kinds_of,
+    reversed_bounds,
+)
 from dataval.rules.patterns import pattern_fault
 
 _ANY_TYPE = (None, *PARSERS)
@@ -115,8 +124,8 @@ class Range(CellRule):
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
         bounds = parse_literals(column_type, self.literals())
         if self.value[0] is None:
-            return value > bounds[-1]
-        return value < bounds[0] if self.value[1] is None else ~value.is_between(*bounds)
+            return value.gt(bounds[-1])
+        return value.lt(bounds[0]) if self.value[1] is None else ~value.is_between(*bounds)
 
 
 class _ExclusiveBound(CellRule):
@@ -163,7 +172,7 @@ class _ValueList(CellRule):
         if isinstance(dtype, pl.Decimal):
             # A value with more decimals than the column equals none of its cells, until a cast rounds it.
             values = tuple(v for v in values if not f"{v:f}".partition(".")[2][dtype.scale :].strip("0"))
-        return value.is_in(pl.Series(values, dtype=dtype, strict=False).implode())
+        return is_among(value, pl.Series(values, dtype=dtype, strict=False))
 
 
 class AllowedValues(_ValueList):
@@ -273,11 +282,4 @@ class Format(CellRule):
         return ~spelled(value, dtype).str.contains(FORMATS[self.value][1])
 
 
-def _with_keys(kind: type[ColumnRule]) -> Iterable[type[ColumnRule]]:
-    if "key" in vars(kind):
-        yield kind
-    for child in kind.__subclasses__():
-        yield from _with_keys(child)
-
-
-COLUMN_RULES = {kind.key: kind for kind in _with_keys(ColumnRule)}
+COLUMN_RULES: dict[str, type[ColumnRule]] = {kind.key: kind for kind in kinds_of(ColumnRule)}

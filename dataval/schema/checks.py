@@ -67,7 +67,7 @@ def _literal_faults(column_type: ColumnType | None, texts: tuple[str, ...]) -> I
                 "2024-01-31" if column_type in MOMENTS[:2] else "13:30" if column_type == "time" else "1234"
             )
             advice = "true or false" if column_type == "boolean" else f"it plainly, like {plainly}"
-            yield f"'{text}' cannot be read as {PARSERS[column_type].noun}. Write {advice}, or change the type."
+            yield f"'{text}' cannot be read as {PARSERS[column_type].noun}. Write {advice}."
 
 
 def _date_format_fault(column_type: ColumnType, pattern: str) -> str | None:

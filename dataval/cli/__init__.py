@@ -1,0 +1,34 @@
+"""The `dataval` command. Exit status: 0 passed, 1 the data has errors, 2 could not run."""
+
+import sys
+import traceback
+
+import typer
+
+from dataval.cli import app, lint, validate
+from dataval.cli.terminal import COULD_NOT_RUN, complain
+from dataval.errors import DatavalError
+
+commands = typer.Typer(
+    help="Harmonize and validate tables against one YAML schema.",
+    epilog="Exit status: 0 passed, 1 has errors, 2 could not run.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (app.app, validate.validate, lint.lint):
+    commands.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")  # A Windows pipe cannot hold every letter.
+    try:
+        commands(prog_name="dataval")
+    except DatavalError as error:
+        complain(error)
+        sys.exit(COULD_NOT_RUN)
+    except Exception:  # noqa: BLE001 - Python's own status for a crash is 1, which means "has errors".
+        traceback.print_exc()
+        sys.exit(COULD_NOT_RUN)

@@ -1,0 +1,136 @@
+"""`dataval validate`"""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from dataval import api
+from dataval.cli.terminal import (
+    COULD_NOT_RUN,
+    HAS_ERRORS,
+    PASSED,
+    complain,
+    note,
+    say,
+    show_table,
+    showing_progress,
+)
+from dataval.errors import ReadError, WriteError
+from dataval.files import refuse_overwriting
+from dataval.phrases import counted, listed
+from dataval.report.display import findings_table
+from dataval.report.outputs import COMBINABLE, Output, Result, Unreadable, format_of, save
+from dataval.report.report import Report
+from dataval.schema.load import load_schema
+
+_NAME = "{name}"
+
+
+def _output(help_text: str) -> Any:
+    return typer.Option(
+        metavar="FILE", help=help_text, rich_help_panel="Outputs (the extension picks the format)"
+    )
+
+
+def validate(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="The tables to check.")],
+    schema: Annotated[Path, typer.Option("--schema", "-s", help="The schema file.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line per input.")] = False,
+    report: Annotated[Path | None, _output("The findings.")] = None,
+    failures: Annotated[Path | None, _output("Every failing cell.")] = None,
+    valid: Annotated[Path | None, _output("The rows that pass, harmonized.")] = None,
+    rejected: Annotated[Path | None, _output("The other rows as they came, with reasons.")] = None,
+    data: Annotated[Path | None, _output("Every row, harmonized.")] = None,
+    raw_csv: Annotated[
+        bool, typer.Option("--raw-csv", help="Do not guard text that looks like a formula.")
+    ] = False,
+) -> None:
+    """Harmonize tables and check them against a schema.
+
+    With several inputs, put {name} in an output's name to get one file for each.
+    """
+    loaded = load_schema(schema)
+    asked: dict[Output, Path | None] = {
+        "report": report,
+        "failures": failures,
+        "valid": valid,
+        "rejected": rejected,
+        "data": data,
+    }
+    targets = _targets({output: path for output, path in asked.items() if path}, files, [schema])
+
+    results: list[Result] = []
+    for file in files:
+        try:
+            with showing_progress(f"Checking {file}") as progress:
+                results.append(api.validate(file, loaded, progress=progress))
+        except ReadError as error:
+            complain(error)
+            results.append(Unreadable(file, str(error)))
+        if as_json:
+            print(json.dumps(results[-1].to_dict()))
+        elif isinstance(result := results[-1], Report):
+            _show(result)
+
+    for path, (output, inputs) in targets.items():
+        chosen = [results[index] for index in inputs]
+        if output in COMBINABLE or isinstance(chosen[0], Report):
+            with showing_progress(f"Writing {path}"):
+                written = save(chosen, output, path, raw_csv and output not in COMBINABLE)
+            guarded = (
+                f" {counted(written.guarded_cells, 'cell')} that a spreadsheet would run got a leading '."
+            )
+            note(f"Wrote {counted(written.rows, 'row')} to {path}.{guarded if written.guarded_cells else ''}")
+    raise typer.Exit(max(map(_status, results)))
+
+
+def _status(result: Result) -> int:
+    return COULD_NOT_RUN if isinstance(result, Unreadable) else PASSED if result.passed else HAS_ERRORS
+
+
+def _targets(
+    outputs: dict[Output, Path], files: Sequence[str], other_inputs: Sequence[Path]
+) -> dict[Path, tuple[Output, list[int]]]:
+    """Each file to write, with what goes into it. Mistakes are refused before any row is read."""
+    targets: dict[Path, tuple[Output, list[int]]] = {}
+    for output, pattern in outputs.items():
+        format_of(output, pattern)
+        for index, file in enumerate(files):
+            path = Path(str(pattern).replace(_NAME, Path(file.removesuffix(".gz")).stem))
+            refuse_overwriting(path, [*map(Path, files), *other_inputs])
+            if not path.parent.is_dir():
+                raise WriteError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
+            path = next((other for other in targets if other.resolve() == path.resolve()), path)
+            owner, inputs = targets.setdefault(path, (output, []))
+            if owner != output:
+                raise WriteError(f"--{owner} and --{output} both name {path}. Give each its own file.")
+            if inputs and output not in COMBINABLE:
+                advice = (
+                    "Give the inputs different names" if _NAME in str(pattern) else f"Put {_NAME} in its name"
+                )
+                raise WriteError(f"--{output} would mix the rows of several inputs in {path}. {advice}.")
+            inputs.append(index)
+    return targets
+
+
+def _show(report: Report) -> None:
+    say(f"{report.source}: {report.verdict}", "bold green" if report.passed else "bold red")
+    say(_changes_line(report), "dim")
+    if report.findings.height:
+        show_table(findings_table(report.findings))
+
+
+def _changes_line(report: Report) -> str:
+    parts = []
+    for (action,), changes in report.changes.group_by("action", maintain_order=True):
+        if action == "Read":
+            parts.append(f"Read as {changes['details'][0]}")
+        elif action in ("Rename", "Extra", "Cast"):
+            parts.append(f"{action}: {counted(changes.height, 'column')}")
+        else:
+            cells = counted(int(changes["cells"].sum()), "cell")
+            parts.append(f"{action}: {cells} in {listed(changes['variable'].to_list(), 3)}")
+    return ". ".join(parts) + "."

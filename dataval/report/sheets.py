@@ -1,0 +1,147 @@
+"""Writing workbooks in which every cell holds exactly its value, and never a formula."""
+
+import math
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any, BinaryIO
+
+import polars as pl
+import xlsxwriter
+
+from dataval.cells import MIXED, is_castable, spelled_series
+from dataval.errors import WriteError
+from dataval.names import column_letters
+
+MOST_ROWS = 1_048_576
+MOST_COLUMNS = 16_384
+MOST_CHARACTERS = 32_767
+
+Style = Mapping[str, Any]
+HEADING: Style = {"bold": True, "bg_color": "#E8EEF2", "bottom": 1}
+_USE_ANOTHER = "Write CSV or Parquet instead."
+_NUMBER_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", str: "@"}
+
+
+class Book:
+    def __init__(self, workbook: Any) -> None:
+        self.workbook = workbook
+        self._formats: dict[tuple[tuple[str, Any], ...], Any] = {}
+
+    def format(self, style: Style) -> Any:
+        key = tuple(style.items())
+        if key not in self._formats:
+            self._formats[key] = self.workbook.add_format(dict(style))
+        return self._formats[key]
+
+    def sheet(self, name: str) -> "Sheet":
+        return Sheet(self, self.workbook.add_worksheet(name))
+
+
+@contextmanager
+def new_book(file: BinaryIO) -> Iterator[Book]:
+    with tempfile.TemporaryDirectory(prefix="dataval-", ignore_cleanup_errors=True) as folder:
+        workbook = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        yield Book(workbook)
+        try:
+            workbook.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+
+
+class Sheet:
+    """Rows are added from the top down."""
+
+    def __init__(self, book: Book, worksheet: Any) -> None:
+        self.book, self.worksheet, self.rows = book, worksheet, 0
+        self._plain = {kind: book.format({"num_format": code}) for kind, code in _NUMBER_FORMATS.items()}
+
+    def add_header(self, names: Sequence[str], widths: Iterable[int] | None = None) -> None:
+        if len(names) > MOST_COLUMNS:
+            raise WriteError(f"A sheet holds {MOST_COLUMNS:,} columns, not {len(names):,}. {_USE_ANOTHER}")
+        for column, width in enumerate(widths or (min(max(len(name) + 3, 12), 40) for name in names)):
+            self.worksheet.set_column(column, column, width)
+        self.add_row(names, dict.fromkeys(range(len(names)), HEADING))
+        self.worksheet.freeze_panes(self.rows, 0)
+
+    def add_row(self, values: Sequence[Any], styles: Mapping[int, Style] | None = None) -> None:
+        refuse_too_many_rows(self.rows + 1)
+        row, worksheet = self.rows, self.worksheet
+        for column, given in enumerate(values):
+            value = _storable(given)
+            kind = type(value)
+            look = self._plain.get(kind)
+            if styles and column in styles:
+                look = self.book.format(
+                    {"num_format": _NUMBER_FORMATS.get(kind, "General"), **styles[column]}
+                )
+            if kind is str:
+                self._add_text(row, column, value, look)
+            elif value is not None or look:
+                worksheet.write(row, column, value, look)
+        self.rows += 1
+
+    def _add_text(self, row: int, column: int, text: str, look: Any) -> None:
+        if len(text) > MOST_CHARACTERS // 2 and len(text.encode("utf-16-le")) > 2 * MOST_CHARACTERS:
+            raise WriteError(
+                f"Cell {column_letters(column)}{row + 1} would hold {len(text):,} characters, "
+                f"and Excel allows {MOST_CHARACTERS:,}. {_USE_ANOTHER}"
+            )
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would take this for its own markup and write it unescaped.
+            self.worksheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], look)
+        else:
+            self.worksheet.write_string(row, column, text, look)
+
+
+def refuse_too_many_rows(rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise WriteError(f"A sheet holds {MOST_ROWS:,} rows, and this table has more. {_USE_ANOTHER}")
+
+
+def sheet_rows(frame: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """The frame's rows as values for `add_row`."""
+    return zip(*map(_values, frame), strict=True)
+
+
+def _values(column: pl.Series) -> list[Any]:
+    dtype = column.dtype
+    if dtype == MIXED:
+        return [cell and (_native(cell["text"]) if cell["native"] else cell["text"]) for cell in column]
+    if dtype == pl.Float32:
+        return spelled_series(column).cast(pl.Float64).to_list()
+    if isinstance(dtype, pl.Datetime | pl.Time):
+        zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone
+        if zoned or (column.dt.nanosecond() % 1_000_000).any():
+            return spelled_series(column).to_list()
+    return (column if is_castable(dtype) else spelled_series(column)).to_list()
+
+
+def _native(text: str) -> Any:
+    if text.upper() in ("TRUE", "FALSE"):
+        return text.upper() == "TRUE"
+    for read in (Decimal, date.fromisoformat, datetime.fromisoformat, time.fromisoformat):
+        try:
+            return read(text)
+        except (ValueError, ArithmeticError):
+            continue
+    return text
+
+
+class _ExactFloat(float):
+    def __format__(self, _: str) -> str:
+        return repr(float(self))  # XlsxWriter asks for 16 digits, and a float can need 17.
+
+
+def _storable(value: Any) -> Any:
+    """What a spreadsheet's own types would change is stored as text."""
+    if isinstance(value, float):
+        return _ExactFloat(value) if math.isfinite(value) else str(value)
+    if isinstance(value, int | Decimal) and not isinstance(value, bool):
+        fits = Decimal(value).is_finite() and Decimal(f"{float(value):.15g}") == value
+        return _ExactFloat(value) if fits else str(value)
+    if isinstance(value, date) and (value.year, value.month) < (1900, 3):
+        return str(value)
+    return value

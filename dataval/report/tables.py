@@ -1,0 +1,97 @@
+"""Stream a table to a file as CSV, Parquet or xlsx."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import BinaryIO
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from dataval.cells import MIXED, is_castable, is_text, spelled_series
+from dataval.errors import WriteError
+from dataval.guard import guarded
+from dataval.phrases import first_line
+from dataval.readers.ahead import read_ahead
+
+TABLE_FORMATS = ("csv", "parquet", "xlsx")
+
+
+@dataclass
+class Written:
+    rows: int = 0
+    guarded_cells: int = 0
+    """CSV cells that got a leading apostrophe, because a spreadsheet would run them as formulas."""
+
+
+def write_table(frames: Iterable[pl.DataFrame], file: BinaryIO, kind: str, raw_csv: bool = False) -> Written:
+    """There has to be at least one frame."""
+    written = Written()
+
+    def counted() -> Iterator[pl.DataFrame]:
+        for frame in frames:
+            written.rows += frame.height
+            yield frame
+
+    writers: dict[str, Callable[[], None]] = {
+        "csv": lambda: _write_csv(counted(), file, None if raw_csv else written),
+        "parquet": lambda: _write_parquet(map(flattened, counted()), file),
+        "xlsx": lambda: _write_sheet(counted(), file),
+    }
+    try:
+        writers[kind]()
+    except pl.exceptions.PolarsError as error:
+        raise WriteError(f"Cannot write the table as {kind}: {first_line(error)}") from error
+    return written
+
+
+def flattened(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with its mixed columns as text. Only a workbook can hold them as they are."""
+    return frame.with_columns(
+        spelled_series(cells).alias(cells.name) for cells in frame if cells.dtype == MIXED
+    )
+
+
+def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written | None) -> None:
+    def cells(column: pl.Series) -> pl.Series:
+        holds_text = is_text(column.dtype) or column.dtype == MIXED or not is_castable(column.dtype)
+        if holds_text or isinstance(column.dtype, pl.Datetime | pl.Time):
+            column = spelled_series(column).alias(column.name)
+        if holds_text and guarding:
+            column, count = guarded(column)
+            guarding.guarded_cells += count
+        return column
+
+    for index, frame in enumerate(read_ahead(pl.DataFrame(list(map(cells, frame))) for frame in frames)):
+        if not index:
+            header = pl.DataFrame([[name] for name in cells(pl.Series(frame.columns, dtype=pl.String))])
+            # Without the byte order mark, Excel garbles accents.
+            header.write_csv(file, include_header=False, include_bom=True)
+        frame.write_csv(file, include_header=False)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    first = next(frames)
+    failures: list[BaseException] = []
+
+    def source(*_: object) -> Iterator[pl.DataFrame]:
+        try:
+            yield from chain([first], frames)
+        except BaseException as error:  # noqa: BLE001 - Polars would wrap it beyond recognition.
+            failures.append(error)
+
+    register_io_source(source, schema=first.schema).sink_parquet(file)
+    if failures:
+        raise failures[0]
+
+
+def _write_sheet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    from dataval.report.sheets import new_book, sheet_rows
+
+    with new_book(file) as book:
+        sheet = book.sheet("Data")
+        for frame in frames:
+            if not sheet.rows:
+                sheet.add_header(frame.columns)
+            for row in sheet_rows(frame):
+                sheet.add_row(row)
