@@ -2,6 +2,7 @@
 
 from dataval.api import check_columns, harmonize, validate
 from dataval.errors import DatavalError, ReadError, SchemaError, WriteError
+from dataval.infer import infer_schema
 from dataval.report.report import Report, ValidationError
 from dataval.schema.load import load_schema, parse_schema
 from dataval.schema.model import Schema
@@ -16,6 +17,7 @@ __all__ = [
     "WriteError",
     "check_columns",
     "harmonize",
+    "infer_schema",
     "load_schema",
     "parse_schema",
     "validate",

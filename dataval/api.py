@@ -1,11 +1,13 @@
 """The functions that `dataval` exports."""
 
 import os
+from collections.abc import Mapping
 
 from dataval.engine.run import Options, Run
 from dataval.engine.scan import Progress
 from dataval.readers import Readable, open_source
 from dataval.readers.header import Expected
+from dataval.references import Tables
 from dataval.report.report import Report
 from dataval.schema.load import load_schema
 from dataval.schema.model import Schema
@@ -14,17 +16,24 @@ SchemaOrPath = Schema | str | os.PathLike[str]
 
 
 def validate(
-    source: Readable, schema: SchemaOrPath, *, convert: bool = True, progress: Progress | None = None
+    source: Readable,
+    schema: SchemaOrPath,
+    *,
+    tables: Mapping[str, Readable] | Tables | None = None,
+    convert: bool = True,
+    progress: Progress | None = None,
 ) -> Report:
     """Harmonize a table and check it against every rule.
 
     Args:
         source: A path, a binary file or a frame.
         schema: A `Schema`, or the path of one.
+        tables: The tables that `references` rules name.
         convert: If false, each column of a typed source must already have its type.
         progress: Told the number of rows read after each batch. It may raise to cancel.
     """
-    return _report(source, schema, Options("rules", convert, progress=progress))
+    named = tables if isinstance(tables, Tables) else Tables(tables or {})
+    return _report(source, schema, Options("rules", convert, progress=progress, read_keys=named.keys))
 
 
 def harmonize(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:

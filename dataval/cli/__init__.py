@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from dataval.cli import app, lint, validate
+from dataval.cli import app, lint, schemas, validate
 from dataval.cli.terminal import COULD_NOT_RUN, complain
 from dataval.errors import DatavalError
 
@@ -16,8 +16,16 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (app.app, validate.validate, lint.lint):
-    commands.command()(command)
+for name, command in {
+    "app": app.app,
+    "validate": validate.validate,
+    "lint": lint.lint,
+    "infer": schemas.infer,
+    "import": schemas.import_,
+    "export": schemas.export,
+    "json-schema": schemas.editor_schema,
+}.items():
+    commands.command(name)(command)
 
 
 def main() -> None:

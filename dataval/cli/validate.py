@@ -21,6 +21,7 @@ from dataval.cli.terminal import (
 from dataval.errors import ReadError, WriteError
 from dataval.files import refuse_overwriting
 from dataval.phrases import counted, listed
+from dataval.references import Tables
 from dataval.report.display import findings_table
 from dataval.report.outputs import COMBINABLE, Output, Result, Unreadable, format_of, save
 from dataval.report.report import Report
@@ -39,6 +40,9 @@ def validate(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="The tables to check.")],
     schema: Annotated[Path, typer.Option("--schema", "-s", help="The schema file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line per input.")] = False,
+    table: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FILE", help="A table that a `references` rule names.")
+    ] = None,
     report: Annotated[Path | None, _output("The findings.")] = None,
     failures: Annotated[Path | None, _output("Every failing cell.")] = None,
     valid: Annotated[Path | None, _output("The rows that pass, harmonized.")] = None,
@@ -53,6 +57,7 @@ def validate(
     With several inputs, put {name} in an output's name to get one file for each.
     """
     loaded = load_schema(schema)
+    tables = _named_tables(table or [])
     asked: dict[Output, Path | None] = {
         "report": report,
         "failures": failures,
@@ -60,13 +65,16 @@ def validate(
         "rejected": rejected,
         "data": data,
     }
-    targets = _targets({output: path for output, path in asked.items() if path}, files, [schema])
+    targets = _targets(
+        {output: path for output, path in asked.items() if path}, files, [schema, *tables.values()]
+    )
+    shared_tables = Tables(tables)
 
     results: list[Result] = []
     for file in files:
         try:
             with showing_progress(f"Checking {file}") as progress:
-                results.append(api.validate(file, loaded, progress=progress))
+                results.append(api.validate(file, loaded, tables=shared_tables, progress=progress))
         except ReadError as error:
             complain(error)
             results.append(Unreadable(file, str(error)))
@@ -85,6 +93,12 @@ def validate(
             )
             note(f"Wrote {counted(written.rows, 'row')} to {path}.{guarded if written.guarded_cells else ''}")
     raise typer.Exit(max(map(_status, results)))
+
+
+def _named_tables(pairs: Sequence[str]) -> dict[str, Path]:
+    if wrong := [pair for pair in pairs if "=" not in pair]:
+        raise typer.BadParameter(f"write NAME=FILE, such as brokers={wrong[0]}", param_hint="--table")
+    return {name: Path(file) for name, _, file in (pair.partition("=") for pair in pairs)}
 
 
 def _status(result: Result) -> int:

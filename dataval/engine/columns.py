@@ -1,7 +1,6 @@
 """One schema column in one run: from its header to its findings and changes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import polars as pl
 
@@ -12,7 +11,7 @@ from dataval.engine.headers import Match
 from dataval.engine.plan import ColumnPlan
 from dataval.engine.scan import Tallies
 from dataval.engine.tally import ColumnTally
-from dataval.engine.watchers import Duplicates, Watcher
+from dataval.engine.watchers import Duplicates, Watch
 from dataval.parsing import AMBIGUOUS, PARSERS
 from dataval.phrases import listed
 from dataval.readers.source import Source
@@ -28,14 +27,6 @@ CLEAN_UP_WORDS: dict[CleanUp, tuple[Action, str]] = {
     CleanUp.DEFAULT: ("Default", "filled with the default"),
 }
 _HOW_MATCHED = {"alias": "an alias", "spelling": "the same but for case, spacing or punctuation"}
-
-
-@dataclass(frozen=True)
-class UniqueKey:
-    plans: tuple[ColumnPlan, ...]
-
-    def watcher(self) -> Watcher:
-        return Duplicates()
 
 
 def type_name(dtype: pl.DataType) -> str:
@@ -59,7 +50,7 @@ class ColumnRun:
         self.subject = Subject(name)
         self.plan: ColumnPlan | None = None
         """None if the column is absent, or of a type that rules out looking at its cells."""
-        self.watches: list[UniqueKey] = []
+        self.watches: list[Watch] = []
         self._wrong_type: str | None = None
         if match.position is None:
             return
@@ -70,7 +61,9 @@ class ColumnRun:
             harmonizer = Harmonizer.of(column, read, source, match.position)
             cell_rules = tuple(rule for rule in self._rules if isinstance(rule, CellRule))
             self.plan = ColumnPlan(match.position, column.type, harmonizer, cell_rules)
-            self.watches = [UniqueKey((self.plan,))] if len(cell_rules) < len(self._rules) else []
+            self.watches = (
+                [Watch((self.plan,), "unique", Duplicates)] if len(cell_rules) < len(self._rules) else []
+            )
 
     def header_findings(self) -> Iterator[Finding]:
         match, finding = self.match, self.subject.finding

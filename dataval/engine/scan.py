@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from functools import reduce
 from itertools import chain
 from operator import or_
-from typing import Protocol
+from typing import Any
 
 import polars as pl
 
 from dataval.engine.examiner import Examiner, evidence_in
 from dataval.engine.harmonizer import harmonize_together
 from dataval.engine.plan import ColumnPlan
-from dataval.engine.tally import ColumnTally, Failures, ShapeTally
-from dataval.engine.watchers import TypedRows, Watcher
+from dataval.engine.tally import ColumnTally, ShapeTally
+from dataval.engine.watchers import TypedRows, Watch, Watcher
 from dataval.parsing.words import StringParser
 from dataval.readers.ahead import read_ahead
 from dataval.readers.source import MISSHAPEN, Source
@@ -24,22 +24,13 @@ Progress = Callable[[int], None]
 _FIRST_LOOK_ROWS = 1000
 
 
-class Watch(Protocol):
-    """A hashable description of a check that a `Watcher` carries out."""
-
-    @property
-    def plans(self) -> tuple[ColumnPlan, ...]: ...
-
-    def watcher(self) -> Watcher: ...
-
-
 @dataclass
 class Tallies:
     """The results for one source. Kept between runs, it spares the work that an edit does not touch."""
 
     shape: ShapeTally | None = None
     columns: dict[ColumnPlan, ColumnTally] = field(default_factory=dict)
-    watched: dict[Watch, Failures] = field(default_factory=dict)
+    watched: dict[Watch, Any] = field(default_factory=dict)
 
     def settled(self, plan: ColumnPlan) -> ColumnPlan:
         return plan.given(self.columns[plan].evidence)
@@ -78,7 +69,7 @@ def scan(
                 result.columns[plan] = tally
         for watch, watcher in watchers.items():
             if all(plan in result.columns for plan in watch.plans):
-                result.watched[watch] = watcher.failures()
+                result.watched[watch] = watcher.result()
 
 
 def _after_first_look(

@@ -1,13 +1,15 @@
 """Checks that need typed values side by side, or the whole table."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from dataval.cells import spelled
+from dataval.engine.plan import ColumnPlan
 from dataval.engine.tally import Failures
 
 
@@ -30,7 +32,16 @@ class Watcher(ABC):
     def add(self, rows: TypedRows) -> None: ...
 
     @abstractmethod
-    def failures(self) -> Failures: ...
+    def result(self) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A check that a `Watcher` carries out. Equal watches give equal results on one source."""
+
+    plans: tuple[ColumnPlan, ...]
+    rule: Hashable
+    watcher: Callable[[], Watcher] = field(compare=False)
 
 
 def shown(raw: pl.DataFrame) -> pl.Series:
@@ -50,7 +61,7 @@ class Duplicates(Watcher):
     def add(self, rows: TypedRows) -> None:
         self._parts.append(rows)
 
-    def failures(self) -> Failures:
+    def result(self) -> Failures:
         failures = Failures()
         if self._parts:
             repeated = _repeated([part.values for part in self._parts])

@@ -44,6 +44,16 @@ def column_faults(name: str, column: Column) -> Iterator[Fault]:
             yield Fault(("schema", name, key), message)
 
 
+def rule_faults(schema: Schema) -> Iterator[Fault]:
+    names: set[str] = set()
+    for index, rule in enumerate(schema.rules):
+        for key, message in rule.faults(schema.types):
+            yield Fault(("rules", index, key), message)
+        if rule.name in names:
+            yield Fault(("rules", index, "name"), f"another rule is called '{rule.name}' too. Rename one.")
+        names.update(filter(None, [rule.name]))
+
+
 def _key_faults(column: Column, key: str) -> Iterator[str]:
     setting = getattr(column, key)
     if not fits(key, column.type):

@@ -13,6 +13,7 @@ from dataval.errors import Fault, SchemaError
 from dataval.phrases import clipped, did_you_mean
 from dataval.rules.base import Graded
 from dataval.rules.column import COLUMN_RULES
+from dataval.rules.table import TABLE_RULES, Target
 from dataval.schema import checks
 from dataval.schema.document import MOST_CHARACTERS, Document, read_document
 from dataval.schema.document import Path as TreePath
@@ -63,6 +64,7 @@ def parse_schema(text: str, origin: str = "The schema") -> Schema:
     schema, faults = _checked(document.tree)
     if faults or document.faults or schema is None:
         raise SchemaError(_in_order(document, [*document.faults, *faults]), origin)
+    schema._text = text
     return schema
 
 
@@ -85,10 +87,12 @@ def _checked(tree: Any) -> tuple[Schema | None, list[Fault]]:
         schema, _ = _validated(_without(tree, [fault.path for fault in faults]))
     if schema is None:
         return None, faults
-    untyped = {fault.path[1] for fault in faults if fault.path[2:] == ("type",) or "'type'" in fault.message}
+    # With its type in doubt, a column's rules would only repeat that fault.
+    in_columns = [fault for fault in faults if fault.path[0] == "schema" and len(fault.path) > 1]
+    untyped = {f.path[1] for f in in_columns if f.path[2:] in ((), ("type",)) or "mean 'type'" in f.message}
     for name, column in schema.columns.items():
         faults += () if name in untyped else checks.column_faults(name, column)
-    return schema, [*faults, *checks.name_faults(schema)]
+    return schema, [*faults, *checks.name_faults(schema), *(() if untyped else checks.rule_faults(schema))]
 
 
 def _validated(tree: dict[str, Any]) -> tuple[Schema | None, list[Fault]]:
@@ -100,7 +104,10 @@ def _validated(tree: dict[str, Any]) -> tuple[Schema | None, list[Fault]]:
 
 def _left_blank(tree: dict[str, Any]) -> Iterator[Fault]:
     """A rule with nothing after its colon would otherwise check nothing."""
-    columns = tree.get("schema")
+    columns, rules = tree.get("schema"), tree.get("rules")
+    for index, rule in enumerate(rules) if isinstance(rules, list) else ():
+        if isinstance(rule, dict) and rule.get("when", "") is None:
+            yield Fault(("rules", index, "when"), _EXPECTED["too"])
     for name, keys in columns.items() if isinstance(columns, dict) else ():
         for key, value in keys.items() if isinstance(keys, dict) else ():
             if key in ("type", "default", *COLUMN_RULES) and value is None:
@@ -112,7 +119,9 @@ def _left_blank(tree: dict[str, Any]) -> Iterator[Fault]:
 def _without(tree: dict[str, Any], paths: list[TreePath]) -> dict[str, Any]:
     pruned = copy.deepcopy(tree)
     for path in paths:
-        if path[0] != "schema":
+        if path[0] == "rules" and len(path) > 1:
+            pruned["rules"][path[1]] = {"rows": ["0", None]}  # A harmless rule keeps the others' places.
+        elif path[0] != "schema":
             pruned.pop(str(path[0]), None)
         elif len(path) == 2:
             pruned["schema"][path[1]] = {}
@@ -125,6 +134,8 @@ def _explained(detail: Mapping[str, Any]) -> Fault:
     path, kind, given = detail["loc"], detail["type"], detail["input"]
     if kind == "extra_forbidden":
         message = f"unknown key. {did_you_mean(path[-1], _keys_beside(path))}"
+    elif kind == "union_tag_not_found":
+        message = _unknown_rule(given)
     elif kind == "missing":
         path, message = (
             path[:-1],
@@ -146,8 +157,17 @@ def _explained(detail: Mapping[str, Any]) -> Fault:
             if kind.endswith("too_short")
             else _EXPECTED.get(kind.split("_")[0], detail["msg"])
         )
-    # A short form has no `value` key of its own.
+    # Pydantic's path names the kind of a table rule, and the `value` key that a short form does not have.
+    if path[0] == "rules":
+        return Fault(path[:2] + path[3:], message)
     return Fault(path[:3] + path[4:] if path[3:4] == ("value",) else path, message)
+
+
+def _unknown_rule(given: Any) -> str:
+    known = {key for kind in TABLE_RULES.values() for key in kind.model_fields}
+    if unknown := [key for key in given if key not in known] if isinstance(given, dict) else []:
+        return f"unknown key '{unknown[0]}'. {did_you_mean(unknown[0], TABLE_RULES)}"
+    return f"a rule needs one of these keys: {', '.join(TABLE_RULES)}."
 
 
 def _needs(key: str) -> str:
@@ -157,5 +177,7 @@ def _needs(key: str) -> str:
 def _keys_beside(path: TreePath) -> list[str]:
     if path[0] == "schema" and len(path) > 3:
         return ["value", *Graded.model_fields]
+    if path[0] == "rules":
+        return list((Target if len(path) > 4 else TABLE_RULES[str(path[2])]).model_fields)
     model: type[BaseModel] = Schema if len(path) == 1 else ReadOptions if path[0] == "read" else Column
     return [field.alias or key for key, field in model.model_fields.items()]

@@ -1,14 +1,17 @@
 """The schema file as frozen models. Scalars stay text until the column's type parses them."""
 
 import codecs
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, create_model
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, PrivateAttr, Tag, create_model
 
+from dataval.errors import DatavalError
 from dataval.parsing import ColumnType
 from dataval.rules.base import Count, Grade, Model, Severity, Texts, Tolerance
 from dataval.rules.column import COLUMN_RULES, ColumnRule
+from dataval.rules.table import TABLE_RULES, TableRule
 
 DecimalMark = Literal[".", ","]
 
@@ -130,6 +133,20 @@ class ReadOptions(Model):
     )
 
 
+def _kind_of(rule: Any) -> str | None:
+    if isinstance(rule, TableRule):
+        return rule.key
+    return next((key for key in TABLE_RULES if key in rule), None) if isinstance(rule, dict) else None
+
+
+if TYPE_CHECKING:
+    AnyTableRule = TableRule
+else:
+    AnyTableRule = Annotated[
+        reduce(or_, (Annotated[kind, Tag(key)] for key, kind in TABLE_RULES.items())), Discriminator(_kind_of)
+    ]
+
+
 class Schema(Model):
     """A whole schema file."""
 
@@ -142,3 +159,16 @@ class Schema(Model):
     columns: dict[str, Annotated[Column, BeforeValidator(lambda keys: {} if keys is None else keys)]] = Field(
         alias="schema", min_length=1, description="The columns, by name."
     )
+    rules: tuple[AnyTableRule, ...] = Field((), description="Rules over several columns, or the whole table.")
+
+    _text: str | None = PrivateAttr(None)
+
+    @property
+    def types(self) -> dict[str, ColumnType | None]:
+        return {name: column.type for name, column in self.columns.items()}
+
+    def to_yaml(self) -> str:
+        """The schema's text, comments included."""
+        if self._text is None:
+            raise DatavalError("This schema has no text. Make it with `load_schema` or `parse_schema`.")
+        return self._text

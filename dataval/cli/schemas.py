@@ -1,0 +1,67 @@
+"""The commands that make and convert schemas."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dataval.cli.terminal import note, showing_progress
+from dataval.errors import WriteError
+from dataval.files import refuse_overwriting, written_whole
+from dataval.infer import infer_schema
+from dataval.schema.json_schema import json_schema
+from dataval.schema.load import load_schema, read_schema_text
+from dataval.schema.table_schema.exporting import export_table_schema
+
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write. Default: print it.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the schema file if there is one.")]
+
+
+def infer(
+    file: Annotated[str, typer.Argument(help="A table.")], output: Output = None, force: Force = False
+) -> None:
+    """Draft a schema from a table."""
+    _protect(output, force)
+    with showing_progress(f"Reading {file}") as progress:
+        schema = infer_schema(file, progress=progress)
+    _deliver(schema.to_yaml(), output, [Path(file)])
+
+
+def import_(table_schema: Path, output: Output = None, force: Force = False) -> None:
+    """Turn a Frictionless Table Schema into a schema."""
+    from dataval.schema.table_schema.importing import import_table_schema
+
+    _protect(output, force)
+    schema, notices = import_table_schema(read_schema_text(table_schema), str(table_schema))
+    _deliver(schema.to_yaml(), output, [table_schema], notices)
+
+
+def export(schema: Path, output: Output = None) -> None:
+    """Turn a schema into a Frictionless Table Schema."""
+    descriptor, notices = export_table_schema(load_schema(schema))
+    _deliver(json.dumps(descriptor, indent=2, ensure_ascii=False) + "\n", output, [schema], notices)
+
+
+def editor_schema(output: Output = None) -> None:
+    """Print the JSON Schema with which text editors complete and check schema files."""
+    _deliver(json.dumps(json_schema(), indent=2) + "\n", output, [])
+
+
+def _protect(output: Path | None, force: bool) -> None:
+    """A schema holds its author's work, which a draft must not replace by accident."""
+    if output and output.is_file() and output.stat().st_size and not force:
+        raise WriteError(f"{output} already exists. Choose another name, or add --force to replace it.")
+
+
+def _deliver(text: str, output: Path | None, inputs: list[Path], notices: Iterable[str] = ()) -> None:
+    if output:
+        refuse_overwriting(output, inputs)
+        with written_whole(output) as file:
+            file.write(text.encode())
+    else:
+        sys.stdout.buffer.write(text.encode())
+    for line in (*notices, *([f"Wrote {output}."] if output else [])):
+        note(line)

@@ -1,0 +1,78 @@
+"""What a column holds, gathered batch by batch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from dataval.cells import is_castable, spelled_series
+from dataval.engine.plan import ColumnPlan
+from dataval.engine.watchers import TypedRows, Watch, Watcher
+
+MOST_COUNTED = 10_000
+_CODE = r"^\s*(?:[-+]?0[0-9]|\+[0-9]|[0-9]{16}[0-9]*\s*$|[0-9]+[eE][0-9]+\s*$)"
+
+
+@dataclass
+class Profile:
+    rows: int = 0
+    empty: int = 0
+    """Failed casts aside."""
+    failed: int = 0
+    low: Any = None
+    high: Any = None
+    total: float = 0.0
+    counts: pl.DataFrame | None = None
+    """Each `value` and its `rows`, most frequent first. None past `MOST_COUNTED` distinct values."""
+    has_codes: bool = False
+    """Some cells are digits that a number would not give back as they are, such as 02134."""
+
+    @property
+    def filled(self) -> int:
+        return self.rows - self.empty - self.failed
+
+
+class Profiler(Watcher):
+    def __init__(self) -> None:
+        self._profile = Profile()
+        self._counting = True
+
+    @classmethod
+    def watch(cls, plan: ColumnPlan) -> Watch:
+        return Watch((plan,), "profile", cls)
+
+    def add(self, rows: TypedRows) -> None:
+        profile, values, raw = self._profile, rows.values.to_series(), rows.raw.to_series()
+        failed = int(rows.failed_cast.sum())
+        profile.rows += len(values)
+        profile.failed += failed
+        profile.empty += values.null_count() - failed
+        values = values.drop_nulls() if is_castable(values.dtype) else spelled_series(values.drop_nulls())
+        if values.is_empty():
+            return
+        if values.dtype.is_numeric() or values.dtype.is_temporal():
+            ends = [end for end in (profile.low, profile.high, values.min(), values.max()) if end is not None]
+            profile.low, profile.high = min(ends), max(ends)
+        if values.dtype.is_numeric():
+            profile.total += values.cast(pl.Float64).sum()
+            profile.has_codes = profile.has_codes or _has_codes(raw)
+        if self._counting:
+            self._count(values)
+
+    def result(self) -> Profile:
+        if self._profile.counts is not None:
+            self._profile.counts = self._profile.counts.sort("rows", "value", descending=[True, False])
+        return self._profile
+
+    def _count(self, values: pl.Series) -> None:
+        counts = values.alias("value").value_counts(name="rows").cast({"rows": pl.Int64})
+        if self._profile.counts is not None:
+            counts = pl.concat([self._profile.counts, counts]).group_by("value").sum()
+        self._counting = counts.height <= MOST_COUNTED
+        self._profile.counts = counts if self._counting else None
+
+
+def _has_codes(raw: pl.Series) -> bool:
+    if isinstance(raw.dtype, pl.Struct):
+        raw = raw.struct.field("text").filter(~raw.struct.field("native"))
+    return raw.dtype == pl.String and raw.str.contains(_CODE).any()

@@ -1,0 +1,81 @@
+"""Which type a column's cells could have, judged by the parsers that will later read them."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from dataval.cells import MIXED, is_text, spelled_series
+from dataval.engine.examiner import evidence_in
+from dataval.engine.harmonizer import Harmonizer
+from dataval.parsing import AMBIGUOUS, PARSERS, ColumnType, Problem
+from dataval.readers.source import Source
+from dataval.schema.model import Column, ReadOptions
+
+_ORDER: tuple[ColumnType, ...] = ("integer", "float", "decimal", "boolean", "date", "datetime", "time")
+
+
+@dataclass(frozen=True)
+class Guess:
+    type: ColumnType
+    share: float
+    """Of the filled cells, how many it reads."""
+    offenders: list[str]
+    ambiguous: bool = False
+    """The offenders have two readings, which an option would settle."""
+
+
+def settled_cells(
+    column: Column, read: ReadOptions, source: Source, position: int, raw: pl.Series
+) -> pl.DataFrame:
+    """`Harmonizer.apply`, under the conventions that these cells themselves show."""
+    harmonizer, evidence = Harmonizer.of(column, read, source, position), set[str]()
+    while True:
+        cells = harmonizer.apply(raw)
+        evidence |= evidence_in(cells)
+        if harmonizer == (harmonizer := harmonizer.given(evidence)):
+            return cells
+
+
+def own_type(dtype: pl.DataType) -> ColumnType | None:
+    """The schema type of a typed column."""
+    exact = [name for name, parser in PARSERS.items() if parser().is_exact(dtype)]
+    return exact[-1] if exact else None  # A Decimal is exact as a float too, and `decimal` comes later.
+
+
+def guess_type(read: ReadOptions, source: Source, position: int, raw: pl.Series) -> Guess | None:
+    """The type other than string that reads the most cells, if one reads more than half."""
+    if not is_text(raw.dtype) and raw.dtype != MIXED:
+        return None
+    counts = raw.drop_nulls().alias("raw").to_frame().group_by("raw", maintain_order=True).len()
+    texts = spelled_series(counts["raw"])
+    has_digits = texts.str.contains("[0-9]").sum() * 2 > len(texts) - 3
+    best: Guess | None = None
+    for column_type in _ORDER:
+        if (column_type == "boolean" and len(texts) > 12) or (column_type != "boolean" and not has_digits):
+            continue
+        if column_type in ("date", "datetime", "time") and best and best.share > 0.5:
+            break
+        cells = settled_cells(Column(type=column_type), read, source, position, counts["raw"])
+        guess = _judged(column_type, cells.with_columns(text=texts, rows=counts["len"]))
+        if guess and (best is None or guess.share > best.share):
+            best = guess
+        if best and best.share == 1:
+            break
+    return best
+
+
+def _judged(column_type: ColumnType, cells: pl.DataFrame) -> Guess | None:
+    # An error cell is a fault in a column of any type, so it says nothing about which.
+    cells = cells.filter(pl.col("problem").ne_missing(Problem.ERROR_CELL.value))
+    read, failed = cells.filter(pl.col("value").is_not_null()), cells.filter(pl.col("problem").is_not_null())
+    two_readings = failed.filter(pl.col("problem").is_in([problem.value for problem in AMBIGUOUS]))
+    good, doubtful, bad = (int(part["rows"].sum()) for part in (read, two_readings, failed))
+    if (good + doubtful) * 2 <= good + bad:
+        return None
+    if column_type == "integer" and read["text"].str.contains(r"[.,][0-9]{1,2}\D*$|%").any():
+        return None  # Amounts written as 12.00 will have cents another day.
+    is_spelled_out = read["text"].str.contains("(?i)true|false|yes").any()
+    if column_type == "boolean" and read["value"].n_unique() < 2 and not is_spelled_out:
+        return None  # A column of only F, or only NO, is more likely a code.
+    offenders = failed.sort("rows", descending=True, maintain_order=True)["text"].head(20).to_list()
+    return Guess(column_type, good / (good + bad), offenders, ambiguous=0 < doubtful == bad)

@@ -1,0 +1,70 @@
+"""Expressions as text: parsing them, and writing names and values into them."""
+
+import logging
+import re
+from collections.abc import Collection
+
+import sqlglot
+from sqlglot import exp
+
+from dataval.phrases import clipped, did_you_mean
+
+MOST_CHARACTERS = 10_000
+_PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+
+# sqlglot logs what it cannot parse. Here that is an error with a message of its own.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+
+class ExpressionError(ValueError):
+    """What is wrong with an expression, and how to write it."""
+
+
+def parse(text: str) -> exp.Expr:
+    if len(text) > MOST_CHARACTERS:
+        raise ExpressionError(f"is longer than {MOST_CHARACTERS:,} characters. Split it into several rules.")
+    try:
+        tokens = sqlglot.tokenize(text)
+        trees = sqlglot.parse(text)
+    except sqlglot.TokenError:
+        raise ExpressionError("has a quote that is never closed. Close it.") from None
+    except sqlglot.ParseError as error:
+        where = f" at '{clipped(error.errors[0]['highlight'], 30)}'" if error.errors else ""
+        advice = "Write text in 'single quotes', and unusual column names in \"double quotes\"."
+        raise ExpressionError(f"cannot be read{where}. {advice}") from None
+    except Exception as error:  # Besides deep nesting, odd calls can crash sqlglot's function builders.
+        raise ExpressionError("cannot be read. Write it more simply.") from error
+    if any(token.comments for token in tokens):
+        raise ExpressionError("has a comment (-- or /*), which hides what follows. Remove it.")
+    if len(trees) != 1 or trees[0] is None:
+        raise ExpressionError("must be one condition. Join several with AND.")
+    return trees[0]
+
+
+def column_named(node: exp.Column, names: Collection[str]) -> str:
+    """The schema column that the node means. As in SQL, case does not matter unless it has to."""
+    written = ".".join(part.name for part in node.parts)
+    alike = [written] if written in names else [n for n in names if n.casefold() == written.casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    raise ExpressionError(
+        f"'{written}' is not a column. {did_you_mean(written, names)} Text goes in 'single quotes'."
+    )
+
+
+def renamed(text: str, names: Collection[str], old: str, new: str) -> str:
+    """The expression with one column renamed, and all else as it was typed."""
+    mentions = [node for node in parse(text).find_all(exp.Column) if column_named(node, names) == old]
+    spans = [(node.parts[0].meta["start"], node.parts[-1].meta["end"]) for node in mentions]
+    for start, end in sorted(spans, reverse=True):
+        text = text[:start] + name_in_sql(new) + text[end + 1 :]
+    return text
+
+
+def name_in_sql(name: str) -> str:
+    is_plain = _PLAIN_NAME.fullmatch(name) and name.upper() not in sqlglot.Tokenizer.KEYWORDS
+    return name if is_plain else '"' + name.replace('"', '""') + '"'
+
+
+def text_in_sql(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

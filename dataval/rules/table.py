@@ -1,0 +1,287 @@
+"""Rules over several columns, or the whole table. Each class is told from the others by its key."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import polars as pl
+from pydantic import Field
+
+from dataval.parsing import NUMBERS, ColumnType, Problem, parse_literals
+from dataval.phrases import did_you_mean
+from dataval.rules.base import (
+    Bounds,
+    CountBounds,
+    Graded,
+    Model,
+    Texts,
+    bounds_text,
+    kinds_of,
+    reversed_bounds,
+)
+
+if TYPE_CHECKING:
+    from dataval.rules.expressions.compiler import Condition
+
+Types = Mapping[str, ColumnType | None]
+Faults = Iterator[tuple[str, str]]
+"""Keys, and what is wrong with them."""
+
+
+class TableRule(Graded):
+    key: ClassVar[str]
+    label: ClassVar[str]
+    check_name: ClassVar[str]
+
+    name: str | None = Field(None, description="What its findings are called.")
+
+    @property
+    def title(self) -> str:
+        return self.name or self.summary()
+
+    @abstractmethod
+    def summary(self) -> str:
+        """The rule in a few words."""
+
+    @abstractmethod
+    def columns(self, types: Types) -> tuple[str, ...]:
+        """The schema columns that it reads."""
+
+    def faults(self, types: Types) -> Faults:
+        for name in self.columns(types):
+            if name not in types:
+                yield self.key, f"'{name}' is not a column. {did_you_mean(name, types)}"
+
+    def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
+        """The keys that have to change when a column is renamed, as YAML values."""
+        return {}
+
+
+class RowRule(TableRule):
+    """A rule that judges each row by itself."""
+
+    @abstractmethod
+    def sentence(self) -> str:
+        """Complete "12 rows ..."."""
+
+    @abstractmethod
+    def fails(self, values: Mapping[str, pl.Series], types: Types) -> pl.Series:
+        """True fails, false passes, null is not judged."""
+
+
+def _compiled(sql: str, types: Types) -> "Condition":
+    from dataval.rules.expressions.compiler import compiled  # The SQL parser is slow to import.
+
+    return compiled(sql, tuple(types.items()))
+
+
+class Check(RowRule):
+    """A SQL condition that each row has to meet, or with `when`, each row that meets another."""
+
+    key, label, check_name = "check", "Condition on each row", "Rule"
+    when: str | None = Field(None, description="Judge only the rows for which this is true.")
+    check: str
+
+    @property
+    def _texts(self) -> dict[str, str]:
+        return {key: sql for key, sql in (("when", self.when), ("check", self.check)) if sql is not None}
+
+    def summary(self) -> str:
+        return f"{self.check} when {self.when}" if self.when else self.check
+
+    def sentence(self) -> str:
+        return f"breaking the rule {self.summary()}"
+
+    def columns(self, types: Types) -> tuple[str, ...]:
+        return tuple(
+            dict.fromkeys(name for sql in self._texts.values() for name in _compiled(sql, types).columns)
+        )
+
+    def faults(self, types: Types) -> Faults:
+        from dataval.rules.expressions.syntax import ExpressionError
+
+        for key, sql in self._texts.items():
+            try:
+                _compiled(sql, types)
+            except ExpressionError as error:
+                yield key, str(error)
+
+    def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
+        from dataval.rules.expressions.syntax import renamed
+
+        return {key: renamed(sql, types, old, new) for key, sql in self._texts.items()}
+
+    def fails(self, values: Mapping[str, pl.Series], types: Types) -> pl.Series:
+        broken = ~_compiled(self.check, types).holds(values)
+        return broken if self.when is None else broken & _compiled(self.when, types).holds(values)
+
+
+class UniqueKey(TableRule):
+    """Columns whose values together may occur only once. A row with one of them missing is not compared."""
+
+    key, label, check_name = "unique", "Key of several columns", "Unique"
+    unique: Texts = Field(min_length=1)
+
+    def summary(self) -> str:
+        return f"unique {', '.join(self.unique)}"
+
+    def sentence(self) -> str:
+        return f"with a combination of {', '.join(self.unique)} that occurs more than once"
+
+    def columns(self, types: Types) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.unique))
+
+    def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
+        return {"unique": _swapped(self.unique, old, new)} if old in self.unique else {}
+
+
+class Target(Model):
+    columns: Texts = Field(min_length=1, description="The referring columns.")
+    table: str | None = Field(
+        None, description="The name of a table supplied with the run. Left out: this one."
+    )
+    key: Texts = Field(min_length=1, description="The columns of that table, in the same order.")
+
+
+class Reference(TableRule):
+    """Columns whose values have to be found in another table, or in other columns of this one."""
+
+    key, label, check_name = "references", "Reference to a table", "Reference"
+    references: Target
+
+    @property
+    def target(self) -> str:
+        return f"{self.references.table or 'this table'} ({', '.join(self.references.key)})"
+
+    def summary(self) -> str:
+        return f"{', '.join(self.references.columns)} in {self.target}"
+
+    def sentence(self) -> str:
+        return f"with a value that is not in {self.target}"
+
+    def columns(self, types: Types) -> tuple[str, ...]:
+        own_keys = () if self.references.table else self.references.key
+        return tuple(dict.fromkeys((*self.references.columns, *own_keys)))
+
+    def faults(self, types: Types) -> Faults:
+        target = self.references
+        if unknown := list(super().faults(types)):
+            yield from unknown
+        elif len(target.columns) != len(target.key):
+            yield self.key, "`columns` and `key` differ in length. List one key for each column."
+        elif len(set(target.columns)) < len(target.columns) or len(set(target.key)) < len(target.key):
+            yield self.key, "lists a column twice. Keep one."
+        elif not target.table and [types[n] for n in target.columns] != [types[n] for n in target.key]:
+            yield self.key, "`columns` and `key` differ in type. Give them the same one."
+
+    def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
+        if old not in self.columns(types):
+            return {}
+        target = self.references
+        table = {"table": target.table} if target.table else {}
+        key = list(target.key) if target.table else _swapped(target.key, old, new)
+        return {"references": {"columns": _swapped(target.columns, old, new), **table, "key": key}}
+
+
+class _WholeTable(TableRule):
+    def faults(self, types: Types) -> Faults:
+        yield from super().faults(types)
+        if self.tolerance:
+            yield "tolerance", "counts failing rows, and this rule has none. Widen its bounds instead."
+
+
+class RowCount(_WholeTable):
+    """`[min, max]` data rows. A minimum of 0 lets an empty table pass."""
+
+    key, label, check_name = "rows", "Number of rows", "Row Count"
+    rows: CountBounds
+
+    def summary(self) -> str:
+        return "number of rows"
+
+    def columns(self, types: Types) -> tuple[str, ...]:
+        return ()
+
+    def faults(self, types: Types) -> Faults:
+        yield from super().faults(types)
+        yield from ((self.key, fault) for fault in reversed_bounds(*self.rows))
+
+    def breach(self, rows: int) -> str | None:
+        return _breach("The number of rows", rows, self.rows, self.rows)
+
+
+class Aggregate(_WholeTable):
+    check_name = "Aggregate"
+    column: str
+
+    @abstractmethod
+    def of(self, total: Decimal, count: int) -> Decimal | None:
+        """The figure, given the sum and the number of the column's values."""
+
+    @property
+    def bounds(self) -> tuple[str | None, str | None]:
+        bounds: tuple[str | None, str | None] = getattr(self, self.key)
+        return bounds
+
+    @property
+    def _limits(self) -> list[Any]:
+        return [bound and parse_literals("decimal", (bound,))[0] for bound in self.bounds]
+
+    def summary(self) -> str:
+        return f"{self.key} of {self.column}"
+
+    def columns(self, types: Types) -> tuple[str, ...]:
+        return (self.column,)
+
+    def faults(self, types: Types) -> Faults:
+        yield from super().faults(types)
+        if types.get(self.column, "float") not in NUMBERS:
+            yield "column", f"{self.column} is not a number. Give it the type integer, float or decimal."
+        if any(isinstance(limit, Problem | str) for limit in self._limits):
+            yield self.key, "needs numbers as bounds, such as [400, 900]."
+        else:
+            yield from ((self.key, fault) for fault in reversed_bounds(*self._limits))
+
+    def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
+        return {"column": new} if self.column == old else {}
+
+    def breach(self, total: Decimal, count: int) -> str | None:
+        figure = self.of(total, count)
+        if figure is None:
+            return f"{self.column} has no values, so its {self.key} could not be checked."
+        return _breach(f"The {self.summary()}", figure, self._limits, self.bounds)
+
+
+class Sum(Aggregate):
+    """`[low, high]` for the sum of a number column."""
+
+    key, label = "sum", "Sum of a column"
+    sum: Bounds
+
+    def of(self, total: Decimal, count: int) -> Decimal | None:
+        return total
+
+
+class Mean(Aggregate):
+    """`[low, high]` for the mean of a number column."""
+
+    key, label = "mean", "Mean of a column"
+    mean: Bounds
+
+    def of(self, total: Decimal, count: int) -> Decimal | None:
+        return total / count if count else None
+
+
+def _breach(subject: str, figure: Decimal | int, limits: Any, written: tuple[Any, Any]) -> str | None:
+    low, high = limits
+    if (low is None or figure >= low) and (high is None or figure <= high):
+        return None
+    return f"{subject} is {float(figure):.15g}, which is {bounds_text(written)}"
+
+
+def _swapped(names: tuple[str, ...], old: str, new: str) -> list[str]:
+    return [new if name == old else name for name in names]
+
+
+TABLE_RULES: dict[str, type[TableRule]] = {kind.key: kind for kind in kinds_of(TableRule)}

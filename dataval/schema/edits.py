@@ -1,0 +1,148 @@
+"""Changes to a schema's tree of text. Each is made in place, and `edited` applies one to YAML."""
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from dataval.errors import Fault, SchemaError
+from dataval.rules.column import COLUMN_RULES
+from dataval.schema.checks import fits
+from dataval.schema.document import read_document
+from dataval.schema.load import parse_schema
+from dataval.schema.model import Column, Schema
+
+Tree = dict[str, Any]
+Edit = Callable[[Tree], object]
+
+
+def edited(schema: Schema, edit: Edit) -> Schema:
+    """The schema after the edit. Raises `SchemaError` if that would be faulty."""
+    from dataval.schema.rewrite import rewrite  # Only editing needs ruamel.yaml.
+
+    text = schema.to_yaml()
+    tree = read_document(text).tree
+    edit(tree)
+    return parse_schema(rewrite(text, tree))
+
+
+def set_key(keys: Tree, key: str, value: Any) -> None:
+    """An empty value removes the key."""
+    if value in (None, "", [], {}):
+        keys.pop(key, None)
+    else:
+        keys[key] = copy.deepcopy(value)
+
+
+def listed_under(keys: Tree, key: str) -> list[str]:
+    value = setting(keys, key)
+    return [value] if isinstance(value, str) else list(value or ())
+
+
+def column_keys(tree: Tree, name: str) -> Tree:
+    keys: Tree = tree["schema"][name] or {}
+    tree["schema"][name] = keys
+    return keys
+
+
+def setting(keys: Tree, key: str) -> Any:
+    """A key's value, whether it is written in short or long form."""
+    value = keys.get(key)
+    return value["value"] if key in COLUMN_RULES and isinstance(value, dict) else value
+
+
+def set_column_key(tree: Tree, name: str, key: str, value: Any) -> None:
+    keys = column_keys(tree, name)
+    if key in COLUMN_RULES and isinstance(keys.get(key), dict) and value not in (None, "", []):
+        value = keys[key] | {"value": value}
+    set_key(keys, key, value)
+    if key == "type":
+        for unfit in [other for other in keys if not fits(other, value or None)]:
+            del keys[unfit]
+
+
+def add_to_list(tree: Tree, name: str, key: str, values: Iterable[str]) -> None:
+    present = listed_under(column_keys(tree, name), key)
+    set_column_key(tree, name, key, list(dict.fromkeys([*present, *values])))
+
+
+def add_pairs(tree: Tree, name: str, key: str, pairs: dict[str, str]) -> None:
+    set_column_key(tree, name, key, (column_keys(tree, name).get(key) or {}) | pairs)
+
+
+def set_rule_option(tree: Tree, name: str, key: str, option: str, value: str | None) -> None:
+    """Set a rule's severity, tolerance or message. Without any, it goes back to its short form."""
+    keys = column_keys(tree, name)
+    long = keys[key] if isinstance(keys[key], dict) else {"value": keys[key]}
+    set_key(long, option, value)
+    keys[key] = long if len(long) > 1 else long["value"]
+
+
+def set_read_option(tree: Tree, key: str, value: Any) -> None:
+    options = tree.get("read") or {}
+    set_key(options, key, value)
+    set_top_key(tree, "read", options)
+
+
+def set_top_key(tree: Tree, key: str, value: Any) -> None:
+    """A new setting goes above the columns, where it will be seen."""
+    is_new = key not in tree
+    set_key(tree, key, value)
+    if is_new and key in tree and key != "rules":
+        keys = list(tree)
+        for later in keys[keys.index("schema") : -1]:
+            tree[later] = tree.pop(later)
+
+
+def add_column(tree: Tree, name: str, keys: Tree | None = None, after: str | None = None) -> None:
+    _refuse_taken(tree, name)
+    tree["schema"][name] = {"type": "string"} if keys is None else keys
+    if after is not None:
+        move_column(tree, name, list(tree["schema"]).index(after) + 1)
+
+
+def move_column(tree: Tree, name: str, index: int) -> None:
+    names = [other for other in tree["schema"] if other != name]
+    names.insert(index, name)
+    tree["schema"] = {other: tree["schema"][other] for other in names}
+
+
+def rename_column(tree: Tree, old: str, new: str, header: str | None = None) -> None:
+    """Rules follow the new name. `header`, if given, becomes an alias so that files still match."""
+    _refuse_taken(tree, new)
+    schema = Schema.model_validate(tree)
+    for rule, keys in zip(schema.rules, tree.get("rules") or (), strict=True):
+        keys.update(rule.renamed(schema.types, old, new))
+    if header is not None:
+        add_to_list(tree, old, "aliases", [header])
+    tree["schema"] = {new if name == old else name: keys for name, keys in tree["schema"].items()}
+
+
+def delete_columns(tree: Tree, names: Sequence[str]) -> None:
+    schema = Schema.model_validate(tree)
+    for rule in schema.rules:
+        if used := [name for name in rule.columns(schema.types) if name in names]:
+            raise SchemaError([Fault((), f"The rule '{rule.title}' uses {used[0]}. Delete that rule first.")])
+    if not tree["schema"].keys() - set(names):
+        raise SchemaError([Fault((), "A schema needs at least one column. Add another first.")])
+    for name in names:
+        del tree["schema"][name]
+
+
+def set_rule(tree: Tree, index: int | None, keys: Tree | None) -> None:
+    """Replace the rule at `index`. Without an index it is added, and without keys, deleted."""
+    rules = tree.get("rules") or []
+    start = len(rules) if index is None else index
+    rules[start : start + 1] = [keys] if keys else []
+    set_top_key(tree, "rules", rules)
+
+
+def default_of(key: str) -> Any:
+    """What a column's key means when it is left out."""
+    return (
+        COLUMN_RULES[key].model_fields["value"] if key in COLUMN_RULES else Column.model_fields[key]
+    ).default
+
+
+def _refuse_taken(tree: Tree, name: str) -> None:
+    if name in tree["schema"]:
+        raise SchemaError([Fault((), f"There is already a column called {name}. Choose another name.")])
