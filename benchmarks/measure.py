@@ -1,0 +1,87 @@
+"""Run a row's cases in turn, each time in a fresh process."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+from threading import Event
+from typing import NamedTuple
+
+import psutil
+
+from benchmarks.cases import Case, Command, Row
+
+SAMPLE_SECONDS = 0.005
+
+
+class FailedRunError(Exception):
+    """A tool crashed, or its counts were not the planted ones."""
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_bytes: float
+
+
+def measure(row: Row, repeats: int) -> dict[str, Usage]:
+    """The median of each case, by name."""
+    print(f"Timing {row.label}", file=sys.stderr)
+    # The warm-up fills the file cache, compiles bytecode and shows which modules a tool imports
+    # only once it is at work. The timed runs import those before the clock starts.
+    warmed = [(case, _run(case, [])[1]) for case in row.cases]
+    rounds = [[_run(case, late_imports)[0] for case, late_imports in warmed] for _ in range(repeats)]
+    return {
+        case.name: Usage(median(run.seconds for run in runs), median(run.peak_bytes for run in runs))
+        for case, runs in zip(row.cases, zip(*rounds, strict=True), strict=True)
+    }
+
+
+def _run(case: Case | Command, late_imports: list[str]) -> tuple[Usage, list[str]]:
+    """What the run used, and the modules that it imported on the clock."""
+    job = case.input.job()
+    title = f"{case.name} on {job.path.name}"
+    if isinstance(case, Command):
+        arguments = [part.format(data=job.path, schema=job.schema_path) for part in case.arguments]
+        return _spawn(title, arguments, b"", case.exit_status)[0], []
+    worker = [sys.executable, "-m", "benchmarks.worker"]
+    usage, output = _spawn(title, worker, pickle.dumps((case.tool, job, late_imports)), 0)
+    seconds, imported = json.loads(output.splitlines()[-1])
+    return usage._replace(seconds=seconds), imported
+
+
+def _spawn(title: str, arguments: list[str], stdin: bytes, exit_status: int) -> tuple[Usage, bytes]:
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    pipe, finished = subprocess.PIPE, Event()
+    start = time.perf_counter()
+    with (
+        subprocess.Popen(
+            arguments, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=Path(__file__).parents[1]
+        ) as process,
+        ThreadPoolExecutor(1) as sampler,
+    ):
+        peak = sampler.submit(_peak_bytes, psutil.Process(process.pid), finished)
+        try:
+            output, errors = process.communicate(stdin)
+        finally:
+            finished.set()
+        seconds = time.perf_counter() - start
+    # A Python crash also exits with 1, the status of a table that fails validation.
+    if process.returncode != exit_status or b"Traceback" in errors:
+        raise FailedRunError(f"{title} failed ({process.returncode}):\n{errors.decode(errors='replace')}")
+    return Usage(seconds, peak.result()), output
+
+
+def _peak_bytes(process: psutil.Process, finished: Event) -> int:
+    peak = 0
+    while not finished.wait(SAMPLE_SECONDS):
+        with suppress(psutil.Error):
+            # On Windows a virtual environment's Python is a launcher, and a child does the work.
+            family = [process, *process.children(recursive=True)] if psutil.WINDOWS else [process]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+    return peak

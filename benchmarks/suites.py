@@ -1,0 +1,139 @@
+"""What is compared with what."""
+
+import sys
+import sysconfig
+from pathlib import Path
+
+from benchmarks import forms
+from benchmarks.cases import Case, Command, Row, Table
+from benchmarks.inputs import Input
+from benchmarks.workloads import (
+    SHEET,
+    SMALL,
+    TALL,
+    THOUSAND_COLUMNS,
+    WIDE,
+    Workload,
+    accented,
+    clean,
+    keyed,
+    mostly_failing,
+    times,
+)
+
+DATAVAL = "with_dataval:validate"
+VALIDATORS = {
+    "dataval": DATAVAL,
+    "dataframely": "with_dataframely:validate",
+    "pandera": "with_pandera:validate",
+    "pointblank": "with_pointblank:validate",
+    "DuckDB": "with_duckdb:validate",
+}
+DATAVAL_COMMAND = str(Path(sysconfig.get_path("scripts")) / "dataval")
+SHAPES = (WIDE, TALL)
+
+
+def against_peers(title: str, inputs: dict[str, Input]) -> Table:
+    rows = [
+        Row(label, [Case(name, tool, given) for name, tool in VALIDATORS.items()])
+        for label, given in inputs.items()
+    ]
+    return Table(title, "dataval", "speed-up", rows)
+
+
+def against_twin(title: str, names: tuple[str, str], pairs: dict[str, tuple[Input, Input]]) -> Table:
+    """dataval on the first input of each pair against dataval on the second."""
+    rows = [
+        Row(label, [Case(name, DATAVAL, given) for name, given in zip(names, pair, strict=True)])
+        for label, pair in pairs.items()
+    ]
+    return Table(title, names[0], "cost", rows)
+
+
+def against_floor(title: str, floor: str, tool: str, inputs: dict[str, Input]) -> Table:
+    """dataval against another way through the same input."""
+    rows = [
+        Row(label, [Case("dataval", DATAVAL, given), Case(floor, tool, given)])
+        for label, given in inputs.items()
+    ]
+    return Table(title, "dataval", "cost", rows)
+
+
+def _peers() -> list[Table]:
+    sources = {"CSV": forms.CSV, "Parquet": forms.PARQUET, "frame": forms.FRAME}
+    inputs = {
+        f"{shape.name} {source}": Input(shape, form) for source, form in sources.items() for shape in SHAPES
+    }
+    return [
+        against_peers("Wide (200,000 x 100) and tall (3,000,000 x 12)", inputs),
+        against_peers("Small (1,460 x 81)", {"small CSV": Input(SMALL)}),
+    ]
+
+
+def _large() -> list[Table]:
+    fivefold = {f"{shape.name}5 CSV": Input(times(shape, 5)) for shape in SHAPES}
+    tenfold = {"tall10 CSV": (Input(times(TALL, 10)), Input(TALL))}
+    return [
+        against_peers("Five times the rows", fivefold),
+        against_twin("Ten times the rows", ("30,000,000 rows", "3,000,000 rows"), tenfold),
+    ]
+
+
+def _unusual() -> list[Table]:
+    failing = {f"{shape.name}, most cells failing": shape for shape in SHAPES}
+    inputs = {
+        "tall, shuffled integer keys": Input(keyed(TALL, "shuffled")),
+        "tall, shuffled text keys": Input(keyed(TALL, "text")),
+        **{f"{shape.name}, all quoted": Input(shape, forms.QUOTED) for shape in SHAPES},
+        **{label: Input(mostly_failing(shape)) for label, shape in failing.items()},
+        "1,000 columns": Input(THOUSAND_COLUMNS),
+    }
+    pairs = {label: (Input(mostly_failing(shape)), Input(clean(shape))) for label, shape in failing.items()}
+    return [
+        against_peers("Unusual CSV files", inputs),
+        against_twin("Most cells failing, against none", ("failing", "clean"), pairs),
+    ]
+
+
+def _irregular_pairs(shape: Workload) -> dict[str, tuple[Input, Input]]:
+    irregular = {
+        "decimal commas and day-first dates": Input(shape, forms.EUROPEAN),
+        "Windows-1252": Input(accented(shape), forms.WINDOWS_1252),
+        "one ragged row": Input(shape, forms.RAGGED),
+        "one stray quote": Input(shape, forms.STRAY_QUOTE),
+    }
+    return {f"{shape.name}, {label}": (given, Input(given.workload)) for label, given in irregular.items()}
+
+
+def _reading() -> list[Table]:
+    pairs = _irregular_pairs(WIDE) | _irregular_pairs(TALL)
+    workbook = {"workbook, 100,000 x 30": Input(SHEET, forms.WORKBOOK)}
+    regular = {f"{shape.name}, regular": Input(shape) for shape in SHAPES}
+    return [
+        against_twin("Irregular CSV files", ("irregular", "plain twin"), pairs),
+        against_floor("Workbook", "fastexcel, read only", "with_fastexcel:read", workbook),
+        against_floor(
+            "What lenient reading costs a regular file",
+            "`pl.read_csv`, then dataval",
+            "with_dataval:validate_after_plain_read",
+            regular,
+        ),
+    ]
+
+
+def _process() -> list[Table]:
+    validate = (DATAVAL_COMMAND, "validate", "{data}", "--schema", "{schema}")
+    commands: list[Case | Command] = [
+        Command("`dataval validate`", validate, Input(SMALL), exit_status=1),
+        Command("`import polars`", (sys.executable, "-c", "import polars"), Input(SMALL)),
+    ]
+    return [Table("Whole process, imports included", commands[0].name, "cost", [Row("small CSV", commands)])]
+
+
+SUITES: dict[str, list[Table]] = {
+    "peers": _peers(),
+    "large": _large(),
+    "unusual": _unusual(),
+    "reading": _reading(),
+    "process": _process(),
+}

@@ -1,0 +1,1 @@
+"""One module for each library, so that a timed process imports no other."""
