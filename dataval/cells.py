@@ -8,6 +8,8 @@ native cell in its one standard way and flags it, so that no text convention is 
 import polars as pl
 
 MIXED = pl.Struct({"text": pl.String, "native": pl.Boolean})
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # The years 1 to 9999, counted from 1970.
+_TICKS_A_DAY = {"ms": 86_400_000, "us": 86_400_000_000}
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -28,13 +30,23 @@ def spelled(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         return cells.struct.field("text").alias(cells.meta.output_name())
     if dtype.is_float():
         return cells.cast(pl.String).str.strip_suffix(".0")
-    if isinstance(dtype, pl.Datetime):
-        return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
+    if isinstance(dtype, pl.Date | pl.Datetime):
+        clock = " %H:%M:%S%.f" + ("%:z" if dtype.time_zone else "") if isinstance(dtype, pl.Datetime) else ""
+        text = pl.when(on_calendar(cells, dtype)).then(cells).dt.to_string(f"%Y-%m-%d{clock}")
+        return text.fill_null(cells.to_physical().cast(pl.String) + " (outside the years 1 to 9999)")
     if dtype == pl.Time:
         return cells.dt.to_string("%H:%M:%S%.f")
     if is_castable(dtype):
         return cells.cast(pl.String)
     return cells.map_batches(_printed, return_dtype=pl.String)
+
+
+def on_calendar(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Databases write "infinity" as a date so far off that Polars panics over it."""
+    if isinstance(dtype, pl.Datetime) and dtype.time_unit == "ns":
+        return cells.is_not_null()
+    ticks = _TICKS_A_DAY[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
+    return cells.to_physical().is_between(_FIRST_DAY * ticks, (_LAST_DAY + 1) * ticks - 1)
 
 
 def spelled_series(cells: pl.Series) -> pl.Series:

@@ -1,5 +1,6 @@
 """How one column's raw cells become typed values: clean-ups in order, then the cast."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from typing import Any, Self
 
 import polars as pl
 
-from dataval.cells import MIXED, is_native, is_text, spelled
+from dataval.cells import MIXED, is_castable, is_native, is_text, spelled
 from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, evidence_of_dtype, parse_literals
 from dataval.parsing.base import NO_TEXT, Plain, patched
 from dataval.parsing.words import StringParser
@@ -20,6 +21,10 @@ from dataval.schema.model import Column, ReadOptions
 ERROR_CELLS = [
     *("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"),
     *("#SPILL!", "#CALC!", "#GETTING_DATA", "#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CONNECT!", "#BUSY!"),
+    *("#PYTHON!", "#ERROR!"),
+    # A CSV file has them in the language of the program that saved it.
+    *("#NV", "#BEZUG!", "#WERT!", "#ZAHL!", "#VALEUR!", "#NOM?", "#NOMBRE!", "#N/D", "#N/B", "#WAARDE!"),
+    *("#¡VALOR!", "#¡REF!", "#¡DIV/0!", "#VALOR!", "#VALORE!", "#RIF!"),
 ]
 MISSING_SPELLINGS = ["NA", "N/A", "NAN", "NULL", "NONE"]
 
@@ -54,10 +59,9 @@ class Harmonizer:
         raw = source.dtypes[position]
         missing = (*column.missing, *read.missing)
         trim = not source.typed if column.trim is None else column.trim
-        cleaned = (
-            column.replace or column.case or column.map or column.missing or column.default or column.trim
-        )
-        kept = column.type is None and not cleaned and raw not in (pl.String, MIXED)
+        rewritten = column.replace or column.case or column.map or column.default or (trim and is_text(raw))
+        as_text = raw in (pl.String, MIXED) or (rewritten and is_castable(raw))
+        kept = column.type is None and not as_text
         spelling = Spelling(
             decimal_mark=column.decimal_mark or read.decimal_mark,
             day_first=read.day_first,
@@ -66,7 +70,8 @@ class Harmonizer:
         )
         parser = None if kept else PARSERS[column.type or "string"](spelling)
         default = None if column.default is None else parse_literals(column.type, (column.default,))[0]
-        settings = (trim, column.replace, column.case, column.map, missing, default)
+        replacements = tuple((pattern, _template(pattern, new)) for pattern, new in column.replace)
+        settings = (trim, replacements, column.case, column.map, missing, default)
         return cls(raw, parser, source.typed, *settings).given(())
 
     def given(self, evidence: Evidence) -> Self:
@@ -84,7 +89,7 @@ class Harmonizer:
     def quick(self, raw: pl.Expr) -> Plain:
         """The cast of the cells that need no clean-up."""
         if self.parser is None:
-            return Plain(raw.fill_nan(None) if self.raw.is_float() else raw)
+            return Plain(self._kept(raw.fill_nan(None) if self.raw.is_float() else raw))
         text = spelled(raw, self.raw)
         untouched = [~text.is_in(self._listed)] if self._listed else []
         untouched += [~text.str.contains(pattern) for pattern, _ in self.replace]
@@ -112,7 +117,14 @@ class Harmonizer:
 
     def output(self, raw: pl.Series) -> pl.Series:
         """The column as the harmonized table holds it."""
-        return self.values(raw)["value"].cast(self.parser.output_dtype) if self.parser else raw
+        if self.parser is None:
+            return raw.to_frame("raw").select(self._kept(_RAW)).to_series() if self.missing else raw
+        return self.values(raw)["value"].cast(self.parser.output_dtype)
+
+    def _kept(self, raw: pl.Expr) -> pl.Expr:
+        if not self.missing or not is_castable(self.raw):
+            return raw
+        return pl.when(~spelled(raw, self.raw).is_in(self.missing)).then(raw)
 
     @cached_property
     def _quick(self) -> Plain:
@@ -152,10 +164,9 @@ class Harmonizer:
     def _thorough(self, raw: pl.Series) -> pl.DataFrame:
         cells = raw.to_frame("raw")
         if self.parser is None:
-            # Only a NaN gets here. Rules take it for missing, and the output keeps it.
-            return cells.select(
-                value=self._quick.value, problem=NO_TEXT, evidence=NO_TEXT, changes=_UNCHANGED
-            )
+            # A NaN gets here too. Rules take it for missing, and the output keeps it.
+            changes = _bit(self._kept(_RAW).is_null() & _RAW.is_not_null(), CleanUp.MISSING)
+            return cells.select(value=self._quick.value, problem=NO_TEXT, evidence=NO_TEXT, changes=changes)
 
         cells = cells.select(
             text=spelled(_RAW, self.raw), native=is_native(_RAW, self.raw), changes=_UNCHANGED
@@ -180,7 +191,9 @@ class Harmonizer:
 
     @property
     def _is_error(self) -> pl.Expr:
-        return pl.lit(False) if self.typed_source else _TEXT.is_in(ERROR_CELLS).fill_null(False)
+        if self.typed_source:
+            return pl.lit(False)
+        return (_TEXT.is_in(ERROR_CELLS) | (_NATIVE & _TEXT.str.starts_with("#"))).fill_null(False)
 
     def _clean_ups(self) -> Iterator[tuple[CleanUp, pl.Expr]]:
         # Stripping points from text must not make a native 1.5 into 15, nor #DIV/0! into 0.
@@ -191,6 +204,8 @@ class Harmonizer:
             replaced = _TEXT
             for pattern, replacement in self.replace:
                 replaced = replaced.str.replace_all(pattern, replacement)
+            if self.trim and not self._is_string:
+                replaced = replaced.str.strip_chars()  # What is left of "12 oz" without its unit.
             yield CleanUp.REPLACE, pl.when(protected).then(_TEXT).otherwise(replaced)
         if self.case:
             yield CleanUp.CASE, pl.when(protected).then(_TEXT).otherwise(self._cased(_TEXT))
@@ -202,6 +217,20 @@ class Harmonizer:
             else _TEXT.str.to_uppercase().is_in(MISSING_SPELLINGS)
         )
         yield CleanUp.MISSING, pl.when(~(usual | _TEXT.is_in(["", *self._missing]))).then(_TEXT)
+
+
+def _template(pattern: str, replacement: str) -> str:
+    """The replacement as Polars wants it. Polars writes \\1 as it is, and drops the $5 of "US$5"."""
+    if not re.search(r"[$\\]", replacement):
+        return replacement
+    names = pl.Series([""]).str.extract_groups(pattern).struct.fields
+    groups = {"0", *names, *(str(number + 1) for number in range(len(names)))}
+
+    def translated(found: re.Match[str]) -> str:
+        group = found[1] or found[2] or found[3]
+        return f"${{{group}}}" if group in groups else found[0].replace("$$", "$").replace("$", "$$")
+
+    return re.sub(r"\$\$|\$\{(\w+)\}|[$\\](\d+)|\$(\w*)", translated, replacement)
 
 
 def _bit(condition: pl.Expr, clean_up: CleanUp) -> pl.Expr:

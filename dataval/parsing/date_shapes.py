@@ -39,6 +39,19 @@ _DIRECTIVES = {
     "half": "%p",
     "offset": "%#z",
 }
+_SPELLED_OUT = {
+    **dict.fromkeys(["%D", "%x"], "%m/%d/%y"),
+    **dict.fromkeys(["%T", "%X"], "%H:%M:%S"),
+    **dict.fromkeys(["%z", "%:z"], "%#z"),
+    "%F": "%Y-%m-%d",
+    "%R": "%H:%M",
+    "%r": "%I:%M:%S %p",
+    "%+": "%Y-%m-%dT%H:%M:%S%.f%#z",
+    # Polars counts %f in nanoseconds, so .5 would be lost, and it skips whatever zone %Z stands for.
+    ".%f": "%.f",
+    "%f": "%6f",
+    "%Z": "UTC",
+}
 _MAY_BE_A_DATE = r"^[0-9A-Z ,.:/+-]{1,60}$"
 
 
@@ -53,8 +66,14 @@ class DateShape:
 
 def standard_characters(text: pl.Expr) -> pl.Expr:
     return text.str.to_uppercase().str.replace_many(
-        {"\u00a0": " ", "\u202f": " ", "SEPTE": "SEPTE", "SEPT": "SEP"}, leftmost=True
+        {"\u00a0": " ", "\u202f": " ", "SEPTE": "SEPTE", "SEPT": "SEP", "A.M.": "AM", "P.M.": "PM"},
+        leftmost=True,
     )
+
+
+def polars_pattern(pattern: str) -> str:
+    """A schema's pattern, in directives that mean to Polars what they mean to Python."""
+    return re.sub(r"\.%f|%:?.", lambda found: _SPELLED_OUT.get(found[0], found[0]), pattern)
 
 
 def shape_of(text: pl.Expr) -> pl.Expr:

@@ -8,8 +8,9 @@ from typing import ClassVar, Literal, Self
 
 import polars as pl
 
+from dataval.cells import on_calendar
 from dataval.parsing.base import NO_TEXT, Evidence, Parser, Plain, by_shape, first_problem, outcome
-from dataval.parsing.date_shapes import DateShape, read_shape, shape_of, standard_characters
+from dataval.parsing.date_shapes import DateShape, polars_pattern, read_shape, shape_of, standard_characters
 from dataval.parsing.problems import Problem
 
 SERIAL_FORMAT = "excel"
@@ -73,8 +74,9 @@ class MomentParser(Parser):
         )
         parts += [self._by_shape(part) for part in shaped.partition_by("pattern")]
         value, loss = self._narrowed()
+        unreal = first_problem((~on_calendar(_MOMENT, pl.Datetime(self.unit)), Problem.NO_SUCH_DATE))
         read = pl.concat(parts).sort("index")
-        return read.select(outcome(value, pl.coalesce(_PROBLEM, loss), pl.col("evidence")))
+        return read.select(outcome(value, pl.coalesce(_PROBLEM, unreal, loss), pl.col("evidence")))
 
     def _by_shape(self, cells: pl.DataFrame) -> pl.DataFrame:
         shape = read_shape(cells["shape"][0])
@@ -114,7 +116,7 @@ class MomentParser(Parser):
         )
 
     def _by_formats(self, cells: pl.DataFrame) -> pl.DataFrame:
-        formats = self.spelling.date_formats
+        formats = [polars_pattern(form) for form in self.spelling.date_formats]
         readings = cells.with_columns(self._formatted(form).alias(f"by{n}") for n, form in enumerate(formats))
         by = [pl.col(f"by{n}") for n in range(len(formats))]
 
@@ -128,7 +130,7 @@ class MomentParser(Parser):
             problem=first_problem((_MOMENT.is_null(), Problem.OTHER_FORMAT))
         )
         century = pl.when(read_by("%-?y")).then(pl.lit("century"))
-        return _read(readings, [century], zoned=read_by(_OFFSET.pattern))
+        return _read(readings, [century], zoned=read_by(f"{_OFFSET.pattern}|UTC"))
 
     def _formatted(self, pattern: str) -> pl.Expr:
         if pattern == SERIAL_FORMAT:
@@ -138,6 +140,9 @@ class MomentParser(Parser):
             since_1970 = (pl.when(days.is_between(61, last, closed="left")).then(days) - 25_569) * 86_400_000
             return since_1970.round().cast(pl.Int64).cast(pl.Datetime("ms")).dt.cast_time_unit(self.unit)
         moment = self._strptime(pattern)
+        if re.fullmatch("(%[YymdHMS]){2,}", pattern):
+            # With nothing between the fields, 2024111 could be in January or in November.
+            moment = pl.when(_TEXT.str.len_bytes() == len(pattern.replace("%Y", "2024"))).then(moment)
         # Polars' %Y would take 24 for the year 24.
         return pl.when(moment.dt.year() >= 1000).then(moment)
 
@@ -177,8 +182,9 @@ class DateParser(MomentParser):
 
     def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
         if isinstance(dtype, pl.Datetime):
-            return Plain(cells.dt.date(), lambda _: [cells.dt.time() == time()])
-        return super().direct(cells, dtype)
+            moment = pl.when(on_calendar(cells, dtype)).then(cells)
+            return Plain(moment.dt.date(), lambda _: [moment.dt.time() == time()])
+        return Plain(cells, lambda value: [on_calendar(value, dtype)]) if dtype == pl.Date else None
 
     def _iso(self, text: pl.Expr) -> Plain:
         return Plain(
@@ -216,11 +222,12 @@ class DatetimeParser(MomentParser):
         return pl.Datetime(self.unit, "UTC" if self.zoned else None)
 
     def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
+        if not isinstance(dtype, pl.Date | pl.Datetime):
+            return None
+        moment: pl.Expr = pl.when(on_calendar(cells, dtype)).then(cells)
         if isinstance(dtype, pl.Datetime) and dtype.time_zone:
-            cells = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return (
-            Plain(cells.cast(self.dtype, strict=False)) if isinstance(dtype, pl.Date | pl.Datetime) else None
-        )
+            moment = moment.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return Plain(moment.cast(self.dtype, strict=False))
 
     def _iso(self, text: pl.Expr) -> Plain:
         iso = pl.when(text.str.contains(_ISO_DATETIME + ("Z$" if self.zoned else "$"))).then(text)

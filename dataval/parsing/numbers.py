@@ -12,7 +12,13 @@ from dataval.parsing.problems import Problem
 
 EXACT_IN_FLOAT = 2**53
 _MARK_WORDS = {".": "point", ",": "comma"}
-_SHAPE_COLUMNS = {"sign": pl.String, "shift": pl.Int64, "problem": pl.String, "evidence": pl.String}
+_SHAPE_COLUMNS = {
+    "sign": pl.String,
+    "shift": pl.Int64,
+    "reading": pl.String,  # Of a shape with two: its separator, then the decimal mark that was applied.
+    "problem": pl.String,
+    "evidence": pl.String,
+}
 
 
 @dataclass(frozen=True)
@@ -107,11 +113,11 @@ class NumberParser(Parser):
         problem = pl.coalesce("problem", "loss")
         return self._valued(numbers).select(outcome(pl.col("value"), problem, pl.col("evidence")))
 
-    def _describe(self, shape: str, native: bool) -> tuple[str | None, int | None, str | None, str | None]:
+    def _describe(self, shape: str, native: bool) -> tuple[str | int | None, ...]:
         number = read_shape(shape)
         if number is None:
             padded = read_shape(shape.strip()) is not None
-            return None, None, Problem.PADDED if padded else Problem.NOT_A_NUMBER, None
+            return None, None, None, Problem.PADDED if padded else Problem.NOT_A_NUMBER, None
 
         words, problem = [], None
         mark: str | None = "." if native else self.spelling.decimal_mark
@@ -133,9 +139,10 @@ class NumberParser(Parser):
 
         evidence = None if native else " ".join(words)
         if mark is None or mark not in number.fraction_digits:
-            return None, None, Problem.OTHER_MARK if mark else Problem.DECIMAL_MARK, evidence
+            return None, None, None, Problem.OTHER_MARK if mark else Problem.DECIMAL_MARK, evidence
         shift = -number.fraction_digits[mark] - (2 if number.unit == "%" else 0)
-        return "-" if number.negative else "", shift, problem, evidence
+        reading = number.lone_separator + mark if number.lone_separator and not native else ""
+        return "-" if number.negative else "", shift, reading, problem, evidence
 
 
 @dataclass(frozen=True)
@@ -152,7 +159,8 @@ class IntegerParser(NumberParser):
 
     def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
         if dtype.is_float():
-            return self._cast(cells).also(lambda _: [cells == cells.floor()])
+            wide = cells.cast(pl.Float64)  # Polars' `floor` leaves a Float16 as it is.
+            return self._cast(wide).also(lambda _: [wide == wide.floor()])
         return self._cast(cells) if dtype.is_integer() else None
 
     def _cast(self, text: pl.Expr) -> Plain:
@@ -216,8 +224,11 @@ class DecimalParser(NumberParser):
         return pl.Decimal(38, self.scale)
 
     def given(self, evidence: Evidence) -> Self:
-        scales = [int(word[6:]) for word in evidence if word.startswith("scale:")]
-        return replace(super().given(evidence), scale=max(scales, default=0))
+        parser = super().given(evidence)
+        # 1.234 asks for three digits only as long as it is read as a fraction.
+        standing = ("scale:", f"scale.{parser.lone_point}:", f"scale,{parser.lone_comma}:")
+        scales = [int(word.partition(":")[2]) for word in evidence if word.startswith(standing)]
+        return replace(parser, scale=max(scales, default=0))
 
     def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
         exact = dtype.is_integer() or dtype.is_decimal()
@@ -236,7 +247,7 @@ class DecimalParser(NumberParser):
             .cast(self.dtype, strict=False),
             evidence=pl.concat_str(
                 "evidence",
-                pl.when(storable).then(pl.format("scale:{}", scale)).otherwise(NO_TEXT),
+                pl.when(storable).then(pl.format("scale{}:{}", "reading", scale)).otherwise(NO_TEXT),
                 separator=" ",
                 ignore_nulls=True,
             ),
