@@ -22,9 +22,22 @@ from dataval.readers.workbook import Workbook
 Readable = str | os.PathLike[str] | IO[bytes] | pl.DataFrame | pl.LazyFrame | File | Source
 
 _PARQUET = re.compile(rb"PAR1[^ -~\t\r\n]")  # Not a CSV whose first column is called PAR1.
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([{\[]|\]\s*$))')
-_MARKUP = re.compile(rb"\s*<(!doctype|!--|\?xml|(html|head|body|meta|table|div)\b)", re.IGNORECASE)
+# Comments and code fences are no JSON, but the message should say so.
+_JSON = re.compile(rb'\s*((```|//|/\*|#)[^\n]*\n\s*+){0,9}(\{\s*["}]|\[\s*([{\[]|\]\s*$))')
 _EXPORT = "Export the table as CSV, xlsx or Parquet."
+_OTHER_FILES = {
+    rb"\s*%PDF-": f"it is a PDF document, not a table. {_EXPORT}",
+    rb"\{\\rtf": f"it is an RTF document, not a table. {_EXPORT}",
+    rb"SQLite format 3\0": f"it is an SQLite database, not a table. {_EXPORT}",
+    rb"\x89PNG|\xff\xd8\xff": f"it is an image, not a table. {_EXPORT}",
+    rb"PARE[^ -~\t\r\n]": "it is an encrypted Parquet file. Save a copy without encryption.",
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "it is an archive. Unpack it first.",
+}
+# A tag alone proves nothing: stock quotes come with headers such as <TICKER>,<DATE>.
+_MARKUP = re.compile(
+    rb"\s*<(!doctype|!--|\?xml|html\b|[a-z].{0,4096}?(</[a-z]|/>))", re.IGNORECASE | re.DOTALL
+)
+_ARROW_STREAM_START, _ARROW_STREAM_END = b"\xff\xff\xff\xff", b"\xff\xff\xff\xff\0\0\0\0"
 
 
 def open_source(given: Readable, expected: Expected) -> Source:
@@ -43,23 +56,34 @@ def open_source(given: Readable, expected: Expected) -> Source:
 def _as_file(given: object) -> File:
     if isinstance(given, File):
         return given
+    name = (
+        os.fsdecode(given)
+        if isinstance(given, str | os.PathLike)
+        else str(getattr(given, "name", "the file"))
+    )
+    try:
+        return File(name, _content(given))
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise ReadError(f"Cannot read {name}: {cause}.") from error
+
+
+def _content(given: object) -> Path | bytes:
     if isinstance(given, str | os.PathLike):
         path = Path(given)
         # A pipe can be read only once.
-        is_pipe = path.is_fifo() or path.is_char_device()
-        return File(os.fspath(given), path.read_bytes() if is_pipe else path.absolute())
+        return path.read_bytes() if path.is_fifo() or path.is_char_device() else path.absolute()
     if not hasattr(given, "read"):
         raise ReadError(f"Cannot read a {type(given).__name__}. Give a path, a binary file or a frame.")
-    content = given.getvalue() if isinstance(given, io.BytesIO) else given.read()
-    if not isinstance(content, bytes):
+    if not isinstance(given.read(0), bytes):
         raise ReadError("Cannot read a file that was opened as text. Open it with 'rb', or give its path.")
-    return File(str(getattr(given, "name", "the file")), content)
+    return given.getvalue() if isinstance(given, io.BytesIO) else bytes(given.read())
 
 
 def _open_file(file: File, expected: Expected) -> Source:
     if file.start(2) == b"\x1f\x8b":
         file = file.gunzipped()
-    magic, content = file.start(8), file.content
+    magic, content = file.start(32), file.content
     if not magic:
         raise file.error("it is empty.")
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -68,13 +92,17 @@ def _open_file(file: File, expected: Expected) -> Source:
         return Scan(lambda: pl.scan_parquet(content, glob=False, hive_partitioning=False), "Parquet", file)
     if magic.startswith(b"ARROW1\0\0"):
         return Scan(lambda: pl.scan_ipc(content, glob=False, hive_partitioning=False), "Arrow", file)
-    if magic.startswith(b"\xff\xff\xff\xff"):
+    if magic.startswith(_ARROW_STREAM_START):
+        # A stream that is cut between two batches would read as a shorter table.
+        if file.end(len(_ARROW_STREAM_END)) != _ARROW_STREAM_END:
+            raise file.error("this Arrow stream is truncated: its end marker is missing. Fetch it again.")
         return Scan(lambda: pl.read_ipc_stream(content).lazy(), "Arrow", file)
-    if magic.startswith(b"%PDF-"):
-        raise file.error(f"it is a PDF document, not a table. {_EXPORT}")
+    for signature, cause in _OTHER_FILES.items():
+        if re.match(signature, magic):
+            raise file.error(cause)
 
     text = Text(file, expected.read.encoding)
-    start = next(text.chunks(), b"")
+    start = text.head()
     if _MARKUP.match(start):
         raise file.error(f"it is an HTML or XML page, not a table. {_EXPORT}")
     return JsonRecords(text, expected) if _JSON.match(start) else Delimited(text, start, expected)

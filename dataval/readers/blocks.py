@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dataval.readers.records import LF, Block
+from dataval.readers.records import CR, LF, Block
 from dataval.readers.source import cell_column, numbered
 
 
@@ -36,13 +36,18 @@ def swallowing_rows(block: Block, delimiter: str, width: int) -> list[int]:
     if block.unquoted is None:
         return []
     codes = np.frombuffer(block.data, np.uint8)
-    if np.count_nonzero(codes == LF) == block.rows:
+    breaks = codes == LF
+    if not block.data.endswith(b"\r\n") and CR in block.data:
+        breaks |= (codes == CR) & ~block.unquoted
+    if np.count_nonzero(breaks) == block.rows:
         return []
-    line_ends = np.flatnonzero(codes == LF)
+    line_ends = np.flatnonzero(breaks)
+    sizes = np.diff(line_ends, prepend=-1) - 1
+    is_filled = sizes > (codes[line_ends - 1] == CR)
     looks_whole = _per_line(np.flatnonzero(codes == ord(delimiter)), line_ends) == width - 1
     last_lines = np.flatnonzero(block.unquoted[line_ends])
-    lines = np.diff(last_lines, prepend=-1)
-    whole_lines = np.diff(np.cumsum(looks_whole)[last_lines], prepend=0)
+    lines = np.diff(np.cumsum(is_filled)[last_lines], prepend=0)
+    whole_lines = np.diff(np.cumsum(looks_whole & is_filled)[last_lines], prepend=0)
     return [block.first_row + int(row) for row in np.flatnonzero((lines > 1) & (whole_lines == lines))]
 
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import polars as pl
 
 from dataval.cells import spelled, spelled_series
+from dataval.parsing import Problem, parse_literals
 from dataval.phrases import clipped, counted, listed
 from dataval.readers.header import Header
 from dataval.readers.source import MISSHAPEN, ROW, Notice, cell_column
@@ -13,7 +15,6 @@ from dataval.readers.source import MISSHAPEN, ROW, Notice, cell_column
 _CLOSING_ROWS = 50
 _TOTAL = re.compile(r"(grand\s+)?totals?:?", re.IGNORECASE)
 _NOTE = re.compile(r"(notes?|source):", re.IGNORECASE)
-_NUMBER = re.compile(r"[\W_]*\d[\d\W]*(e[-+]?\d+)?|-", re.IGNORECASE)
 
 
 class Body:
@@ -30,8 +31,7 @@ class Body:
         # The last rows are held back until it is certain that they are not the end of the table.
         held = None
         for batch in batches:
-            if batch[ROW][0] <= self._header.row:
-                batch = batch.slice(self._header.row - batch[ROW][0] + 1)
+            batch = batch.slice(batch[ROW].search_sorted(self._header.row, side="right"))
             blank = self._blank(batch)
             if len(self._columns) > 1 and blank.any():
                 batch = batch.filter(~blank)
@@ -48,7 +48,9 @@ class Body:
     def _blank(self, batch: pl.DataFrame) -> pl.Series:
         # A cheap look at the first column clears nearly every row.
         first = spelled_series(batch[self._columns[0]])
-        maybe = ((first < "!") | ((first >= "\u00a0") & (first < "\u00a1"))).fill_null(True)
+        maybe = ((first < "!") | (first >= "\x85")).fill_null(True)
+        if maybe.any():
+            maybe = (first.str.strip_chars() == "").fill_null(True)
         if not maybe.any():
             return maybe
         empty = [_is_empty(name, batch.schema[name]) for name in self._columns]
@@ -78,13 +80,16 @@ class Body:
         rows = [[cell.strip() for cell in row if cell and cell.strip()] for row in texts]
         overflowing = [(problem or "").startswith("past") for problem in tail[MISSHAPEN]]
 
+        # Where a blank row follows every row, it sets nothing apart.
+        usual_step = min((b - a for a, b in pairwise([self._header.row, *numbers])), default=1)
+
         # The first row stays: a table needs some data before it can have a closing row.
         start = len(rows)
         for index in range(len(rows) - 1, 0, -1):
             cells = rows[index]
             if overflowing[index] or len(cells) != 1 or not any(map(str.isalpha, cells[0])):
                 break
-            if _NOTE.match(cells[0]) or numbers[index] > numbers[index - 1] + 1:
+            if _NOTE.match(cells[0]) or numbers[index] > numbers[index - 1] + usual_step:
                 start = index
         if start > 1 and not overflowing[start - 1] and _is_total(rows[start - 1]):
             start -= 1
@@ -99,7 +104,11 @@ class Body:
 
 
 def _is_total(cells: list[str]) -> bool:
-    return bool(_TOTAL.fullmatch(cells[0])) and all(_NUMBER.fullmatch(cell) for cell in cells[1:])
+    return bool(_TOTAL.fullmatch(cells[0])) and all(map(_is_number, cells[1:]))
+
+
+def _is_number(cell: str) -> bool:
+    return cell == "-" or parse_literals("float", (cell,))[0] is not Problem.NOT_A_NUMBER
 
 
 def _is_empty(name: str, dtype: pl.DataType) -> pl.Expr:

@@ -6,23 +6,28 @@ from dataclasses import replace
 
 import polars as pl
 
+from dataval.errors import ReadError
 from dataval.phrases import first_line, listed
 from dataval.readers.ahead import read_ahead
 from dataval.readers.blocks import parse, rows_of, swallowing_rows
 from dataval.readers.body import Body
 from dataval.readers.header import MOST_COLUMNS, Expected, Header, Row, find_header
 from dataval.readers.records import UnendingRecordError, blocks
-from dataval.readers.source import Layout, Notice, Source
+from dataval.readers.source import MISSHAPEN, ROW, Layout, Notice, Source, cell_column
 from dataval.readers.text import Text
 
 _DELIMITERS = ",;\t|"
+_RARE_DELIMITERS = ":^~ "
+_WHOLE_LINES = "\x1f"
+"""Stands for no delimiter: a spreadsheet with decimal commas saves one column as 1,5 without quotes."""
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
+_DOUBLE_SPACED = re.compile(rb"[^\r\n]*\r\r\n")
 _SAMPLE_BYTES = 2**16
 
 
 class Delimited(Source):
     def __init__(self, text: Text, start: bytes, expected: Expected) -> None:
-        """`start` is the text's first chunk."""
+        """`start` is the text's head."""
         self.name = text.file.name
         self._text = text
         self._read = expected.read
@@ -34,7 +39,14 @@ class Delimited(Source):
         self.header = self._header.names
         self.dtypes = [pl.String()] * len(self.header)
         self.notices = self._header.notices
-        self.layout = Layout("CSV", text.encoding_name, self._delimiter, header_row=self._header.row)
+        self._double_spaced = len(self.header) == 1 and bool(_DOUBLE_SPACED.match(start))
+        self.layout = Layout(
+            "CSV",
+            text.encoding_name,
+            stated or self._delimiter.strip(_WHOLE_LINES) or None,
+            header_row=self._header.row,
+            footer_rows=expected.read.footer_rows,
+        )
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         body = Body(self._header, self._read.footer_rows)
@@ -46,7 +58,7 @@ class Delimited(Source):
         except UnicodeError as error:
             raise self._text.undecodable(error) from None
         except pl.exceptions.PolarsError as error:
-            raise self._text.file.error(f"{first_line(error)}. Save it again as CSV.") from error
+            raise self._unparsable(error) from error
         if swallowing:
             body.notices.append(
                 Notice(
@@ -59,18 +71,25 @@ class Delimited(Source):
 
     def _parsed(self, swallowing: list[int]) -> Iterator[pl.DataFrame]:
         width = len(self.header)
-        chunks = (chunk if n else chunk[self._skipped :] for n, chunk in enumerate(self._text.chunks()))
-        for block in read_ahead(blocks(chunks, self._delimiter)):
+        for block in read_ahead(blocks(self._text.chunks(self._skipped), self._delimiter)):
             swallowing += (r for r in swallowing_rows(block, self._delimiter, width) if r > self._header.row)
-            yield parse(block, self._delimiter, width, self._read.pad_short_rows)
+            batch = parse(block, self._delimiter, width, self._read.pad_short_rows)
+            if self._double_spaced:
+                # A spreadsheet shows a blank row after each CR CR LF, but it is no missing value.
+                filled = pl.any_horizontal(pl.col(cell_column(0), MISSHAPEN).is_not_null())
+                batch = batch.filter(filled | (pl.col(ROW) % 2 == 1))
+            yield batch
 
     def _find_table(self, start: bytes, stated: str | None, expected: Expected) -> tuple[str, Header]:
         """The delimiter under which the header names the most columns, and the rows agree with it best."""
-        present = [d for d in _DELIMITERS if d.encode() in start[:_SAMPLE_BYTES]]
-        # For a table of one column, any delimiter that the text does not hold will do.
-        absent = [d for d in ",\t|" if d not in present][:1]
-        ranked, failure = [], None
-        for delimiter in [stated] if stated else present + absent:
+        ranked: list[tuple[tuple[float, ...], str, Header]] = []
+        failure = None
+        for delimiter in stated or _candidates(start[:_SAMPLE_BYTES]):
+            if delimiter == _WHOLE_LINES and any(header.matches > 1 for _, _, header in ranked):
+                break
+            is_rare = not stated and delimiter in _RARE_DELIMITERS
+            if is_rare and any(header.matches or not expected.names for _, _, header in ranked):
+                break
             rows: list[Row] = []
             try:
                 rows.extend(_first_rows(start, delimiter, expected.rows_to_search))
@@ -78,16 +97,29 @@ class Delimited(Source):
                 failure = failure or error  # If it is real, reading the rows will say so.
             except UnicodeError as error:
                 raise self._text.undecodable(error) from None
-            if header := find_header(rows, expected):
-                ranked.append((_rank(header, rows), delimiter, header))
-        if not ranked:
-            nothing = f"row {self._read.header_row} is empty. Correct `read.header_row`."
-            blank = "it is empty, apart from blank lines and separators."
-            raise self._text.file.error(str(failure or (nothing if self._read.header_row else blank)))
+            except pl.exceptions.PolarsError as error:
+                raise self._unparsable(error) from error
+            if (header := find_header(rows, expected)) and (header.matches > 1 or not is_rare):
+                ranked.append(((*_rank(header, rows), delimiter == _WHOLE_LINES), delimiter, header))
+        # Separators with nothing between them are no table of one column.
+        if not ranked or not start.strip(f"{_DELIMITERS} \r\n".encode()):
+            raise self._text.file.error(str(failure or expected.no_header))
         _, delimiter, header = max(ranked, key=lambda entry: entry[0])
         if len(header.names) > MOST_COLUMNS:
             raise self._text.file.error(f"it has more than {MOST_COLUMNS:,} columns.")
         return delimiter, header
+
+    def _unparsable(self, error: Exception) -> ReadError:
+        return self._text.file.error(f"{first_line(error)}. Save it again as CSV.")
+
+
+def _candidates(sample: bytes) -> list[str]:
+    present = [delimiter for delimiter in _DELIMITERS if delimiter.encode() in sample]
+    rare = [delimiter for delimiter in _RARE_DELIMITERS if delimiter.encode() in sample]
+    # Whatever writes "a,b" or "a","b" has a delimiter, even in a table of one column.
+    quoted = (rb'(?m)(?:^|\r)"[^"\r\n]*"?%b' % re.escape(delimiter.encode()) for delimiter in present)
+    is_delimited = b'"' in sample and any(re.search(cell, sample) for cell in quoted)
+    return present + ([] if is_delimited else [_WHOLE_LINES]) + rare
 
 
 def _first_rows(start: bytes, delimiter: str, wanted: int) -> Iterator[Row]:
@@ -98,8 +130,8 @@ def _first_rows(start: bytes, delimiter: str, wanted: int) -> Iterator[Row]:
             return
 
 
-def _rank(header: Header, rows: list[Row]) -> tuple[int, bool, float, int]:
+def _rank(header: Header, rows: list[Row]) -> tuple[float, ...]:
     width = len(header.names)
     below = [row for row in rows[header.row :] if any(row)]
     agreeing = sum(len(row) >= width and not any(row[width:]) for row in below) / len(below) if below else 1
-    return header.matches, width > 1, agreeing, width
+    return header.matches, width > 1, agreeing, width, any(len(row) > 1 for row in rows)

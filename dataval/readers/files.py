@@ -42,6 +42,11 @@ class File:
         with self.opened() as file:
             return file.read(size)
 
+    def end(self, size: int) -> bytes:
+        with self.opened() as file:
+            file.seek(max(0, file.seek(0, io.SEEK_END) - size))
+            return file.read()
+
     def gunzipped(self) -> "File":
         folder = tempfile.TemporaryDirectory(prefix="dataval-")
         path = Path(folder.name, "unpacked")

@@ -23,10 +23,13 @@ class Expected:
     read: ReadOptions
     names: tuple[tuple[str, ...], ...] = ()
     """Each column's name, then its aliases."""
+    untyped: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, schema: Schema) -> "Expected":
-        return cls(schema.read, tuple((name, *column.aliases) for name, column in schema.columns.items()))
+        names = tuple((name, *column.aliases) for name, column in schema.columns.items())
+        untyped = frozenset(name for name, column in schema.columns.items() if column.type is None)
+        return cls(schema.read, names, untyped)
 
     @cached_property
     def _owners(self) -> dict[str, str]:
@@ -35,6 +38,17 @@ class Expected:
     def matches(self, row: Row) -> int:
         """How many of the schema's columns the row names."""
         return len({self._owners.get(loose(cell)) for cell in row if cell} - {None}) if self.names else 0
+
+    def awaits_type(self, header: str) -> bool:
+        owners = (names[0] for names in self.names if loose(header) in map(loose, names))
+        return bool(self.matches([header])) and (not self.untyped or not self.untyped.issuperset(owners))
+
+    @property
+    def no_header(self) -> str:
+        """Why `find_header` found none."""
+        if self.read.header_row:
+            return f"row {self.read.header_row} is empty. Correct `read.header_row`."
+        return f"it is empty. If a table starts below row {SEARCHED_ROWS}, set `read.header_row`."
 
     @property
     def rows_to_search(self) -> int:
@@ -57,8 +71,7 @@ def find_header(rows: Sequence[Row], expected: Expected) -> Header | None:
         return None
     number = expected.read.header_row
     if number == 0:
-        width = _most_common([len(row) for row, count in zip(rows, filled, strict=True) if count])
-        return Header(0, ([names[0] for names in expected.names] + [""] * width)[:width], 0)
+        return _schema_order([row for row, count in zip(rows, filled, strict=True) if count], expected)
     if number is not None and not any(filled[number - 1 : number]):
         return None
 
@@ -67,11 +80,30 @@ def find_header(rows: Sequence[Row], expected: Expected) -> Header | None:
     while not names[-1].strip():
         names.pop()
     notices = []
-    above = sum(count >= filled[index] for count in filled[:index])
-    if number is None and above > 1 and filled[index] > 2:
-        text = f"{counted(above, 'full row')} above the header in row {index + 1} were not checked"
+    if number is None and (above := _passed_over(rows, filled, index, expected)):
+        text = f"{counted(above, 'full row')} above the header in row {index + 1} went unchecked"
         notices.append(Notice(f"{text}. If the header is elsewhere, set `read.header_row`."))
     return Header(index + 1, names, expected.matches(names), tuple(notices))
+
+
+def _schema_order(rows: Sequence[Row], expected: Expected) -> Header:
+    """Name the columns of a table without a header. Spare empty columns beside it stay unnamed."""
+    names = [spellings[0] for spellings in expected.names]
+    widths = [len(row) for row in rows]
+    used = {position for row in rows for position, cell in enumerate(row) if cell and not cell.isspace()}
+    width = len(names) if len(names) in widths else _most_common(widths)
+    width = min(width, max(max(used) + 1, len(names)))
+    margin = min(min(used), max(0, width - len(names))) if names else 0
+    return Header(0, ([""] * margin + names + [""] * width)[:width], matches=width - margin == len(names))
+
+
+def _passed_over(rows: Sequence[Row], filled: list[int], index: int, expected: Expected) -> int:
+    """How many rows above the header may be data. A few titles and labels are not."""
+    full = [number for number in range(index) if filled[number] >= filled[index]]
+    wide_or_headed = filled[index] > 2 or any(expected.matches(rows[number]) for number in full)
+    # One name can be a value in a table whose real header names nothing.
+    by_chance = index - 1 in full and filled[index] > 1 and expected.matches(rows[index]) == 1
+    return len(full) if (len(full) > 1 and wide_or_headed) or by_chance else 0
 
 
 def _best_row(rows: Sequence[Row], filled: list[int], expected: Expected) -> int:

@@ -5,6 +5,7 @@ Polars would give a column one type, and so coerce the very cells that a check i
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -12,13 +13,15 @@ from typing import Any
 import polars as pl
 
 from dataval.cells import MIXED, spelled_series
-from dataval.phrases import clipped
+from dataval.phrases import clipped, listed
 from dataval.readers.header import MOST_COLUMNS, Expected
-from dataval.readers.native import Speller, each, mixed_cells, with_own_types
-from dataval.readers.source import Layout, Source, cell_column, numbered, rows_per_batch
+from dataval.readers.native import MORE_THAN_A_FLOAT, Speller, each, mixed_cells, with_own_types
+from dataval.readers.source import ROW, Layout, Source, cell_column, numbered, rows_per_batch
 from dataval.readers.text import Text
 
 _RECORDS_AT_ONCE = 20_000
+_WRAPPERS = ("data", "items", "records", "results", "rows", "value")
+_POINT_ZERO = re.compile(r"\.0(?=[],}])")
 _SPACE = re.compile(r"\s*")
 
 
@@ -43,6 +46,7 @@ class JsonRecords(Source):
     def __init__(self, text: Text, expected: Expected) -> None:
         self.name = text.file.name
         self._file = text.file
+        self._expected = expected
         positions: dict[str, int] = {}
         parts = []
         try:
@@ -53,17 +57,21 @@ class JsonRecords(Source):
                 if len(positions) > MOST_COLUMNS:
                     raise text.file.error(f"it has more than {MOST_COLUMNS:,} columns.")
                 cells = {names[key]: mixed_cells([r.get(key) for r in chunk], _SPELLERS) for key in keys}
-                parts.append(pl.DataFrame(cells, height=len(chunk)))
-            data = pl.concat(parts, how="diagonal") if parts else pl.DataFrame()
-            self._data = with_own_types(data.with_columns(map(_nested, data)), list(positions), expected)
+                parts.append(pl.DataFrame({**cells, ROW: pl.repeat(0, len(chunk), eager=True)}))
+            data = pl.concat(parts, how="diagonal").drop(ROW) if parts else pl.DataFrame()
+            self.header = pl.Series(list(positions), dtype=pl.String).to_list()
+            self._data = with_own_types(data.with_columns(map(_nested, data)), self.header, expected)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
             raise text.file.error(f"it is truncated or not valid JSON at {place}: {error.msg}.") from None
+        except UnicodeEncodeError as error:
+            half = ascii(error.object[error.start])
+            raise text.file.error(f"its JSON holds {half}, which is half a character. Remove it.") from None
         except UnicodeError as error:
             raise text.undecodable(error) from None
         except RecursionError:
             raise text.file.error("its JSON is nested too deeply to be a table.") from None
-        self.header, self.dtypes = list(positions), self._data.dtypes
+        self.dtypes = self._data.dtypes
         self.layout = Layout("JSON", text.encoding_name)
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -73,7 +81,7 @@ class JsonRecords(Source):
         values = self._values(text)
         first = list(islice(values, 2))
         if len(first) == 1:
-            first = _unwrapped(first[0])
+            first = self._unwrapped(first[0])
         for group in (first, values):
             for record in group:
                 if not isinstance(record, dict):
@@ -95,33 +103,50 @@ class JsonRecords(Source):
     def _record(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         record = dict(pairs)
         if len(record) < len(pairs):
-            keys = [key for key, _ in pairs]
-            twice = next(key for key in keys if keys.count(key) > 1)
+            [(twice, _)] = Counter(key for key, _ in pairs).most_common(1)
             raise self._file.error(f"a record has the key '{clipped(twice)}' twice. Keep one.")
         return record
 
+    def _unwrapped(self, document: Any) -> list[Any]:
+        """The records of a document: a list, the list that an API wraps in an object, or just one."""
+        if not isinstance(document, dict):
+            return document if isinstance(document, list) else [document]
+        lists = dict(_lists_of_records(document))
+        matches = {key: self._expected.matches(list(records[0])) for key, records in lists.items()}
+        own, most = self._expected.matches(list(document)), max(matches.values(), default=0)
+        best = [key for key in lists if matches[key] == most]
+        if most > own and len(best) > 1:
+            raise self._file.error(f"its lists {listed(best)} match equally well. Save one of them alone.")
+        if most > own or (not own and len(best) == 1 and (len(document) == 1 or best[0] in _WRAPPERS)):
+            return lists[best[0]]
+        return [document]
 
-def _unwrapped(document: Any) -> list[Any]:
-    """The records of a document: a list, the list that an API wraps in an object, or just one."""
-    if isinstance(document, dict):
-        lists = [
-            (key, v) for key, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)
-        ]
-        wrappers = ("data", "items", "records", "results", "rows", "value")
-        if len(lists) == 1 and (len(document) == 1 or lists[0][0] in wrappers):
-            return lists[0][1]
-    return document if isinstance(document, list) else [document]
+
+def _lists_of_records(document: dict[str, Any], path: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for key, value in document.items():
+        if isinstance(value, dict):
+            yield from _lists_of_records(value, f"{path}{key}.")
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            yield path + key, value
 
 
 def _nested(column: pl.Series) -> pl.Series:
-    """A column of lists or objects in its own type, if Polars can hold it exactly. Otherwise it stays JSON."""
+    """Lists or objects in their own type, if Polars can hold them exactly. Otherwise they stay JSON."""
     texts = spelled_series(column)
     is_nested = column.struct.field("native") & (texts.str.starts_with("[") | texts.str.starts_with("{"))
-    if not is_nested.any() or not is_nested.all():
+    if (
+        not is_nested.any()
+        or not is_nested.all()
+        or texts.str.contains(rf"[\[ ]-?[0.]*{MORE_THAN_A_FLOAT}").any()
+    ):
         return column
-    values = [text and json.loads(text) for text in texts]
     try:
+        values = [text and json.loads(text) for text in texts]
         nested = pl.Series(column.name, values)
-    except (TypeError, OverflowError, pl.exceptions.PolarsError):
+        # As JSON, because to Python true is 1.
+        before, after = (
+            _POINT_ZERO.sub("", json.dumps(v, sort_keys=True)) for v in (values, nested.to_list())
+        )
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return column
-    return nested if nested.to_list() == values and nested.dtype != MIXED else column
+    return nested if before == after and nested.dtype != MIXED else column

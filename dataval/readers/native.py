@@ -14,6 +14,10 @@ from dataval.readers.source import cell_column
 Speller = Callable[[Sequence[Any]], pl.Series]
 """Spells values of one Python type, and gives null for None."""
 
+MORE_THAN_A_FLOAT = r"[1-9](?:\.?[0-9]){16,}\.?[1-9]"
+"""A number with over 17 significant digits."""
+_LOSSES = {"float": MORE_THAN_A_FLOAT, "boolean": "[01]"}
+
 
 def each(spell: Callable[[Any], str]) -> Speller:
     return lambda values: pl.Series([None if v is None else spell(v) for v in values], dtype=pl.String)
@@ -35,7 +39,7 @@ def mixed_cells(values: Sequence[Any], spellers: Mapping[type, Speller]) -> pl.S
 
 def with_own_types(data: pl.DataFrame, header: Sequence[str], expected: Expected) -> pl.DataFrame:
     """Let the columns that no schema type awaits pass through as numbers and dates, where they can."""
-    extras = (data[cell_column(n)] for n, name in enumerate(header) if not expected.matches([name]))
+    extras = (data[cell_column(n)] for n, name in enumerate(header) if not expected.awaits_type(name))
     return data.with_columns(_narrowed(cells) for cells in extras if cells.dtype == MIXED)
 
 
@@ -43,8 +47,9 @@ def _narrowed(cells: pl.Series) -> pl.Series:
     if not cells.struct.field("native").any() or not cells.struct.field("native").all():
         return cells
     text = cells.struct.field("text").to_frame()
-    for column_type in ("integer", "float", "boolean", "date", "datetime"):
+    for column_type in ("integer", "float", "boolean", "date", "datetime", "time"):
         values = PARSERS[column_type]().plain(pl.col("text")).of(text)
         if values.null_count() == cells.null_count():
-            return values.alias(cells.name)
+            loss = _LOSSES.get(column_type)
+            return cells if loss and text["text"].str.contains(loss).any() else values.alias(cells.name)
     return cells

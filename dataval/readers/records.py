@@ -42,8 +42,10 @@ def blocks(chunks: Iterable[bytes], delimiter: str) -> Iterator[Block]:
     separator, row, rest = delimiter.encode(), 1, b""
     for chunk in chain(chunks, [b""]):
         data, last = rest + chunk, not chunk
+        if last:
+            data = data.removesuffix(b"\x1a")  # How DOS marks the end of a file.
         if last and data and not data.endswith(b"\n"):
-            data += b"\n"
+            data = data.removesuffix(b"\r") + b"\n"
         # A CR at the very end may be the first half of a CRLF.
         end = data.rfind(b"\n") + 1
         end = max(end, data.rfind(b"\r", end, -1) + 1)

@@ -17,12 +17,8 @@ BYTES_IN_MEMORY = 128 * 2**20
 class Replay(Source):
     def __init__(self, source: Source) -> None:
         self._source = source
-        self.name, self.header, self.dtypes, self.typed = (
-            source.name,
-            source.header,
-            source.dtypes,
-            source.typed,
-        )
+        self.name, self.paths, self.typed = source.name, source.paths, source.typed
+        self.header, self.dtypes = source.header, source.dtypes
         self._copy_findings()
         self._unread = source.all_batches()
         self._kept: list[pl.DataFrame | Path] = []

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from dataval.names import column_letters
+from dataval.phrases import counted
 from dataval.rules.base import Severity
 
 ROW = "row"
@@ -34,15 +35,20 @@ class Layout:
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     header_row: int | None = None
+    footer_rows: int | None = None
 
     def __str__(self) -> str:
         parts = [self.format, self.encoding]
         if self.delimiter:
             parts.append(f"{DELIMITER_NAMES.get(self.delimiter, repr(self.delimiter))}-separated")
+        elif self.format == "CSV":
+            parts.append("one value a line")
         if self.sheet:
             parts.append(f"sheet {self.sheet}")
         if self.header_row is not None:
             parts.append(f"header in row {self.header_row}" if self.header_row else "no header")
+        if self.footer_rows:
+            parts.append(f"{counted(self.footer_rows, 'footer row')} left out")
         return ", ".join(filter(None, parts))
 
 

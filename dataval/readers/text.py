@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from dataval.decoding import detect_encoding, is_ascii
 from dataval.errors import ReadError
 from dataval.readers.files import File
+from dataval.readers.records import MOST_RECORD_BYTES
 
 CHUNK_BYTES = 8 * 2**20
+_HEAD_BYTES = 2**20
 _LOOK_AHEAD = 2**18
 
 
@@ -23,9 +25,9 @@ class Text:
         name = codecs.lookup(self.encoding or "utf-8").name
         return "UTF-8" if name.startswith("utf-8") else (self.encoding or name)
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, skipped: int = 0) -> Iterator[bytes]:
         """UTF-8 passes through unchecked, since whatever parses it has to check it anyway."""
-        decoder = None
+        decoder, started = None, False
         for offset, chunk in self._raw_chunks():
             if self.encoding is None and not is_ascii(chunk):
                 self.encoding = self._detect(chunk, offset)
@@ -35,14 +37,29 @@ class Text:
                     chunk = decoder.decode(chunk, final=not chunk).encode()
                 except UnicodeError as error:
                     raise self.undecodable(error) from None
-            if chunk:
-                yield chunk if offset else chunk.removeprefix(codecs.BOM_UTF8)
+            if chunk and not started:
+                chunk, started = chunk.removeprefix(codecs.BOM_UTF8), True
+            if len(chunk) > skipped:
+                yield chunk[skipped:]
+            skipped = max(0, skipped - len(chunk))
+
+    def head(self) -> bytes:
+        """Enough whole lines to find the table in, however the text is cut into chunks."""
+        chunks, size = [], 0
+        for chunk in self.chunks():
+            chunks.append(chunk)
+            size += len(chunk)
+            if size >= _HEAD_BYTES and (end := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r") + 1):
+                return b"".join([*chunks[:-1], chunk[:end]])
+            if size > MOST_RECORD_BYTES:
+                break
+        return b"".join(chunks)
 
     def undecodable(self, error: UnicodeError) -> ReadError:
         place = ""
         if isinstance(error, UnicodeDecodeError):
             before = error.object[max(0, error.start - 30) : error.start].decode(error.encoding, "ignore")
-            place = f" after {before!r}"
+            place = f" after {before!r}" if before else ""
         return self.file.error(
             f"the bytes{place} do not fit the encoding {self.encoding_name}. "
             "Save the file as UTF-8, or name its encoding with `read.encoding`."

@@ -1,20 +1,28 @@
 """Excel and OpenDocument workbooks."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, timedelta
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 import python_calamine as calamine
 
 from dataval.cells import MIXED, spelled_series
+from dataval.errors import ReadError
 from dataval.phrases import did_you_mean, first_line, listed
+from dataval.readers.archive import inspect_archive
 from dataval.readers.blocks import past_header
 from dataval.readers.body import Body
 from dataval.readers.files import File
 from dataval.readers.header import Expected, Header, find_header
 from dataval.readers.native import Speller, each, mixed_cells, with_own_types
 from dataval.readers.source import Layout, Notice, Source, cell_column, numbered, rows_per_batch
+
+MOST_SHEET_CELLS = 100_000_000
+"""From A1 to the last cell, empty ones included. calamine has the same limit, but counts from the first."""
 
 
 def _numbers(values: Sequence[float | None]) -> pl.Series:
@@ -38,7 +46,7 @@ _SPELLERS: dict[type, Speller] = {
     bool: each(lambda truth: "TRUE" if truth else "FALSE"),
     date: lambda values: spelled_series(pl.Series(values, dtype=pl.Date)),
     timedelta: each(_duration),
-    calamine.CellError: each(lambda error: error.value),
+    calamine.CellError: each(lambda error: "#" + error.value.removeprefix("#")),
 }
 
 
@@ -47,32 +55,65 @@ class Workbook(Source):
 
     def __init__(self, file: File, expected: Expected) -> None:
         self.name = file.name
-        try:
-            with file.opened() as content, calamine.load_workbook(content) as book:
-                sheet, header, notices = _choose_sheet(file, book, expected)
-                names = tuple(book.sheet_names)
-        except calamine.PasswordError:
-            raise file.error("it is protected by a password. Save a copy without one.") from None
-        except calamine.CalamineError as error:
-            raise file.error(
-                f"it is not a workbook, or a truncated or damaged one ({first_line(error)}). "
-                "If it is an archive, unpack it; otherwise save it again."
-            ) from None
+        unsaved = inspect_archive(file)
+        with _explained(file), _opened(file) as book:
+            sheet, header, notices = _choose_sheet(file, book, expected)
+            names = tuple(book.sheet_names)
+            rows = _rows(sheet)[header.row :]
         self.header = header.names
         self.dtypes = [MIXED] * len(self.header)
-        self.layout = Layout("Workbook", sheet=sheet.name, sheets=names, header_row=header.row)
+        self.layout = Layout(
+            "Workbook",
+            sheet=sheet.name,
+            sheets=names,
+            header_row=header.row,
+            footer_rows=expected.read.footer_rows,
+        )
 
         body = Body(header, expected.read.footer_rows)
-        rows = _rows(sheet)[header.row :]
         grids = [_grid(rows, len(self.header), header.row + 1)] if rows else []
         self._data = with_own_types(
             pl.concat([self.empty_batch(), *body.data_rows(grids)]), self.header, expected
         )
         self.dtypes = self._data.dtypes[: len(self.header)]
-        self.notices, self.unused = [*notices, *body.notices], frozenset(body.unused)
+        self.notices, self.unused = [*notices, *unsaved, *body.notices], frozenset(body.unused)
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         return self._data.iter_slices(rows_per_batch(len(columns)))
+
+
+def _opened(file: File) -> calamine.CalamineWorkbook:
+    with file.opened() as content:
+        try:
+            return calamine.load_workbook(content)
+        except calamine.CalamineError:
+            content.seek(0)
+            data = content.read()
+    # Only for a file whose name tells the format does calamine say what is wrong with it.
+    is_zip = data.startswith(b"PK")
+    is_xlsx = b"xl/workbook" in data if is_zip else "EncryptedPackage".encode("utf-16-le") in data
+    with tempfile.TemporaryDirectory(prefix="dataval-") as folder:
+        path = Path(folder, "book.xlsx" if is_xlsx else "book.ods" if is_zip else "book.xls")
+        path.write_bytes(data)
+        calamine.load_workbook(path).close()
+    raise calamine.CalamineError("unknown format")
+
+
+@contextmanager
+def _explained(file: File) -> Iterator[None]:
+    try:
+        yield
+    except calamine.PasswordError:
+        raise file.error("it is protected by a password. Save a copy without one.") from None
+    except BaseException as error:
+        # A panic in calamine is no `Exception`, and its class cannot be imported.
+        is_damage = isinstance(error, calamine.CalamineError | OSError | ValueError | OverflowError)
+        if not is_damage and type(error).__name__ != "PanicException":
+            raise
+        if "limit exceeded" in str(error):
+            raise _too_large(file) from None
+        cause = f"it is not a workbook, or a truncated or damaged one ({first_line(error)})."
+        raise file.error(f"{cause} Save it again.") from None
 
 
 def _choose_sheet(
@@ -94,13 +135,12 @@ def _choose_sheet(
     tables = []
     for name in names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MOST_SHEET_CELLS:
+            raise _too_large(file)
         if header := find_header(_first_rows(sheet, expected.rows_to_search), expected):
             tables.append((sheet, header))
     if not tables:
-        row = expected.read.header_row
-        raise file.error(
-            f"row {row} is empty. Correct `read.header_row`." if row else "its sheets are empty."
-        )
+        raise file.error(expected.no_header)
 
     most = max(header.matches for _, header in tables)
     best = [(sheet, header) for sheet, header in tables if header.matches == most]
@@ -109,6 +149,13 @@ def _choose_sheet(
     tied = [sheet.name for sheet, _ in best]
     text = f"The sheets {listed(tied)} match equally well, and only {tied[0]} was checked. Set `read.sheet`."
     return *best[0], [Notice(text, "error")] if len(tied) > 1 else []
+
+
+def _too_large(file: File) -> ReadError:
+    return file.error(
+        f"a sheet spans more than {MOST_SHEET_CELLS:,} cells. "
+        "Delete stray cells far from the table (Ctrl+End shows the last), or save the sheet as CSV."
+    )
 
 
 def _rows(sheet: calamine.CalamineSheet, most: int | None = None) -> list[list[Any]]:
@@ -122,7 +169,11 @@ def _first_rows(sheet: calamine.CalamineSheet, most: int) -> list[list[str | Non
 
 
 def _grid(rows: list[list[Any]], width: int, first_row: int) -> pl.DataFrame:
-    columns = [mixed_cells(values, _SPELLERS) for values in zip(*rows, strict=True)]
+    columns = [
+        mixed_cells(values, _SPELLERS)
+        for position, values in enumerate(zip(*rows, strict=True))
+        if position < width or values.count(None) < len(values)
+    ]
     cells = pl.DataFrame({cell_column(position): column for position, column in enumerate(columns[:width])})
     if len(columns) == width:
         return numbered(cells, first_row)
