@@ -2,11 +2,14 @@
 
 import os
 import re
+import threading
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from dataval.errors import WriteError
 from dataval.files import written_whole
+from dataval.names import distinct
 
 WORKSPACE_VARIABLE = "DATAVAL_WORKSPACE"
 
@@ -22,6 +25,8 @@ _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNO
 @dataclass(frozen=True)
 class Workspace:
     folder: Path
+    lock: ClassVar = threading.Lock()
+    """Held from looking at a schema file to replacing it."""
 
     @classmethod
     def default(cls) -> "Workspace":
@@ -37,6 +42,12 @@ class Workspace:
             raise WriteError("A schema's name can hold up to 80 letters, digits, spaces, dots and dashes.")
         saved = (path for path in self.schemas() if path.stem == stem)
         return next(saved, self.folder / "schemas" / f"{stem}.yaml")
+
+    def free_name(self, wish: str) -> str:
+        """A name like `wish` that is allowed, and not taken."""
+        name = "_".join(re.findall(r"[\w-]+", wish))[:70].strip("-")
+        name = name if name and not _WINDOWS_DEVICES.fullmatch(name) else "schema"
+        return distinct([name], taken=(path.stem for path in self.schemas()))[0]
 
     def save_schema(self, name: str, content: bytes) -> Path:
         path = self.schema_path(name)

@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from collections.abc import Callable
 
 import typer
 
@@ -16,7 +17,7 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for name, command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "app": app.app,
     "validate": validate.validate,
     "lint": lint.lint,
@@ -24,7 +25,8 @@ for name, command in {
     "import": schemas.import_,
     "export": schemas.export,
     "json-schema": schemas.editor_schema,
-}.items():
+}
+for name, command in _COMMANDS.items():
     commands.command(name)(command)
 
 

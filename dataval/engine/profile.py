@@ -54,7 +54,7 @@ class Profiler(Watcher):
             ends = [end for end in (profile.low, profile.high, values.min(), values.max()) if end is not None]
             profile.low, profile.high = min(ends), max(ends)
         if values.dtype.is_numeric():
-            profile.total += values.cast(pl.Float64).sum()
+            profile.total += float(values.cast(pl.Float64).sum())
             profile.has_codes = profile.has_codes or _has_codes(raw)
         if self._counting:
             self._count(values)

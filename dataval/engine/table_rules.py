@@ -68,8 +68,8 @@ class RuleRun:
         if not self._has_columns:
             yield self._not_run()
         if self._keys.problem:
-            severity = "error" if self._lacks_keys else "warning"
-            yield self._whole(self._keys.problem, Grade(severity), rejects=self._lacks_keys)
+            grade = Grade("error" if self._lacks_keys else "warning")
+            yield self._whole(self._keys.problem, grade, rejects=self._lacks_keys)
         result = tallies.watched[self.watch] if self.watch else None
         if isinstance(rule, RowCount | Aggregate):
             breach = rule.breach(rows) if isinstance(rule, RowCount) else result and rule.breach(*result)

@@ -1,7 +1,7 @@
 """The watchers of rules over several columns."""
 
 from collections.abc import Callable, Sequence
-from decimal import Decimal, localcontext
+from decimal import Context, Decimal, localcontext
 
 import polars as pl
 
@@ -46,7 +46,7 @@ class Total(Watcher):
         self._sums.append(Decimal(total))
 
     def result(self) -> tuple[Decimal, int]:
-        with localcontext(prec=80, traps=[]) as context:
+        with localcontext(Context(prec=80, traps=[])) as context:
             total = sum(self._sums, Decimal())
             # The last digits of a sum of floats are rounding, and depend on the size of the batches.
             context.prec = 13 if self._floats else 80
@@ -70,7 +70,7 @@ class Lookup(Watcher):
 
     def result(self) -> Failures:
         if self._waiting:
-            keys = pl.concat([rows.values[list(self._keys)] for rows in self._waiting])
+            keys = pl.concat([rows.values.select(self._keys) for rows in self._waiting])
             for rows in self._waiting:
                 self._look_up(rows, keys)
         return self._failures

@@ -91,11 +91,11 @@ class Rows:
             yield 0, self._source.empty_batch()
 
     def failing(
-        self, findings: Sequence[Finding], start: int, batch: pl.DataFrame
+        self, findings: Sequence[Finding], start: int, batch: pl.DataFrame, among: pl.Series | bool = True
     ) -> Iterator[tuple[Finding, pl.DataFrame]]:
         """For each finding with rows in this batch, their `row`, `value` and `reason`."""
         for finding in findings:
-            if finding.rows is None or not (mask := finding.rows.mask(start, batch.height)).any():
+            if finding.rows is None or not (mask := finding.rows.mask(start, batch.height) & among).any():
                 continue
             names = [cell_column(position) for position in finding.positions] or [MISSHAPEN]
             raw = shown(pl.DataFrame([batch[name].filter(mask) for name in names]))

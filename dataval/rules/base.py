@@ -10,9 +10,6 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 Severity = Literal["error", "warning"]
 
-Widget = Literal["text", "flag", "choice", "bounds", "values", "pairs"]
-"""Which kind of field edits a key in the form."""
-
 
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
@@ -58,7 +55,7 @@ def reversed_bounds(low: Any, high: Any) -> list[str]:
     return [f"runs backwards, so nothing could pass. Write the lower bound first: [{high}, {low}]."]
 
 
-def kinds_of(base: type) -> Iterator[Any]:
+def kinds_of(base: Any) -> Iterator[Any]:
     """The classes below `base` that name a key, in the order they are written."""
     for kind in base.__subclasses__():
         if "key" in vars(kind):

@@ -18,7 +18,6 @@ from dataval.rules.base import (
     CountBounds,
     Graded,
     Texts,
-    Widget,
     bounds_text,
     kinds_of,
     reversed_bounds,
@@ -33,7 +32,6 @@ class ColumnRule(Graded):
     label: ClassVar[str]
     check: ClassVar[str]
     """The name of its findings."""
-    widget: ClassVar[Widget]
     types: ClassVar[tuple[ColumnType | None, ...]] = _ANY_TYPE
 
     value: Any
@@ -76,7 +74,7 @@ class CellRule(ColumnRule):
 class Nullable(CellRule):
     """`false`: every row needs a value."""
 
-    key, label, check, widget = "nullable", "May be empty", "Missing Values", "flag"
+    key, label, check = "nullable", "May be empty", "Missing Values"
     value: bool = Field(True)
 
     @property
@@ -93,7 +91,7 @@ class Nullable(CellRule):
 class Unique(ColumnRule):
     """`true`: every row whose value occurs more than once fails. Missing values are not compared."""
 
-    key, label, check, widget = "unique", "No duplicates", "Unique", "flag"
+    key, label, check = "unique", "No duplicates", "Unique"
     value: bool = Field(False)
 
     @property
@@ -107,7 +105,7 @@ class Unique(ColumnRule):
 class Range(CellRule):
     """`[low, high]`, both included. Either may be `null`."""
 
-    key, label, check, widget = "range", "Range", "Range", "bounds"
+    key, label, check = "range", "Range", "Range"
     types = (*NUMBERS, *MOMENTS)
     value: Bounds
 
@@ -129,7 +127,7 @@ class Range(CellRule):
 
 
 class _ExclusiveBound(CellRule):
-    check, widget = "Range", "text"
+    check = "Range"
     types = (*NUMBERS, *MOMENTS)
     value: str
 
@@ -159,7 +157,6 @@ class LessThan(_ExclusiveBound):
 
 
 class _ValueList(CellRule):
-    widget = "values"
     value: Texts = Field(min_length=1)
 
     def literals(self) -> tuple[str, ...]:
@@ -200,7 +197,6 @@ class ForbiddenValues(_ValueList):
 
 
 class _Pattern(CellRule):
-    widget = "text"
     value: str = Field(min_length=1)
 
     def faults(self, column_type: ColumnType | None) -> Iterable[str]:
@@ -238,7 +234,7 @@ class ForbiddenPattern(_Pattern):
 class Length(CellRule):
     """`[min, max]` in characters. Either may be `null`."""
 
-    key, label, check, widget = "length", "Length", "Length", "bounds"
+    key, label, check = "length", "Length", "Length"
     types = (None, "string")
     value: CountBounds
 
@@ -271,7 +267,7 @@ FORMATS = {
 class Format(CellRule):
     """`email`, `url` or `uuid`."""
 
-    key, label, check, widget = "format", "Format", "Format", "choice"
+    key, label, check = "format", "Format", "Format"
     types = (None, "string")
     value: Literal["email", "url", "uuid"]
 

@@ -9,7 +9,7 @@ from dataval.rules.column import COLUMN_RULES
 from dataval.schema.checks import fits
 from dataval.schema.document import read_document
 from dataval.schema.load import parse_schema
-from dataval.schema.model import Column, Schema
+from dataval.schema.model import Schema
 
 Tree = dict[str, Any]
 Edit = Callable[[Tree], object]
@@ -58,6 +58,11 @@ def set_column_key(tree: Tree, name: str, key: str, value: Any) -> None:
     if key == "type":
         for unfit in [other for other in keys if not fits(other, value or None)]:
             del keys[unfit]
+
+
+def set_in_columns(tree: Tree, names: Iterable[str], key: str, value: Any) -> None:
+    for name in names:
+        set_column_key(tree, name, key, value)
 
 
 def add_to_list(tree: Tree, name: str, key: str, values: Iterable[str]) -> None:
@@ -134,13 +139,6 @@ def set_rule(tree: Tree, index: int | None, keys: Tree | None) -> None:
     start = len(rules) if index is None else index
     rules[start : start + 1] = [keys] if keys else []
     set_top_key(tree, "rules", rules)
-
-
-def default_of(key: str) -> Any:
-    """What a column's key means when it is left out."""
-    return (
-        COLUMN_RULES[key].model_fields["value"] if key in COLUMN_RULES else Column.model_fields[key]
-    ).default
 
 
 def _refuse_taken(tree: Tree, name: str) -> None:

@@ -5,8 +5,9 @@ from difflib import SequenceMatcher
 from typing import Any
 
 import yaml
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
@@ -50,7 +51,7 @@ def patch(text: str, old: Any, new: Any, *, block_levels: int, step: int = 2, da
     return output.getvalue()
 
 
-def scalar(text: str | None) -> str:
+def _scalar(text: str | None) -> Any:
     """Quoted if another YAML tool would take it for something else, like NO for false or 010 for 8."""
     if text is None:
         return "null"
@@ -78,7 +79,7 @@ def _patched(node: Any, old: Any, new: Any, block_levels: int) -> Any:
         for key in old.keys() - new.keys():
             del node[key]
         for key, value in new.items():
-            node[key if key in node else scalar(key)] = _patched(
+            node[key if key in node else _scalar(key)] = _patched(
                 node.get(key), old.get(key), value, block_levels - 1
             )
         if list(node) != list(new):
@@ -102,7 +103,7 @@ def _patched(node: Any, old: Any, new: Any, block_levels: int) -> Any:
                     node.insert(start, _patched(None, None, item, block_levels - 1))
         return node
     keeps_quotes = isinstance(node, SingleQuotedScalarString | DoubleQuotedScalarString)
-    return type(node)(new) if keeps_quotes and new is not None and new.isprintable() else scalar(new)
+    return type(node)(new) if keeps_quotes and new is not None and new.isprintable() else _scalar(new)
 
 
 def _styled(node: Any, content: Any, block_levels: int) -> Any:

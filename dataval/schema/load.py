@@ -39,9 +39,13 @@ def load_schema(path: str | os.PathLike[str]) -> Schema:
 
 
 def read_schema_text(path: Path) -> str:
+    return schema_text(read_schema_bytes(path), str(path))
+
+
+def read_schema_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return schema_text(file.read(4 * MOST_CHARACTERS + 4), str(path))
+            return file.read(4 * MOST_CHARACTERS + 4)
     except OSError as error:
         raise SchemaError(
             [Fault((), f"cannot open it: {error.strerror}. Check the path.")], str(path)
@@ -66,6 +70,16 @@ def parse_schema(text: str, origin: str = "The schema") -> Schema:
         raise SchemaError(_in_order(document, [*document.faults, *faults]), origin)
     schema._text = text
     return schema
+
+
+def read_options(keys: dict[str, Any]) -> ReadOptions:
+    """The `read` section by itself."""
+    try:
+        return ReadOptions.model_validate(keys)
+    except ValidationError as error:
+        raise SchemaError(
+            [_explained({**detail, "loc": ("read", *detail["loc"])}) for detail in error.errors()]
+        ) from None
 
 
 def lint(text: str, origin: str = "The schema") -> list[Fault]:

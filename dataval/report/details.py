@@ -1,0 +1,88 @@
+"""Closer looks at a run, for people: a finding's values and rows, and what a column's cells became."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from dataval.cells import spelled_series
+from dataval.engine.columns import CLEAN_UP_WORDS
+from dataval.engine.findings import Finding
+from dataval.readers.source import MISSHAPEN, ROW, cell_column
+from dataval.report.rows import Rows
+
+
+@dataclass(frozen=True)
+class RowPage:
+    cells: pl.DataFrame
+    """`row`, then the source's columns as text under their batch names."""
+    reasons: dict[tuple[int, int | None], str]
+    """By row and source column. A reason about the whole row has no column."""
+
+
+def failing_values(rows: Rows, finding: Finding) -> pl.DataFrame:
+    """The finding's distinct values and reasons with their `rows`, most frequent first."""
+    return _counted(frame.select("value", "reason") for frame in rows.failures([finding]))
+
+
+def failing_rows(rows: Rows, finding: Finding, others: list[Finding], skip: int, most: int) -> RowPage:
+    """Some of the finding's rows, with everything that is wrong in them."""
+    parts = []
+    reasons: dict[tuple[int, int | None], str] = {}
+    for start, batch in rows.batches(list(rows.source_names)):
+        at = finding.rows.mask(start, batch.height).arg_true() if finding.rows is not None else pl.Series()
+        at, skip = at.slice(skip, most), max(0, skip - len(at))
+        if at.is_empty():
+            continue
+        chosen = pl.repeat(False, batch.height, eager=True).scatter(at, True)
+        for other, cells in rows.failing(others, start, batch, chosen):
+            for row, reason in cells.select("row", "reason").iter_rows():
+                for position in other.positions or (None,):
+                    earlier = reasons.get((row, position))
+                    reasons[row, position] = f"{earlier}; {reason}" if earlier else reason
+        parts.append(as_text(batch.filter(chosen), rows.source_names))
+        if (most := most - len(at)) == 0:
+            break
+    return RowPage(pl.concat(parts), reasons)
+
+
+def as_text(batch: pl.DataFrame, positions: Iterable[int]) -> pl.DataFrame:
+    names = list(map(cell_column, positions))
+    return pl.DataFrame({ROW: batch[ROW]} | {name: spelled_series(batch[name]) for name in names})
+
+
+def raw_column(rows: Rows, position: int) -> pl.Series:
+    """One column of the well-shaped rows, whole."""
+    name = cell_column(position)
+    return pl.concat(
+        [batch[name].filter(batch[MISSHAPEN].is_null()) for _, batch in rows.batches([position])]
+    )
+
+
+def conversions(rows: Rows, position: int) -> pl.DataFrame:
+    """Each distinct `original` cell, its `result`, `what` happened and its `rows`, failures first."""
+    counts = _counted([raw_column(rows, position).alias("raw").to_frame()])
+    harmonizer = rows.harmonizers[position]
+    cells = harmonizer.apply(counts["raw"]).with_columns(
+        original=spelled_series(counts["raw"]),
+        result=spelled_series(harmonizer.output(counts["raw"])),
+        rows=counts["rows"],
+    )
+    steps = [
+        pl.when((pl.col("changes") & step.value) > 0).then(pl.lit(words))
+        for step, (_, words) in CLEAN_UP_WORDS.items()
+    ]
+    cleaned = pl.concat_str(steps, separator=", ", ignore_nulls=True).replace("", None)
+    respelled = pl.col("original").ne_missing(pl.col("result"))
+    cells = cells.with_columns(
+        what=pl.coalesce("Failed: " + pl.col("problem"), cleaned, pl.when(respelled).then(pl.lit("cast")))
+    )
+    order = [pl.col("problem").is_null(), pl.col("changes") == 0, ~respelled]
+    shown = cells.filter(pl.col("original").is_not_null() | respelled).sort(order, maintain_order=True)
+    return shown.select("original", "result", "rows", "what")
+
+
+def _counted(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    parts = [frame.group_by(frame.columns, maintain_order=True).len("rows") for frame in frames]
+    total = pl.concat(parts).group_by(pl.exclude("rows"), maintain_order=True).sum()
+    return total.sort("rows", descending=True, maintain_order=True)

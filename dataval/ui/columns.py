@@ -1,0 +1,112 @@
+"""The Columns page: what each schema column was matched with, and what became of its cells."""
+
+import polars as pl
+import streamlit as st
+
+from dataval.engine.columns import ColumnRun
+from dataval.phrases import counted
+from dataval.report.details import conversions
+from dataval.report.summary import Summary
+from dataval.ui import links
+from dataval.ui.state.work import Work
+from dataval.ui.text import heading, message, picked_row, small, table, visible_spaces
+
+_MOST_VALUES = 1000
+_MATCHED_BY = {"name": "name", "alias": "alias", "spelling": "case or spacing"}
+_STATUSES = [
+    "✕ Missing",
+    "✕ Header",
+    "✕ Wrong type",
+    "✕ Failed casts",
+    "Renamed",
+    "Cleaned",
+    "Extra",
+    "Absent",
+    "✓ Fits",
+]
+
+
+def overview(report: Summary) -> pl.DataFrame:
+    """One line for each column, problems first."""
+    lines = [_line(report, column) for column in report.run.columns.values()]
+    lines += [{"Status": "Extra", "File column": report.run.source.label(p)} for p in report.run.extras]
+    names = [
+        "Status",
+        "File column",
+        "Schema column",
+        "Matched by",
+        "Type",
+        "Failed casts",
+        "Examples",
+        "Cleaned cells",
+    ]
+    schema = {name: pl.Int64 if name in ("Failed casts", "Cleaned cells") else pl.String for name in names}
+    return pl.DataFrame(sorted(lines, key=lambda line: _STATUSES.index(str(line["Status"]))), schema)
+
+
+def _line(report: Summary, column: ColumnRun) -> dict[str, object]:
+    findings = [finding for finding in report.run.findings if finding.variable == column.name]
+    changes = [
+        change for change in report.run.changes if change.variable == column.name and change.action != "Extra"
+    ]
+    casts = [finding for finding in findings if finding.is_failed_cast]
+    cleaned = sum(change.cells or 0 for change in changes if change.action != "Cast")
+    errors = {finding.check for finding in findings if finding.severity == "error"}
+    applies = ["Existence" in errors, "Header" in errors, "Type" in errors, casts]
+    applies += [
+        column.match.how in ("alias", "spelling"),
+        cleaned,
+        False,
+        column.match.position is None,
+        True,
+    ]
+    return {
+        "Status": next(status for status, holds in zip(_STATUSES, applies, strict=True) if holds),
+        "File column": column.subject.source_column,
+        "Schema column": column.name,
+        "Matched by": _MATCHED_BY.get(column.match.how or ""),
+        "Type": next(
+            (c.details.replace("->", "→") for c in changes if c.action == "Cast"), column.column.type
+        ),
+        "Failed casts": sum(finding.failed_rows or 0 for finding in casts) or None,
+        "Examples": ", ".join(finding.examples for finding in casts),
+        "Cleaned cells": cleaned or None,
+    }
+
+
+def summary(lines: pl.DataFrame) -> None:
+    renamed = lines["Matched by"].is_in(["alias", "case or spacing"]).sum()
+    parts = [f"{lines['Matched by'].count()} of {counted(lines['Schema column'].count(), 'column')} found"]
+    parts += [f"{renamed} renamed", f"{lines['Failed casts'].count()} with failed casts"]
+    heading(", ".join([*parts, f"{(lines['Status'] == 'Extra').sum()} extra"]), 3)
+
+
+def pick(lines: pl.DataFrame) -> dict[str, str | None]:
+    index = picked_row(lines, f"columns {hash(tuple(lines['Schema column']))}", 7)
+    return lines.row(index, named=True)
+
+
+def detail(work: Work, report: Summary, line: dict[str, str | None]) -> None:
+    name = line["Schema column"]
+    if name is None:
+        heading(line["File column"])
+        fate = "left out of" if report.run.schema.extra_columns == "drop" else "kept as it is in"
+        small(f"The schema does not name this column. It is not checked, and is {fate} the harmonized data.")
+        return
+    column = report.run.columns[name]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading(f"{line['File column']} → {name}" if line["File column"] not in (None, name) else name)
+        if st.button("Edit this column", icon=":material/edit:", type="tertiary"):
+            work.editor_view, work.column = "Columns", name
+            links.go("schema")
+    for finding in column.header_findings():
+        message(finding.description, "bad" if finding.severity == "error" else "warn")
+    if column.plan and work.upload:
+        position = column.plan.position
+        key = ("conversions", report.run.source, column.plan)
+        values = work.upload.detail(key, lambda: conversions(report.reread, position).head(_MOST_VALUES))
+        values = values.with_columns(visible_spaces(pl.col("original")).alias("original"))
+        values.columns = ["Original", "Result", "Rows", "What happened"]
+        table(values, 7, {"Original": 200, "Result": 200, "Rows": 70, "What happened": 680})
+    elif line["Status"] == "Absent":
+        small("This column is optional, and the file does not have it.")

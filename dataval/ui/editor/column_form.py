@@ -1,0 +1,167 @@
+"""One column's form. It shows only the keys that fit the column's type."""
+
+from typing import Any
+
+import streamlit as st
+
+from dataval.engine.findings import Finding
+from dataval.names import loose
+from dataval.phrases import counted
+from dataval.report.summary import Summary
+from dataval.rules.base import Graded
+from dataval.rules.column import COLUMN_RULES
+from dataval.schema import edits
+from dataval.schema.checks import fits
+from dataval.schema.model import Column
+from dataval.ui import session
+from dataval.ui.editor import profile
+from dataval.ui.fields import Field, model_field
+from dataval.ui.state.draft import Draft
+from dataval.ui.state.work import Work
+from dataval.ui.text import Tone, chip, escaped
+
+_CLEAN_UP = ["trim", "replace", "case", "map", "missing", "default", "date_format", "decimal_mark"]
+_TOP = ["type", "description"]
+
+
+def column_field(draft: Draft, name: str, key: str) -> Field:
+    def store(work: Work, value: Any) -> None:
+        work.edit(lambda tree: edits.set_column_key(tree, name, key, value))
+
+    value = edits.setting(draft.tree["schema"][name] or {}, key)
+    if kind := COLUMN_RULES.get(key):
+        field = model_field(kind, "value", f"column {name} {key}", value, store)
+        field.label, field.help = kind.label, kind.__doc__
+        return field
+    return model_field(Column, key, f"column {name} {key}", value, store)
+
+
+def show(work: Work, draft: Draft, name: str) -> None:
+    column = draft.schema.columns[name]
+    _name_row(work, draft, name)
+    for place, key in zip(st.columns([1, 2]), _TOP, strict=True):
+        with place:
+            column_field(draft, name, key).show()
+    _effect(work, draft, name, "type")
+
+    rest = [key for key in Column.model_fields if key not in (*_TOP, *_CLEAN_UP, *COLUMN_RULES)]
+    groups = {"Rules": list(COLUMN_RULES), "Clean-up": _CLEAN_UP, "Matching and severity": rest}
+    for tab, keys in zip(st.tabs(list(groups), key="column tab"), groups.values(), strict=True):
+        with tab:
+            # What is set comes first, in an order that stays put while the column is being edited.
+            opened = st.session_state.setdefault("keys when opened", {})
+            if name not in opened:
+                opened.clear()
+                opened[name] = column.model_fields_set
+            for key in sorted(keys, key=lambda key: key not in opened[name]):
+                if fits(key, column.type):
+                    _key_row(work, draft, name, key)
+
+
+def _name_row(work: Work, draft: Draft, name: str) -> None:
+    names = list(draft.schema.columns)
+    index = names.index(name)
+
+    def rename(work: Work, new: str) -> None:
+        report, new = work.report, new.strip()
+        match = report.run.columns[name].match if report else None
+        header = (
+            report.run.source.header[match.position]
+            if report and match and match.position is not None
+            else None
+        )
+        found_by_name = header is not None and loose(header) == loose(name) != loose(new)
+        if new != name:
+            work.edit(lambda tree: edits.rename_column(tree, name, new, header if found_by_name else None))
+            work.column = new
+
+    def move(work: Work, place: str) -> None:
+        if place.strip().isdecimal():
+            work.edit(lambda tree: edits.move_column(tree, name, max(int(place) - 1, 0)))
+
+    def delete(work: Work) -> None:
+        work.edit(lambda tree: edits.delete_columns(tree, [name]))
+        work.column = names[index + 1 if index + 1 < len(names) else index - 1]
+
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        with st.container():
+            Field(
+                f"name {name}", "Name", "Rules that use the column follow a new name.", "text", name, rename
+            ).show()
+        with st.container(width=80):
+            Field(f"place {name}", "Position", None, "text", str(index + 1), move).show()
+        st.button("Delete", icon=":material/delete:", on_click=session.action(delete))
+
+
+def _key_row(work: Work, draft: Draft, name: str, key: str) -> None:
+    field = column_field(draft, name, key)
+    if field.widget == "values" and key != "date_format":
+        field.options = (
+            profile.unused_headers(work)
+            if key == "aliases"
+            else profile.seen_values(work, name, raw=key == "missing")
+        )
+    is_rule = any(rule.key == key for rule in draft.schema.columns[name].rules)
+    with st.container(key=f"row {key}"):
+        field.show()
+        if is_rule:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                _grading(draft, name, key)
+                _effect(work, draft, name, key)
+        elif key in COLUMN_RULES:
+            _effect(work, draft, name, key, only_if_changed=True)
+        if is_rule and key in ("regex", "not_regex"):
+            profile.pattern_examples(work, name, field.value)
+
+
+def _grading(draft: Draft, name: str, key: str) -> None:
+    column = draft.schema.columns[name]
+    rule = getattr(column, key)
+    with st.popover(column.grade.under(rule).severity.title(), key=f"grading {key}", size="small"):
+        for option in Graded.model_fields:
+
+            def store(work: Work, value: Any, option: str = option) -> None:
+                work.edit(lambda tree: edits.set_rule_option(tree, name, key, option, value))
+
+            model_field(Graded, option, f"column {name} {key} {option}", getattr(rule, option), store).show()
+
+
+def _effect(work: Work, draft: Draft, name: str, key: str, only_if_changed: bool = False) -> None:
+    report = work.report
+    if report is None or (run := report.run.columns[name]).plan is None:
+        return
+    saved = work.report_under(draft.base) if draft.is_edited else report
+    was_called = [
+        old
+        for old, other in (saved.run.columns if saved else {}).items()
+        if other.match.position == run.match.position
+    ]
+    now, before = _findings(report, [name], key), _findings(saved, was_called, key)
+    if failed_rows(now) != failed_rows(before) or not (only_if_changed or (key == "type" and not now)):
+        show_effect(now, before)
+
+
+def _findings(report: Summary | None, names: list[str], key: str) -> list[Finding]:
+    findings = report.run.findings if report else []
+    return [finding for finding in findings if finding.variable in names and finding.key == key]
+
+
+def failed_rows(findings: list[Finding]) -> int:
+    return sum(finding.failed_rows or 0 for finding in findings)
+
+
+def show_effect(now: list[Finding], before: list[Finding] | None) -> None:
+    """Such as "Rejects 14 rows", with examples and the saved schema's count."""
+    rows = counted(failed_rows(now), "row", grouped=True)
+    rejects = any(finding.rejects for finding in now)
+    tone: Tone = "good" if not now else "bad" if any(f.severity == "error" for f in now) else "warn"
+    verdict = "Every row passes" if not now else f"Rejects {rows}" if rejects else f"Warns of {rows}"
+    if now and not failed_rows(now):
+        verdict = now[0].description
+    differs = before is not None and failed_rows(before) != failed_rows(now)
+    notes = [f"{failed_rows(before or []):,} with the saved schema"] if differs else []
+    notes += [finding.examples for finding in now if finding.examples]
+    st.html(
+        f'<div style="font-size:.9em">{chip(verdict, tone)} {escaped(" · ".join(notes))}</div>',
+        width="stretch",
+    )

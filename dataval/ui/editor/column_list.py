@@ -1,0 +1,145 @@
+"""The searchable list of columns, and what can be done to several at once."""
+
+from collections import Counter
+from typing import Any
+
+import streamlit as st
+
+from dataval.names import loose
+from dataval.phrases import counted
+from dataval.report.summary import Summary
+from dataval.schema import edits
+from dataval.schema.checks import fits
+from dataval.schema.model import Column
+from dataval.ui import session
+from dataval.ui.editor.column_form import column_field
+from dataval.ui.state.draft import Draft
+from dataval.ui.state.work import Work
+from dataval.ui.text import code, small
+
+_MOST_LISTED = 300
+_FILTERS = ["All columns", "Failing", "Changed", "Not in the file"]
+
+
+def pick_column(work: Work, draft: Draft) -> str:
+    report = work.report
+    search = st.text_input(
+        "Search", placeholder="Search", icon=":material/search:", label_visibility="collapsed", live=True
+    )
+    chosen_filter = st.selectbox("Show", _FILTERS, label_visibility="collapsed")
+    failing = _failures(report)
+    absent = (
+        {name for name, run in report.run.columns.items() if run.match.position is None} if report else set()
+    )
+    changed = {
+        name for name, column in draft.schema.columns.items() if draft.base.columns.get(name) != column
+    }
+    wanted = dict(zip(_FILTERS, (draft.schema.columns, failing, changed, absent), strict=True))[chosen_filter]
+    names = [
+        name
+        for name, column in draft.schema.columns.items()
+        if name in wanted
+        and any(loose(search) in loose(text) for text in (name, *column.aliases, column.description or ""))
+    ]
+
+    # Fixing a column must not take its form away, so only a change of filter moves the selection.
+    refiltered = st.session_state.get("column filter", (search, chosen_filter)) != (search, chosen_filter)
+    st.session_state["column filter"] = (search, chosen_filter)
+    if work.column not in draft.schema.columns or (refiltered and names and work.column not in names):
+        work.column = next(iter(names or draft.schema.columns))
+
+    def label(name: str) -> str:
+        marks = [f":red-badge[✕ {failing[name]:,}]"] if failing.get(name) else []
+        marks += [":gray-badge[absent]"] if name in absent else []
+        return " ".join([code(name, 26), *marks, *([":blue-badge[changed]"] if name in changed else [])])
+
+    listed = names[:_MOST_LISTED]
+    labels = dict(zip(listed, map(label, listed), strict=True))
+    st.session_state["column"] = work.column if work.column in listed else None
+    with st.container(height=380, key="column-list"):
+        follow = session.action(lambda work: setattr(work, "column", st.session_state["column"]))
+        st.radio(
+            "Column",
+            listed,
+            None,
+            labels.__getitem__,
+            key="column",
+            label_visibility="collapsed",
+            on_change=follow,
+        )
+        if len(listed) != len(names) or not names:
+            small(f"{len(names) - len(listed)} more. Search to find them." if names else "No column matches.")
+    with st.container(horizontal=True):
+        _add(report)
+        if st.button("Edit several", disabled=not names):
+            _bulk_dialog(names if len(names) < len(draft.schema.columns) else [])
+    return str(work.column)
+
+
+def _failures(report: Summary | None) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for finding in report.run.findings if report else ():
+        if isinstance(finding.key, str):
+            counts[finding.variable] += finding.failed_rows or 0
+    return counts
+
+
+def _add(report: Summary | None) -> None:
+    def add(work: Work) -> None:
+        if name := (st.session_state.pop("new column") or "").strip():
+            work.edit(lambda tree: edits.add_column(tree, name, after=work.column))
+            work.column = name
+            st.session_state["adding"] = False
+
+    unused = [report.run.source.header[position] for position in report.run.extras] if report else []
+    with st.popover("Add", icon=":material/add:", key="adding", on_change="rerun"):
+        st.selectbox(
+            "New column",
+            list(filter(str.strip, unused)),
+            index=None,
+            key="new column",
+            accept_new_options=True,
+            placeholder="Type a name" + (", or pick from the file" if unused else ""),
+            on_change=session.action(add),
+        )
+
+
+@st.dialog("Edit several columns", width="medium", on_dismiss="rerun")
+def _bulk_dialog(preselected: list[str]) -> None:
+    work = session.current_work()
+    if (draft := work.draft) is None:
+        return
+    columns = draft.schema.columns
+    names = st.multiselect(
+        "Columns", columns, [n for n in preselected if n in columns], select_all=True, key="bulk columns"
+    )
+    if not names:
+        return
+    keys = [
+        key
+        for key in Column.model_fields
+        if key != "aliases" and all(fits(key, columns[n].type) for n in names)
+    ]
+    labels = {key: column_field(draft, names[0], key).label for key in keys}
+    key = st.selectbox("What to set", keys, format_func=labels.__getitem__, key="bulk key")
+
+    def store(work: Work, value: Any) -> None:
+        work.edit(lambda tree: edits.set_in_columns(tree, names, key, value))
+
+    values = [column_field(draft, name, key).value for name in names]
+    field = column_field(draft, names[0], key)
+    differ = any(value != values[0] for value in values)
+    field.key, field.store, field.value = f"bulk {key}", store, None if differ else values[0]
+    field.show()
+    small(
+        f"They differ now. What you set goes to all {len(names)}."
+        if differ
+        else f"All {len(names)} have this setting."
+    )
+    with st.container(horizontal=True):
+        if st.button("Done", type="primary"):
+            st.rerun()
+        st.button("Remove this setting", on_click=session.action(lambda work: store(work, None)))
+        if st.button(f"Delete {counted(len(names), 'column')}", icon=":material/delete:"):
+            session.edit_action(lambda tree: edits.delete_columns(tree, names))()
+            st.rerun()

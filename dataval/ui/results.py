@@ -1,0 +1,106 @@
+"""The Results page: the findings, and a closer look at the selected one."""
+
+import math
+
+import polars as pl
+import streamlit as st
+
+from dataval.engine.findings import Finding
+from dataval.report import details, figures
+from dataval.report.summary import Summary
+from dataval.ui import charts, links
+from dataval.ui.grid import failing_grid
+from dataval.ui.state.upload import Upload
+from dataval.ui.state.work import Work
+from dataval.ui.text import heading, message, picked_row, small, table, visible_spaces
+
+_PAGE_ROWS = 200
+_MOST_VALUES = 1000
+
+
+def worst_first(report: Summary) -> list[Finding]:
+    def rank(finding: Finding) -> tuple[bool, float]:
+        return finding.severity != "error", -(
+            math.inf if finding.failed_rows is None else finding.failed_rows
+        )
+
+    return sorted(report.run.findings, key=rank)
+
+
+def pick_finding(report: Summary) -> Finding | None:
+    findings = worst_first(report)
+    if not findings:
+        message("Every row keeps every rule.", "good")
+        return None
+    lines = pl.DataFrame(
+        {
+            "Severity": ["✕ error" if finding.severity == "error" else "! warning" for finding in findings],
+            "Column or rule": [finding.variable for finding in findings],
+            "Check": [finding.check for finding in findings],
+            "Examples": [finding.examples for finding in findings],
+            "What is wrong": [finding.description for finding in findings],
+        }
+    )
+    # When the findings change, the selection starts again at the worst.
+    key = f"findings {hash(tuple((finding.variable, finding.key, finding.check) for finding in findings))}"
+    widths = {"Severity": 85, "Column or rule": 170, "Check": 125, "Examples": 240, "What is wrong": 560}
+    return findings[picked_row(lines, key, 6, widths)]
+
+
+def finding_heading(work: Work, finding: Finding) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading(f"{finding.variable}: {finding.check}")
+        if st.button("Go to the rule", icon=":material/edit:", type="tertiary"):
+            links.go_to_rule(work, finding)
+    small(finding.description)
+
+
+def bad_values(upload: Upload, report: Summary, finding: Finding) -> None:
+    if finding.rows is not None:
+        counts = upload.detail(
+            ("values", finding.rows), lambda: details.failing_values(report.reread, finding)
+        )
+        value = visible_spaces(pl.col("value")).fill_null("(empty)")
+        table(counts.head(_MOST_VALUES).select(Value=value, Rows="rows"), 5)
+
+
+def chart(upload: Upload, report: Summary, finding: Finding) -> None:
+    """For a range, where the column's values lie. Otherwise, where the failures are."""
+    if finding.check == "Range":
+        position, column = finding.positions[0], report.run.schema.columns[finding.variable]
+        values = column_values(upload, report, position)["value"]
+        if figure := figures.histogram(values, column):
+            charts.show(figure, "histogram", "Histogram of the column, with its bounds")
+
+
+def failures_chart(report: Summary) -> None:
+    if figure := figures.failures_by_column(report.run.findings):
+        heading("Failures by column")
+        charts.show(figure, "failures by column", "Bar chart of failures by column")
+
+
+def column_values(upload: Upload, report: Summary, position: int) -> pl.DataFrame:
+    """A column's `raw` cells, their `value`, and whether the cast `failed`."""
+    harmonizer = report.reread.harmonizers[position]
+
+    def read() -> pl.DataFrame:
+        raw = details.raw_column(report.reread, position)
+        return harmonizer.values(raw).with_columns(raw=raw)
+
+    return upload.detail(("column", report.run.source, position, harmonizer), read)
+
+
+def failing_rows(upload: Upload, report: Summary, finding: Finding) -> None:
+    if not finding.failed_rows:
+        return
+    pages = math.ceil(finding.failed_rows / _PAGE_ROWS)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading("Its rows")
+        page = st.pagination(pages, key=f"page {finding.variable} {finding.key} {pages}") if pages > 1 else 1
+    rows = upload.detail(
+        ("rows", report, finding.rows, page),
+        lambda: details.failing_rows(
+            report.reread, finding, report.run.findings, (page - 1) * _PAGE_ROWS, _PAGE_ROWS
+        ),
+    )
+    failing_grid(rows, report.reread.source_names, finding.positions, key="failing rows")

@@ -1,0 +1,1 @@
+"""One visitor's files, drafts and results. Nothing here draws anything."""

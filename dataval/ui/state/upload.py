@@ -1,0 +1,86 @@
+"""An uploaded file, with what has been read and checked of it so far."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from dataval.engine.run import Options, Run
+from dataval.engine.scan import Progress, Tallies
+from dataval.errors import DatavalError
+from dataval.readers import Readable, open_source
+from dataval.readers.delimited import Delimited
+from dataval.readers.header import Expected
+from dataval.readers.replay import Replay
+from dataval.readers.source import Source
+from dataval.references import Tables
+from dataval.report.outputs import Unreadable
+from dataval.report.summary import Summary
+from dataval.schema.model import Schema
+
+T = TypeVar("T")
+
+_KEPT_RESULTS = 3
+"""The draft's, the saved schema's, and a trial's."""
+_KEPT_DETAILS = 24
+
+
+class Upload:
+    def __init__(self, name: str, given: Readable, size: int) -> None:
+        self.name, self.given, self.size = name, given, size
+        self._lock = threading.RLock()
+        self._sources: dict[Expected, Source] = {}
+        self._results: dict[tuple[str, Tables], Summary | Unreadable] = {}
+        self._details: dict[Hashable, Any] = {}
+
+    def source(self, expected: Expected) -> Source:
+        with self._lock:
+            return _recent(self._sources, expected, lambda: self._opened(expected), _KEPT_RESULTS)
+
+    def check(self, schema: Schema, tables: Tables, progress: Progress | None = None) -> Summary | Unreadable:
+        with self._lock:
+            key = (schema.to_yaml(), tables)
+            return _recent(self._results, key, lambda: self._checked(schema, tables, progress), _KEPT_RESULTS)
+
+    def detail(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Remember a closer look, so that a click elsewhere does not repeat it."""
+        with self._lock:
+            return _recent(self._details, key, work_out, _KEPT_DETAILS)  # type: ignore[no-any-return]
+
+    def _opened(self, expected: Expected) -> Source:
+        source = open_source(self.given, expected)
+        # A new alias seldom changes how the file is read, and then what has been read of it still holds.
+        for earlier, known in self._sources.items():
+            if earlier.read == expected.read and _table(known) == _table(source):
+                return known
+        return Replay(source) if isinstance(source, Delimited) else source
+
+    def _checked(self, schema: Schema, tables: Tables, progress: Progress | None) -> Summary | Unreadable:
+        try:
+            source, known = self.source(Expected.of(schema)), Tallies()
+            for result in self._results.values():
+                if (
+                    isinstance(result, Summary)
+                    and result.run.source is source
+                    and (tallies := result.run.tallies)
+                ):
+                    known = Tallies(
+                        tallies.shape, known.columns | tallies.columns, known.watched | tallies.watched
+                    )
+            return Summary(
+                Run(source, schema, Options(known=known, progress=progress, read_keys=tables.keys))
+            )
+        except DatavalError as error:
+            return Unreadable(self.name, str(error))
+
+
+def _table(source: Source) -> tuple[object, ...]:
+    layout = source.layout
+    errors = [notice for notice in source.notices if notice.severity == "error"]
+    return source.header, source.dtypes, layout.delimiter, layout.sheet, layout.header_row, errors
+
+
+def _recent(cache: dict[Any, T], key: Hashable, make: Callable[[], T], most: int) -> T:
+    cache[key] = cache.pop(key) if key in cache else make()
+    while len(cache) > most:
+        del cache[next(iter(cache))]
+    return cache[key]

@@ -1,0 +1,31 @@
+"""Drop a file, and see how it was read and whether it passes."""
+
+import streamlit as st
+
+from dataval.ui import intake, links, reading, session
+from dataval.ui.text import heading
+
+work = session.current_work()
+
+if not work.upload:
+    heading("Check a table against your schema", 1)
+    st.caption("dataval renames columns, casts values without loss, and finds every cell that breaks a rule.")
+
+files, schema = st.columns(2, gap="large")
+with files:
+    intake.drop_zone()
+    intake.example_button()
+with schema:
+    intake.schema_picker(work)
+    intake.schema_fit(work)
+    intake.draft_button(work)
+intake.import_notices(work)
+intake.referenced_tables(work)
+intake.file_list(work)
+
+if report := work.report:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading(report.verdict, 3)
+        links.link("columns", "See renames and casts")
+        links.link("results", "See the results")
+reading.show(work)

@@ -1,0 +1,128 @@
+"""A real server and a real browser, used as a person would use them."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+DATAVAL = shutil.which("dataval", path=Path(sys.executable).parent)
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+PATIENCE_MS = 60_000
+
+expect.set_options(timeout=PATIENCE_MS / 3)
+
+
+@contextmanager
+def serving(folder, command=(DATAVAL,), **environment):
+    """Run the app from `folder` and yield its address."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment
+    with (folder / "server.log").open("w") as log:
+        arguments = [*command, "app", "--port", str(port)]
+        server = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=log, stderr=log)
+        try:
+            _wait_for(address, server)
+            yield address
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def _wait_for(address, server):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for _ in range(600):
+        try:
+            return direct.open(f"{address}/_stcore/health").close()
+        except OSError:
+            if server.poll() is not None:
+                break
+            time.sleep(0.1)
+    raise RuntimeError("The app did not start.")
+
+
+class Visitor:
+    def __init__(self, browser, address, width=1280, height=720, scheme="light"):
+        self.context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme)
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.requests = []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page = self.context.new_page()
+        self.page.goto(address)
+        self.status.wait_for()
+        self.settle()
+
+    @property
+    def status(self):
+        return self.page.locator(".st-key-status")
+
+    @property
+    def main(self):
+        return self.page.get_by_test_id("stMain")
+
+    def settle(self):
+        """Wait until the page has stopped changing."""
+        idle = self.page.locator('[data-test-script-state="notRunning"]')
+        for _ in range(2):
+            self.page.wait_for_timeout(150)
+            idle.wait_for()
+        expect(self.page.get_by_test_id("stException")).to_have_count(0)
+
+    def go(self, name):
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
+        self.settle()
+
+    def button(self, name, within=None):
+        return (within or self.page).get_by_role("button", name=name).filter(visible=True).first
+
+    def click(self, name, within=None):
+        self.button(name, within).click()
+        self.settle()
+
+    def click_text(self, text, within=None):
+        (within or self.main).get_by_text(text, exact=True).filter(visible=True).first.click()
+        self.settle()
+
+    def drop(self, *paths, zone=0):
+        self.page.locator("input[type=file]").nth(zone).set_input_files(paths)
+        expect(self.page.get_by_test_id("stFileChip")).to_have_count(0)
+        self.settle()
+
+    def type(self, label, text, within=None):
+        field = (
+            (within or self.page).get_by_role("textbox", name=label, exact=True).filter(visible=True).first
+        )
+        field.fill(text)
+        field.blur()
+        self.settle()
+
+    def choose(self, label, option, within=None, nth=0):
+        """Pick an option, or type a new one."""
+        box = (within or self.page).get_by_role("combobox", name=label).filter(visible=True).nth(nth)
+        box.click()
+        box.fill(option)
+        options = self.page.get_by_role("option")
+        options.get_by_text(option, exact=True).or_(options.get_by_text(f"Add: {option}")).first.click()
+        self.settle()
+        if options.count():
+            self.page.keyboard.press("Escape")
+
+    def pick_row(self, index, table=0):
+        grid = self.main.get_by_test_id("stDataFrame").nth(table)
+        grid.click(position={"x": 150, "y": 33 * (index + 1) + 18})
+        self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.button(name).click()
+        return Path(started.value.path()).read_bytes()
