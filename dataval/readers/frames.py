@@ -48,6 +48,9 @@ class Scan(Source):
             for cells in query.collect_batches(chunk_size=rows_per_batch(len(wanted))):
                 yield numbered(cells, row)
                 row += cells.height
+            # Polars trusts each row group's own count, so one damaged byte could shorten the table.
+            if self.layout.format == "Parquet" and row - 1 != self._query.select(pl.len()).collect().item():
+                raise pl.exceptions.ShapeError("its row counts disagree")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -136,3 +136,12 @@ def test_a_file_that_changes_between_readings(check, tmp_path: Path):
     path.write_bytes(CSV + b"x,Cy\n")
     with pytest.raises(ReadError, match="changed"):
         report.valid()
+
+
+def test_parquet_with_a_wrong_row_count_does_not_pass_as_shorter(check):
+    file = io.BytesIO()
+    pl.DataFrame({"id": range(30), "name": "Ann"}).write_parquet(file, row_group_size=10, statistics=False)
+    # In the footer, a row group's count of 10 is followed by its offset.
+    before, _, after = file.getvalue().rpartition(b"\x16\x14\x26")
+    with pytest.raises(ReadError, match="row counts disagree"):
+        check(before + b"\x16\x0a\x26" + after, SCHEMA)
