@@ -1,9 +1,9 @@
 """Harmonize and validate tables against one YAML schema."""
 
-from dataval.api import check_columns, harmonize, validate
+from dataval.api import check_columns, harmonize, validate, write_template
+from dataval.api.report import Report, ValidationError
 from dataval.errors import DatavalError, ReadError, SchemaError, WriteError
 from dataval.infer import infer_schema
-from dataval.report.report import Report, ValidationError
 from dataval.schema.load import load_schema, parse_schema
 from dataval.schema.model import Schema
 
@@ -21,4 +21,5 @@ __all__ = [
     "load_schema",
     "parse_schema",
     "validate",
+    "write_template",
 ]

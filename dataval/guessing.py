@@ -7,7 +7,8 @@ import polars as pl
 from dataval.cells import MIXED, is_text, spelled_series
 from dataval.engine.examiner import evidence_in
 from dataval.engine.harmonizer import Harmonizer
-from dataval.parsing import AMBIGUOUS, PARSERS, ColumnType, Problem
+from dataval.engine.tally import value_counts
+from dataval.parsing import AMBIGUOUS, PARSERS, ColumnType, Evidence, Problem
 from dataval.readers.source import Source
 from dataval.schema.model import Column, ReadOptions
 
@@ -24,11 +25,10 @@ class Guess:
     """The offenders have two readings, which an option would settle."""
 
 
-def settled_cells(
-    column: Column, read: ReadOptions, source: Source, position: int, raw: pl.Series
-) -> pl.DataFrame:
-    """`Harmonizer.apply`, under the conventions that these cells themselves show."""
-    harmonizer, evidence = Harmonizer.of(column, read, source, position), set[str]()
+def settled_cells(harmonizer: Harmonizer, raw: pl.Series, known: Evidence = ()) -> pl.DataFrame:
+    """`Harmonizer.apply`, under the conventions that these cells show together with what is known."""
+    evidence = set(known)
+    harmonizer = harmonizer.given(evidence)
     while True:
         cells = harmonizer.apply(raw)
         evidence |= evidence_in(cells)
@@ -46,7 +46,7 @@ def guess_type(read: ReadOptions, source: Source, position: int, raw: pl.Series)
     """The type other than string that reads the most cells, if one reads more than half."""
     if not is_text(raw.dtype) and raw.dtype != MIXED:
         return None
-    counts = raw.drop_nulls().alias("raw").to_frame().group_by("raw", maintain_order=True).len()
+    counts = value_counts(raw.drop_nulls())
     texts = spelled_series(counts["raw"])
     has_digits = texts.str.contains("[0-9]").sum() * 2 > len(texts) - 3
     best: Guess | None = None
@@ -55,8 +55,8 @@ def guess_type(read: ReadOptions, source: Source, position: int, raw: pl.Series)
             continue
         if column_type in ("date", "datetime", "time") and best and best.share > 0.5:
             break
-        cells = settled_cells(Column(type=column_type), read, source, position, counts["raw"])
-        guess = _judged(column_type, cells.with_columns(text=texts, rows=counts["len"]))
+        cells = settled_cells(Harmonizer.of(Column(type=column_type), read, source, position), counts["raw"])
+        guess = _judged(column_type, cells.with_columns(text=texts, rows=counts["rows"]))
         if guess and (best is None or guess.share > best.share):
             best = guess
         if best and best.share == 1:

@@ -1,5 +1,6 @@
 """Draft a schema from a table. Types are checked against every row; what is merely observed only warns."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import PurePath
@@ -11,7 +12,7 @@ from dataval.cells import MIXED, is_text, spelled_series
 from dataval.engine.columns import ColumnRun
 from dataval.engine.headers import Match
 from dataval.engine.profile import Profile, Profiler
-from dataval.engine.scan import Progress, Tallies, scan
+from dataval.engine.scan import Tallies, scan
 from dataval.engine.watchers import Duplicates, Watch
 from dataval.errors import ReadError
 from dataval.guessing import Guess, guess_type, own_type
@@ -35,9 +36,7 @@ _PREAMBLE = """\
 """
 
 
-def infer_schema(
-    source: Readable, *, read: ReadOptions | None = None, progress: Progress | None = None
-) -> Schema:
+def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema:
     """A draft schema that the source passes. `to_yaml()` gives its text."""
     read = read or ReadOptions()
     table = open_source(source, Expected(read))
@@ -56,9 +55,7 @@ def infer_schema(
         plans = {position: run.plan for position, run in runs.items() if run.plan}
         profiles = {position: Profiler.watch(plan) for position, plan in plans.items()}
         repeats = {position: Watch((plans[position],), "unique", Duplicates) for position in keys}
-        tallies = scan(
-            table, list(plans.values()), [*profiles.values(), *repeats.values()], tallies, progress
-        )
+        tallies = scan(table, list(plans.values()), [*profiles.values(), *repeats.values()], tallies)
         settled = dict(types)
         for position, plan in plans.items():
             tally, profile = tallies.columns[plan], tallies.watched[profiles[position]]
@@ -162,4 +159,5 @@ def describe_offer(guess: Guess) -> str:
     printable = "".join(filter(str.isprintable, examples))
     if guess.ambiguous:
         return f"Could be type {guess.type}, once the schema says how to read: {printable}"
-    return f"Could be type {guess.type}: {int(guess.share * 1000) / 10:g}% of its values are. The others: {printable}"
+    share = math.floor(guess.share * 1000) / 10
+    return f"Could be type {guess.type}: {share:g}% of its values are. The others: {printable}"

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dataval.ui import intake, links, reading, session
+from dataval.ui import fixes, intake, links, reading, session
 from dataval.ui.text import heading
 
 work = session.current_work()
@@ -28,4 +28,8 @@ if report := work.report:
         heading(report.verdict, 3)
         links.link("columns", "See renames and casts")
         links.link("results", "See the results")
+best_fixes = st.container()
 reading.show(work)
+if report:
+    with best_fixes:  # Filled last, so that the rest of the page need not wait for the trials.
+        fixes.best(work, report)

@@ -2,19 +2,22 @@
 
 import streamlit as st
 
-from dataval.ui import links, results, session
+from dataval.ui import downloads, fixes, links, results, session
 from dataval.ui.text import heading
 
 work = session.current_work()
 
 if (report := links.report_or_next_step(work)) and (upload := work.upload):
-    heading(report.verdict, 3)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading(report.verdict, 3)
+        downloads.result_buttons(work, report)
     if finding := results.pick_finding(report):
-        results.finding_heading(work, finding)
-        values, picture = st.columns(2, gap="large")
+        results.finding_heading(work, report, finding)
+        values, remedies = st.columns([2, 3], gap="large")
         with values:
             results.bad_values(upload, report, finding)
-        with picture:
+        with remedies:
+            fixes.for_finding(work, report, finding)
             results.chart(upload, report, finding)
         results.failing_rows(upload, report, finding)
         results.failures_chart(report)

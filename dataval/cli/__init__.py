@@ -24,6 +24,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "infer": schemas.infer,
     "import": schemas.import_,
     "export": schemas.export,
+    "template": schemas.template,
     "json-schema": schemas.editor_schema,
 }
 for name, command in _COMMANDS.items():

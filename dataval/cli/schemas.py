@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from dataval.api import write_template
 from dataval.cli.terminal import note, showing_progress
 from dataval.errors import WriteError
 from dataval.files import refuse_overwriting, written_whole
@@ -17,7 +18,7 @@ from dataval.schema.load import load_schema, read_schema_text
 from dataval.schema.table_schema.exporting import export_table_schema
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write. Default: print it.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the schema file if there is one.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file if there is one.")]
 
 
 def infer(
@@ -25,8 +26,8 @@ def infer(
 ) -> None:
     """Draft a schema from a table."""
     _protect(output, force)
-    with showing_progress(f"Reading {file}") as progress:
-        schema = infer_schema(file, progress=progress)
+    with showing_progress(f"Reading {file}"):
+        schema = infer_schema(file)
     _deliver(schema.to_yaml(), output, [Path(file)])
 
 
@@ -45,13 +46,26 @@ def export(schema: Path, output: Output = None) -> None:
     _deliver(json.dumps(descriptor, indent=2, ensure_ascii=False) + "\n", output, [schema], notices)
 
 
+def template(
+    schema: Path,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .xlsx file to write.")],
+    force: Force = False,
+) -> None:
+    """Make a blank workbook to fill in, with the schema's headers, descriptions and drop-downs."""
+    if output.suffix.lower() != ".xlsx":
+        raise WriteError(f"Cannot write {output}: end its name in .xlsx.")
+    _protect(output, force)
+    write_template(schema, output)
+    note(f"Wrote {output}.")
+
+
 def editor_schema(output: Output = None) -> None:
     """Print the JSON Schema with which text editors complete and check schema files."""
     _deliver(json.dumps(json_schema(), indent=2) + "\n", output, [])
 
 
 def _protect(output: Path | None, force: bool) -> None:
-    """A schema holds its author's work, which a draft must not replace by accident."""
+    """A schema or a filled-in template holds someone's work, which a blank one must not replace."""
     if output and output.is_file() and output.stat().st_size and not force:
         raise WriteError(f"{output} already exists. Choose another name, or add --force to replace it.")
 

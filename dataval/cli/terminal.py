@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.table import Table
 
-from dataval.engine.scan import Progress
+from dataval.progress import reporting
 from dataval.report.display import inert, unwrapped
 
 PASSED, HAS_ERRORS, COULD_NOT_RUN = 0, 1, 2
@@ -34,9 +34,12 @@ def complain(error: object) -> None:
 
 
 @contextmanager
-def showing_progress(doing: str) -> Iterator[Progress | None]:
+def showing_progress(doing: str) -> Iterator[None]:
     if not sys.stderr.isatty():
-        yield None
+        yield
         return
-    with Console(stderr=True).status(inert(doing)) as status:
-        yield lambda rows: status.update(inert(f"{doing}: {rows:,} rows (Ctrl-C cancels)"))
+    with (
+        Console(stderr=True).status(inert(doing)) as status,
+        reporting(lambda rows: status.update(inert(f"{doing}: {rows:,} rows (Ctrl-C cancels)"))),
+    ):
+        yield

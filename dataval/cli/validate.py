@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from dataval import api
+from dataval.api.report import Report
 from dataval.cli.terminal import (
     COULD_NOT_RUN,
     HAS_ERRORS,
@@ -23,9 +24,10 @@ from dataval.files import refuse_overwriting
 from dataval.phrases import counted, listed
 from dataval.references import Tables
 from dataval.report.display import findings_table
-from dataval.report.outputs import COMBINABLE, Output, Result, Unreadable, format_of, save
-from dataval.report.report import Report
+from dataval.report.outputs import COMBINABLE, Output, format_of, save
+from dataval.report.summary import Result, Unreadable
 from dataval.schema.load import load_schema
+from dataval.suggest.suggestion import keys_to_set
 
 _NAME = "{name}"
 
@@ -48,6 +50,9 @@ def validate(
     valid: Annotated[Path | None, _output("The rows that pass, harmonized.")] = None,
     rejected: Annotated[Path | None, _output("The other rows as they came, with reasons.")] = None,
     data: Annotated[Path | None, _output("Every row, harmonized.")] = None,
+    annotated: Annotated[
+        Path | None, _output("A workbook with the failing cells marked, for the sender.")
+    ] = None,
     raw_csv: Annotated[
         bool, typer.Option("--raw-csv", help="Do not guard text that looks like a formula.")
     ] = False,
@@ -64,6 +69,7 @@ def validate(
         "valid": valid,
         "rejected": rejected,
         "data": data,
+        "annotated": annotated,
     }
     targets = _targets(
         {output: path for output, path in asked.items() if path}, files, [schema, *tables.values()]
@@ -73,8 +79,8 @@ def validate(
     results: list[Result] = []
     for file in files:
         try:
-            with showing_progress(f"Checking {file}") as progress:
-                results.append(api.validate(file, loaded, tables=shared_tables, progress=progress))
+            with showing_progress(f"Checking {file}"):
+                results.append(api.validate(file, loaded, tables=shared_tables))
         except ReadError as error:
             complain(error)
             results.append(Unreadable(file, str(error)))
@@ -135,6 +141,13 @@ def _show(report: Report) -> None:
     say(_changes_line(report), "dim")
     if report.findings.height:
         show_table(findings_table(report.findings))
+    with showing_progress("Trying fixes"):
+        suggestions = report.suggestions()
+    if suggestions:
+        say("Suggested edits to the schema. None has been applied.", "bold")
+        for suggestion, keys in zip(suggestions, keys_to_set(report.run.schema, suggestions), strict=True):
+            say(f"  {suggestion}")
+            say(f"      {keys}", "dim")
 
 
 def _changes_line(report: Report) -> str:

@@ -1,7 +1,9 @@
 """What a run has to say: findings about the data, and the changes made to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+import polars as pl
 
 from dataval.engine.rowset import RowSet
 from dataval.engine.tally import Failures
@@ -32,6 +34,8 @@ class Finding:
     """What is wrong with any one of its rows."""
     rejects: bool = False
     """Whether its rows are rejected. If it has none of its own, that is every row."""
+    values: pl.DataFrame | None = field(default=None, compare=False)
+    """Its distinct `raw` values and their `rows`, unless there are too many."""
 
     @property
     def is_failed_cast(self) -> bool:
@@ -99,6 +103,7 @@ class Subject:
             positions=self.positions,
             key=key,
             rows=failures.rows,
+            values=failures.values,
             reason=sentence.removeprefix("with ").replace("without a value", "no value") + message,
             rejects=always_rejects or grade.severity == "error",
         )

@@ -7,7 +7,7 @@ from typing import Literal
 from dataval.engine.columns import ColumnRun
 from dataval.engine.findings import Change, Finding, Subject
 from dataval.engine.headers import match_headers
-from dataval.engine.scan import Progress, Tallies, scan
+from dataval.engine.scan import Tallies, scan
 from dataval.engine.table_rules import KeyReader, RuleRun, not_supplied
 from dataval.names import distinct
 from dataval.phrases import listed
@@ -26,7 +26,6 @@ class Options:
     convert: bool = True
     known: Tallies = field(default_factory=Tallies)
     """The tallies of an earlier run on the same source."""
-    progress: Progress | None = None
     read_keys: KeyReader = not_supplied
 
 
@@ -47,7 +46,7 @@ class Run:
             plans = [column.plan for column in self.columns.values() if column.plan]
             watches = [watch for column in self.columns.values() for watch in column.watches]
             watches += [rule.watch for rule in self.rules if rule.watch]
-            self.tallies = scan(source, plans, watches, options.known, options.progress)
+            self.tallies = scan(source, plans, watches, options.known)
         self.rows = self.tallies.shape.rows if self.tallies and self.tallies.shape else 0
 
         taken = {match.position for match in matches.values()} | source.unused

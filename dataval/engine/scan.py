@@ -1,6 +1,6 @@
 """Pass over a source, as often as its columns' conventions take to settle. Nearly always that is once."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import chain
@@ -15,11 +15,9 @@ from dataval.engine.plan import ColumnPlan
 from dataval.engine.tally import ColumnTally, ShapeTally
 from dataval.engine.watchers import TypedRows, Watch, Watcher
 from dataval.parsing.words import StringParser
+from dataval.progress import advance
 from dataval.readers.ahead import read_ahead
 from dataval.readers.source import MISSHAPEN, Source
-
-Progress = Callable[[int], None]
-"""Told the number of rows read after each batch. It may raise to cancel."""
 
 _FIRST_LOOK_ROWS = 1000
 
@@ -36,13 +34,7 @@ class Tallies:
         return plan.given(self.columns[plan].evidence)
 
 
-def scan(
-    source: Source,
-    plans: Sequence[ColumnPlan],
-    watches: Sequence[Watch],
-    known: Tallies,
-    progress: Progress | None,
-) -> Tallies:
+def scan(source: Source, plans: Sequence[ColumnPlan], watches: Sequence[Watch], known: Tallies) -> Tallies:
     """The tallies of these plans and watches, taken from `known` where it has them."""
     result = Tallies(
         known.shape,
@@ -60,7 +52,7 @@ def scan(
         batches = read_ahead(source.batches(sorted(plan.position for plan in needed)))
         batches = _after_first_look(batches, {plan: evidence[plan] for plan in due})
         used = {plan: plan.given(evidence[plan]) for plan in needed}
-        result.shape, tallies = _one_pass(batches, [used[plan] for plan in due], watchers, used, progress)
+        result.shape, tallies = _one_pass(batches, [used[plan] for plan in due], watchers, used)
 
         for plan in due:
             tally = tallies[used[plan]]
@@ -100,7 +92,6 @@ def _one_pass(
     plans: Sequence[ColumnPlan],
     watchers: Mapping[Watch, Watcher],
     used: Mapping[ColumnPlan, ColumnPlan],
-    progress: Progress | None,
 ) -> tuple[ShapeTally, dict[ColumnPlan, ColumnTally]]:
     shape, examiner = ShapeTally(), Examiner(plans)
     watched = {plan: used[plan] for watch in watchers for plan in watch.plans}
@@ -115,8 +106,7 @@ def _one_pass(
         typed = {key: plan.harmonizer.values(batch[plan.cells]) for key, plan in watched.items()}
         for watch, watcher in watchers.items():
             watcher.add(_typed_rows(batch, indices, {plan.cells: typed[plan] for plan in watch.plans}))
-        if progress:
-            progress(shape.rows)
+        advance(shape.rows)
     return shape, examiner.tallies()
 
 

@@ -54,7 +54,7 @@ class Total(Watcher):
 
 
 class Lookup(Watcher):
-    """Fails the rows whose values are not among the keys. Without keys, the table's own are gathered first."""
+    """Fails the rows whose values are not among the keys: another table's, or these columns of its own."""
 
     def __init__(self, columns: Sequence[str], keys: pl.DataFrame | Sequence[str]) -> None:
         self._columns = list(columns)

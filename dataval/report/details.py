@@ -8,6 +8,7 @@ import polars as pl
 from dataval.cells import spelled_series
 from dataval.engine.columns import CLEAN_UP_WORDS
 from dataval.engine.findings import Finding
+from dataval.engine.tally import added_up, value_counts
 from dataval.readers.source import MISSHAPEN, ROW, cell_column
 from dataval.report.rows import Rows
 
@@ -21,8 +22,11 @@ class RowPage:
 
 
 def failing_values(rows: Rows, finding: Finding) -> pl.DataFrame:
-    """The finding's distinct values and reasons with their `rows`, most frequent first."""
-    return _counted(frame.select("value", "reason") for frame in rows.failures([finding]))
+    """The finding's distinct values as `raw` text, with their `rows`, most frequent first."""
+    counts = finding.values
+    if counts is None:
+        counts = added_up(value_counts(frame["value"]) for frame in rows.failures([finding]))
+    return _most_frequent_first(counts.with_columns(raw=spelled_series(counts["raw"])))
 
 
 def failing_rows(rows: Rows, finding: Finding, others: list[Finding], skip: int, most: int) -> RowPage:
@@ -61,7 +65,7 @@ def raw_column(rows: Rows, position: int) -> pl.Series:
 
 def conversions(rows: Rows, position: int) -> pl.DataFrame:
     """Each distinct `original` cell, its `result`, `what` happened and its `rows`, failures first."""
-    counts = _counted([raw_column(rows, position).alias("raw").to_frame()])
+    counts = _most_frequent_first(value_counts(raw_column(rows, position)))
     harmonizer = rows.harmonizers[position]
     cells = harmonizer.apply(counts["raw"]).with_columns(
         original=spelled_series(counts["raw"]),
@@ -82,7 +86,5 @@ def conversions(rows: Rows, position: int) -> pl.DataFrame:
     return shown.select("original", "result", "rows", "what")
 
 
-def _counted(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    parts = [frame.group_by(frame.columns, maintain_order=True).len("rows") for frame in frames]
-    total = pl.concat(parts).group_by(pl.exclude("rows"), maintain_order=True).sum()
-    return total.sort("rows", descending=True, maintain_order=True)
+def _most_frequent_first(counts: pl.DataFrame) -> pl.DataFrame:
+    return counts.sort("rows", descending=True, maintain_order=True)

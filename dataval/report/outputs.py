@@ -3,49 +3,53 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import BinaryIO, Literal
 
 import polars as pl
 
-from dataval.engine.findings import TABLE
+from dataval.cells import MIXED, spelled_series
 from dataval.errors import WriteError
 from dataval.files import refuse_overwriting, written_whole
+from dataval.guard import guarded
 from dataval.report.rows import FAILURE_COLUMNS
-from dataval.report.summary import FINDING_COLUMNS, Summary
-from dataval.report.tables import TABLE_FORMATS, Written, write_table
+from dataval.report.summary import Result, Summary, Unreadable
+from dataval.report.tables import TABLE_FORMATS, Written, flattened, write_table
+from dataval.schema.checks import RESERVED_NAMES
 
-Output = Literal["report", "failures", "data", "valid", "rejected"]
+Output = Literal["report", "failures", "data", "valid", "rejected", "annotated"]
 
 FORMATS: dict[Output, tuple[str, ...]] = {
-    "report": ("csv", "json", "parquet", "xlsx"),
+    "report": ("csv", "html", "json", "parquet", "xlsx"),
     "failures": TABLE_FORMATS,
     "data": TABLE_FORMATS,
     "valid": TABLE_FORMATS,
     "rejected": TABLE_FORMATS,
+    "annotated": ("xlsx",),
 }
 COMBINABLE: tuple[Output, ...] = ("report", "failures")
 """The outputs that can hold several sources, each line naming its own."""
 
 
 @dataclass(frozen=True)
-class Unreadable:
-    """A source that could not be checked. It stands in a combined report as a failure."""
+class EmptyRows:
+    """Rows in which any, or all, of some columns are empty."""
 
-    source: str
-    error: str
+    how: Literal["any", "all"]
+    columns: tuple[str, ...] = ()
+    """None chosen means every column of the data."""
 
-    @property
-    def findings(self) -> pl.DataFrame:
-        line = {"variable": TABLE, "check": "Unreadable", "description": self.error, "severity": "error"}
-        return pl.DataFrame([line], FINDING_COLUMNS)
-
-    def to_dict(self) -> dict[str, Any]:
-        counts = {"source": self.source, "passed": False, "rows": None, "rejected_rows": None}
-        return counts | {"findings": self.findings.to_dicts(), "error": self.error}
+    def mask(self, frame: pl.DataFrame) -> pl.Series:
+        names = self.columns or [name for name in frame.columns if name not in RESERVED_NAMES]
+        return reduce(or_ if self.how == "any" else and_, (_is_empty(frame[name]) for name in names))
 
 
-Result = Summary | Unreadable
+def _is_empty(cells: pl.Series) -> pl.Series:
+    if cells.dtype in (pl.String, MIXED):
+        return (spelled_series(cells).str.strip_chars() == "").fill_null(True)
+    return cells.is_null()
 
 
 def format_of(output: Output, path: Path) -> str:
@@ -65,15 +69,45 @@ def save(results: Sequence[Result], output: Output, path: Path, raw_csv: bool = 
 
 
 def write(
-    results: Sequence[Result], output: Output, file: BinaryIO, kind: str, raw_csv: bool = False
+    results: Sequence[Result],
+    output: Output,
+    file: BinaryIO,
+    kind: str,
+    raw_csv: bool = False,
+    dropping: EmptyRows | None = None,
 ) -> Written:
-    if kind == "json":
+    # These writers' libraries are slow to import, so they wait until they are needed.
+    if output == "annotated" and isinstance(results[0], Summary):
+        from dataval.report.annotated import write_annotated
+
+        return write_annotated(results[0], file)
+    if kind == "html":
+        from dataval.report.page import html_page
+
+        text = html_page(results)
+    elif kind == "json":
         content = [result.to_dict() for result in results]
-        file.write(
-            json.dumps(content if len(results) > 1 else content[0], indent=2, ensure_ascii=False).encode()
+        text = json.dumps(content if len(results) > 1 else content[0], indent=2, ensure_ascii=False)
+    else:
+        frames = _frames(results, output)
+        return write_table(
+            (f.filter(~dropping.mask(f)) for f in frames) if dropping else frames, file, kind, raw_csv
         )
-        return Written(sum(result.findings.height for result in results))
-    return write_table(_frames(results, output), file, kind, raw_csv)
+    file.write(text.encode())
+    return Written(sum(result.findings.height for result in results))
+
+
+def preview(result: Summary, output: Output, dropping: EmptyRows | None) -> tuple[Written, int]:
+    """What a data output would hold as CSV, and how many empty rows it would leave out."""
+    written, dropped = Written(), 0
+    for frame in _own_frames(result, output):
+        kept = frame.filter(~dropping.mask(frame)) if dropping else frame
+        dropped += frame.height - kept.height
+        written.rows += kept.height
+        written.guarded_cells += sum(
+            guarded(cells)[1] for cells in flattened(kept) if cells.dtype == pl.String
+        )
+    return written, dropped
 
 
 def _frames(results: Sequence[Result], output: Output) -> Iterator[pl.DataFrame]:

@@ -58,16 +58,16 @@ class Rows:
         return dict(zip(positions, distinct(map(self._source.label, positions), RESERVED_NAMES), strict=True))
 
     def data(self) -> Iterator[pl.DataFrame]:
-        for _, batch in self.batches(list(self._output_names)):
+        for _, batch in self.batches(list(self.output_names)):
             yield self._harmonized(batch)
 
     def valid(self) -> Iterator[pl.DataFrame]:
-        for start, batch in self.batches(list(self._output_names)):
+        for start, batch in self.batches(list(self.output_names)):
             yield self._harmonized(batch.filter(~self._is_rejected(start, batch)))
 
     def rejected(self) -> Iterator[pl.DataFrame]:
         for start, batch in self.batches(list(self.source_names)):
-            yield self._with_reasons(start, batch)
+            yield self.with_reasons(start, batch, self._is_rejected(start, batch), self._rejecting)
 
     def failures(self, findings: Sequence[Finding]) -> Iterator[pl.DataFrame]:
         findings = [finding for finding in findings if finding.rows is not None]
@@ -107,13 +107,25 @@ class Rows:
             cells = pl.DataFrame({"row": batch[ROW].filter(mask), "value": spelled_series(raw)})
             yield finding, cells.with_columns(reason=reason)
 
-    def as_they_came(self, batch: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame(
-            {name: batch[cell_column(position)] for position, name in self.source_names.items()}
-        )
+    def with_reasons(
+        self, start: int, batch: pl.DataFrame, chosen: pl.Series, findings: Sequence[Finding]
+    ) -> pl.DataFrame:
+        """The chosen rows as they came, with `_row` and what these findings say of them in `_reasons`."""
+        rows = batch.filter(chosen)
+        parts = [pl.DataFrame(schema={"row": pl.Int64, "reason": pl.String})]
+        if self._blockers:
+            reasons = "; ".join(f"{finding.variable}: {finding.reason}" for finding in self._blockers)
+            parts.append(rows[[ROW]].with_columns(reason=pl.lit(reasons)))
+        for finding, cells in self.failing(findings, start, batch):
+            label = finding.source_column or (finding.variable if finding.positions else finding.check)
+            parts.append(cells.select("row", reason=f"{label}: " + pl.col("reason")))
+        by_row = pl.concat(parts).group_by("row").agg(pl.col("reason").str.join("; "))
+        why = rows[[ROW]].join(by_row, on="row", how="left", maintain_order="left")["reason"]
+        own = {name: rows[cell_column(position)] for position, name in self.source_names.items()}
+        return pl.DataFrame(own | {"_row": rows[ROW], "_reasons": why})
 
     @cached_property
-    def _output_names(self) -> dict[int, str]:
+    def output_names(self) -> dict[int, str]:
         columns = self._run.columns.values()
         named = {
             column.match.position: column.name for column in columns if column.match.position is not None
@@ -122,25 +134,13 @@ class Rows:
 
     def _harmonized(self, batch: pl.DataFrame) -> pl.DataFrame:
         columns = {}
-        for position, name in self._output_names.items():
+        for position, name in self.output_names.items():
             raw, harmonizer = batch[cell_column(position)], self.harmonizers.get(position)
             columns[name] = harmonizer.output(raw) if harmonizer else raw
         return pl.DataFrame(columns, height=batch.height)
 
     def _is_rejected(self, start: int, batch: pl.DataFrame) -> pl.Series:
         return self._rejected.mask(start, batch.height) | bool(self._blockers)
-
-    def _with_reasons(self, start: int, batch: pl.DataFrame) -> pl.DataFrame:
-        rows = batch.filter(self._is_rejected(start, batch))
-        parts = [pl.DataFrame(schema={"row": pl.Int64, "reason": pl.String})]
-        if self._blockers:
-            reasons = "; ".join(f"{finding.variable}: {finding.reason}" for finding in self._blockers)
-            parts.append(rows.select("row", reason=pl.lit(reasons)))
-        for finding, cells in self.failing(self._rejecting, start, batch):
-            label = finding.source_column or (finding.variable if finding.positions else finding.check)
-            parts.append(cells.select("row", reason=f"{label}: " + pl.col("reason")))
-        by_row = pl.concat(parts).group_by("row").agg(pl.col("reason").str.join("; ")).sort("row")
-        return self.as_they_came(rows).hstack([rows[ROW].alias("_row"), by_row["reason"].alias("_reasons")])
 
     def _lines(self, finding: Finding, cells: pl.DataFrame) -> pl.DataFrame:
         has_address = len(finding.positions) == 1 and self._source.layout.header_row is not None

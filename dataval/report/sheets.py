@@ -14,6 +14,7 @@ import xlsxwriter
 from dataval.cells import MIXED, is_castable, spelled_series
 from dataval.errors import WriteError
 from dataval.names import column_letters
+from dataval.progress import advance
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
@@ -82,6 +83,8 @@ class Sheet:
             elif value is not None or look:
                 worksheet.write(row, column, value, look)
         self.rows += 1
+        if self.rows % 2000 == 0:
+            advance(self.rows)
 
     def _add_text(self, row: int, column: int, text: str, look: Any) -> None:
         if len(text) > MOST_CHARACTERS // 2 and len(text.encode("utf-16-le")) > 2 * MOST_CHARACTERS:

@@ -1,11 +1,14 @@
 """A run in brief: its verdict, and its findings and changes as tables."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from dataval.engine.findings import TABLE, Finding
 from dataval.engine.run import Run
 from dataval.phrases import counted
 from dataval.report.rows import Rows
@@ -64,9 +67,48 @@ class Summary:
             parts.append(counted(warnings, "warning"))
         return f"{'Passed' if self.passed else 'Failed'}: {', '.join(parts)}"
 
+    def for_people(self) -> pl.DataFrame:
+        """The findings, worst first, under the file's own column names."""
+        lines = [
+            (f.severity, f.source_column or f.variable, f.check, f.description, f.examples)
+            for f in worst_first(self.run.findings)
+        ]
+        return pl.DataFrame(
+            lines, ["Severity", "Column or rule", "Check", "What is wrong", "Examples"], orient="row"
+        )
+
     def to_dict(self) -> dict[str, Any]:
         counts = {name: getattr(self, name) for name in ("source", "passed", "rows", "rejected_rows")}
         return counts | {"findings": self.findings.to_dicts(), "changes": self.changes.to_dicts()}
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A source that could not be checked. It stands in a combined report as a failure."""
+
+    source: str
+    error: str
+
+    @property
+    def findings(self) -> pl.DataFrame:
+        line = {"variable": TABLE, "check": "Unreadable", "description": self.error, "severity": "error"}
+        return pl.DataFrame([line], FINDING_COLUMNS)
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {"source": self.source, "passed": False, "rows": None, "rejected_rows": None}
+        return counts | {"findings": self.findings.to_dicts(), "error": self.error}
+
+
+Result = Summary | Unreadable
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    def rank(finding: Finding) -> tuple[bool, float]:
+        return finding.severity != "error", -(
+            math.inf if finding.failed_rows is None else finding.failed_rows
+        )
+
+    return sorted(findings, key=rank)
 
 
 def _table(lines: Iterable[object], columns: dict[str, Any]) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Stream a table to a file as CSV, Parquet or xlsx."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import chain
 from typing import BinaryIO
@@ -12,6 +13,7 @@ from dataval.cells import MIXED, is_castable, is_text, spelled_series
 from dataval.errors import WriteError
 from dataval.guard import guarded
 from dataval.phrases import first_line
+from dataval.progress import advance
 from dataval.readers.ahead import read_ahead
 
 TABLE_FORMATS = ("csv", "parquet", "xlsx")
@@ -62,7 +64,9 @@ def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written
             guarding.guarded_cells += count
         return column
 
+    rows = 0
     for index, frame in enumerate(read_ahead(pl.DataFrame(list(map(cells, frame))) for frame in frames)):
+        advance(rows := rows + frame.height)
         if not index:
             header = pl.DataFrame([[name] for name in cells(pl.Series(frame.columns, dtype=pl.String))])
             # Without the byte order mark, Excel garbles accents.
@@ -73,10 +77,14 @@ def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     first = next(frames)
     failures: list[BaseException] = []
+    listening = copy_context()  # Polars calls back from a thread of its own.
 
     def source(*_: object) -> Iterator[pl.DataFrame]:
         try:
-            yield from chain([first], frames)
+            rows = 0
+            for frame in chain([first], frames):
+                listening.run(advance, rows := rows + frame.height)
+                yield frame
         except BaseException as error:  # noqa: BLE001 - Polars would wrap it beyond recognition.
             failures.append(error)
 

@@ -49,6 +49,13 @@ def bounds_text(bounds: tuple[Any, Any]) -> str:
     return f"outside [{low}, {high}]"
 
 
+def span_text(bounds: tuple[Any, Any]) -> str:
+    low, high = bounds
+    return (
+        f"at most {high}" if low is None else f"at least {low}" if high is None else f"from {low} to {high}"
+    )
+
+
 def reversed_bounds(low: Any, high: Any) -> list[str]:
     if low is None or high is None or low <= high:
         return []

@@ -21,6 +21,7 @@ from dataval.rules.base import (
     bounds_text,
     kinds_of,
     reversed_bounds,
+    span_text,
 )
 from dataval.rules.patterns import pattern_fault
 
@@ -49,6 +50,10 @@ class ColumnRule(Graded):
     @abstractmethod
     def sentence(self) -> str:
         """Complete "12 rows ..."."""
+
+    def expectation(self) -> str:
+        """What it asks for, in a few words."""
+        return f"{self.label}: {self.value if isinstance(self.value, str) else listed(self.value, 20)}"
 
     def literals(self) -> tuple[str, ...]:
         """The values that the column's type has to read."""
@@ -84,6 +89,9 @@ class Nullable(CellRule):
     def sentence(self) -> str:
         return "without a value"
 
+    def expectation(self) -> str:
+        return "Required"
+
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
         return value.is_null()
 
@@ -101,6 +109,9 @@ class Unique(ColumnRule):
     def sentence(self) -> str:
         return "with a value that occurs more than once"
 
+    def expectation(self) -> str:
+        return self.label
+
 
 class Range(CellRule):
     """`[low, high]`, both included. Either may be `null`."""
@@ -111,6 +122,9 @@ class Range(CellRule):
 
     def sentence(self) -> str:
         return bounds_text(self.value)
+
+    def expectation(self) -> str:
+        return span_text(self.value).capitalize()
 
     def literals(self) -> tuple[str, ...]:
         return tuple(bound for bound in self.value if bound is not None)
@@ -240,6 +254,9 @@ class Length(CellRule):
 
     def sentence(self) -> str:
         return f"with a length {bounds_text(self.value)}"
+
+    def expectation(self) -> str:
+        return f"{span_text(self.value).capitalize()} characters"
 
     def faults(self, column_type: ColumnType | None) -> Iterable[str]:
         return reversed_bounds(*self.value)

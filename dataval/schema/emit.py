@@ -36,6 +36,10 @@ def dump(tree: dict[str, Any]) -> str:
     return patch("", None, tree, block_levels=3)
 
 
+def one_line(keys: dict[str, Any]) -> str:
+    return patch("{_: _}", {"_": "_"}, keys, block_levels=0).strip()[1:-1]
+
+
 def patch(text: str, old: Any, new: Any, *, block_levels: int, step: int = 2, dash: int = 2) -> str:
     """`text`, which holds `old`, changed to hold `new`. Of what is new, the top levels are blocks."""
     writer = YAML()

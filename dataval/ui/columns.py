@@ -7,7 +7,7 @@ from dataval.engine.columns import ColumnRun
 from dataval.phrases import counted
 from dataval.report.details import conversions
 from dataval.report.summary import Summary
-from dataval.ui import links
+from dataval.ui import fixes, links
 from dataval.ui.state.work import Work
 from dataval.ui.text import heading, message, picked_row, small, table, visible_spaces
 
@@ -101,6 +101,7 @@ def detail(work: Work, report: Summary, line: dict[str, str | None]) -> None:
             links.go("schema")
     for finding in column.header_findings():
         message(finding.description, "bad" if finding.severity == "error" else "warn")
+    fixes.for_column(work, report, name)
     if column.plan and work.upload:
         position = column.plan.position
         key = ("conversions", report.run.source, column.plan)

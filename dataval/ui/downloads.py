@@ -1,27 +1,143 @@
-"""Download buttons. Each file is built when it is clicked."""
+"""Downloads. Each file is built when its button is clicked."""
 
 import io
+import weakref
 from collections.abc import Sequence
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
-from dataval.report.outputs import Output, Result, write
+from dataval.errors import DatavalError
+from dataval.phrases import counted
+from dataval.progress import reporting
+from dataval.report.outputs import COMBINABLE, FORMATS, EmptyRows, Output, preview, write
+from dataval.report.sheets import MOST_ROWS
+from dataval.report.summary import Result, Summary
+from dataval.ui import session
 from dataval.ui.state.work import Work
+from dataval.ui.text import message, small
+
+_OUTPUTS: dict[Output, tuple[str, str]] = {
+    "valid": ("Valid rows", "Renamed and typed, ready for the next system."),
+    "rejected": ("Rejected rows", "As they came, with the reasons. Correct them and drop the file again."),
+    "data": ("All rows, harmonized", "Cells that could not be cast are empty."),
+    "annotated": (
+        "Workbook for the sender",
+        "A summary, and the data with failing cells marked and explained.",
+    ),
+    "failures": ("Every failing cell", "With its row, address, original value and reason."),
+    "report": ("Report", "The findings. The HTML page has charts, and opens offline."),
+}
+_DROPPING = {
+    None: "Keep them",
+    "any": "Drop if any of these is empty",
+    "all": "Drop if all of these are empty",
+}
 
 
 def report_button(work: Work) -> None:
-    results = [result for upload in work.uploads if (result := work.result(upload)) is not None]
-    _button("Report CSV", results, "report", "csv")
+    _button("Report CSV", _results(work, "report"), "report", "csv")
 
 
-def _button(label: str, results: Sequence[Result], output: Output, kind: str) -> None:
+def result_buttons(work: Work, report: Summary) -> None:
+    if report.rejected_rows < report.rows:
+        _button("Valid rows", [report], "valid", "csv")
+    if report.rejected_rows:
+        _button("Rejected rows", [report], "rejected", "csv")
+    if st.button("More downloads", icon=":material/download:"):
+        _dialog()
+
+
+@st.dialog("Download", width="medium")
+def _dialog() -> None:
+    work = session.current_work()
+    if (report := work.report) is None or work.upload is None:
+        return
+    left, right = st.columns(2, gap="medium")
+    captions = [caption for _, caption in _OUTPUTS.values()]
+    output = left.radio("What", _OUTPUTS, format_func=lambda output: _OUTPUTS[output][0], captions=captions)
+    with right:
+        kind = st.segmented_control("Format", FORMATS[output], default=FORMATS[output][0], required=True)
+        dropping, raw_csv, rows = None, False, report.rows
+        if output in ("valid", "rejected", "data"):
+            dropping = _empty_rows(report, output)
+            with st.spinner("Counting"):
+                written, dropped = work.upload.detail(
+                    (report, output, dropping), lambda: preview(report, output, dropping)
+                )
+            rows = written.rows
+            gone = f", after {dropped:,} with empty cells were dropped" if dropping else ""
+            small(f"{counted(rows, 'row', grouped=True)}{gone}.")
+            if kind == "csv" and written.guarded_cells:
+                cells = counted(written.guarded_cells, "cell", grouped=True)
+                raw_csv = not st.checkbox(
+                    f"Put an apostrophe before {cells} that a spreadsheet would run", True
+                )
+        elif output == "failures":
+            rows = sum(finding.failed_rows or 0 for finding in report.run.findings)
+        if kind == "xlsx" and output != "report" and rows >= MOST_ROWS:
+            message(
+                f"A sheet holds {MOST_ROWS:,} rows, and this table has more. Choose CSV or Parquet.", "bad"
+            )
+        elif kind == "xlsx":
+            _workbook_button(work, output, dropping)
+        else:
+            _button("Download", _results(work, output), output, kind, raw_csv, dropping, type="primary")
+
+
+def _workbook_button(work: Work, output: Output, dropping: EmptyRows | None) -> None:
+    """A workbook is slow to make and can be refused, and a download button could say neither."""
+    if not st.button("Make the workbook", type="primary"):
+        return
+    results, file, bar = _results(work, output), io.BytesIO(), st.empty()
+    st.button("Cancel")  # A click reruns the dialog, which ends the writing at its next report.
+    try:
+        with reporting(lambda rows: bar.caption(f"{rows:,} rows written")):
+            write(results, output, file, "xlsx", dropping=dropping)
+    except DatavalError as error:
+        message(error, "bad")
+    else:
+        name = _file_name(results, output, "xlsx")
+        bar.download_button("Download", file.getvalue(), name, on_click="ignore", icon=":material/download:")
+
+
+def _empty_rows(report: Summary, output: Output) -> EmptyRows | None:
+    how: Any = st.selectbox("Rows with empty cells", _DROPPING, format_func=_DROPPING.__getitem__)
+    if how is None:
+        return None
+    names = report.reread.source_names if output == "rejected" else report.reread.output_names
+    return EmptyRows(how, tuple(st.multiselect("Columns", names.values(), placeholder="Every column")))
+
+
+def _results(work: Work, output: Output) -> list[Result]:
+    uploads = work.uploads if output in COMBINABLE else filter(None, [work.upload])
+    return [result for upload in uploads if (result := work.result(upload)) is not None]
+
+
+def _button(
+    label: str,
+    results: Sequence[Result],
+    output: Output,
+    kind: str,
+    raw_csv: bool = False,
+    dropping: EmptyRows | None = None,
+    **look: Any,
+) -> None:
+    # The button outlives the work, and must not keep an expired upload in memory.
+    held = [weakref.ref(result) for result in results]
+
     def content() -> bytes:
+        alive = [result for reference in held if (result := reference()) is not None]
+        if len(alive) < len(held):
+            raise DatavalError("This result has expired. Refresh the page.")
         file = io.BytesIO()
-        write(results, output, file, kind)
+        write(alive, output, file, kind, raw_csv, dropping)
         return file.getvalue()
 
-    stem = PurePath(results[0].source).stem if len(results) == 1 else "combined"
-    st.download_button(
-        label, content, f"{stem}_{output}.{kind}", on_click="ignore", icon=":material/download:"
-    )
+    name = _file_name(results, output, kind)
+    st.download_button(label, content, name, on_click="ignore", icon=":material/download:", **look)
+
+
+def _file_name(results: Sequence[Result], output: Output, kind: str) -> str:
+    return f"{PurePath(results[0].source).stem if len(results) == 1 else 'combined'}_{output}.{kind}"

@@ -5,8 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from dataval.engine.findings import Finding
-from dataval.report.outputs import Unreadable
-from dataval.report.summary import Summary
+from dataval.report.summary import Summary, Unreadable
 from dataval.ui import session
 from dataval.ui.state.work import Work
 from dataval.ui.text import message

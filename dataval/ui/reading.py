@@ -9,7 +9,7 @@ from dataval.errors import ReadError
 from dataval.names import distinct
 from dataval.readers.source import Layout, Source
 from dataval.report.details import as_text
-from dataval.report.outputs import Unreadable
+from dataval.report.summary import Unreadable
 from dataval.schema import edits
 from dataval.schema.emit import as_text as as_tree
 from dataval.schema.load import read_options

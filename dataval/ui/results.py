@@ -7,8 +7,8 @@ import streamlit as st
 
 from dataval.engine.findings import Finding
 from dataval.report import details, figures
-from dataval.report.summary import Summary
-from dataval.ui import charts, links
+from dataval.report.summary import Summary, worst_first
+from dataval.ui import charts, fixes, links
 from dataval.ui.grid import failing_grid
 from dataval.ui.state.upload import Upload
 from dataval.ui.state.work import Work
@@ -18,17 +18,8 @@ _PAGE_ROWS = 200
 _MOST_VALUES = 1000
 
 
-def worst_first(report: Summary) -> list[Finding]:
-    def rank(finding: Finding) -> tuple[bool, float]:
-        return finding.severity != "error", -(
-            math.inf if finding.failed_rows is None else finding.failed_rows
-        )
-
-    return sorted(report.run.findings, key=rank)
-
-
 def pick_finding(report: Summary) -> Finding | None:
-    findings = worst_first(report)
+    findings = worst_first(report.run.findings)
     if not findings:
         message("Every row keeps every rule.", "good")
         return None
@@ -47,9 +38,10 @@ def pick_finding(report: Summary) -> Finding | None:
     return findings[picked_row(lines, key, 6, widths)]
 
 
-def finding_heading(work: Work, finding: Finding) -> None:
+def finding_heading(work: Work, report: Summary, finding: Finding) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(f"{finding.variable}: {finding.check}")
+        fixes.warning_button(report, finding)
         if st.button("Go to the rule", icon=":material/edit:", type="tertiary"):
             links.go_to_rule(work, finding)
     small(finding.description)
@@ -60,7 +52,7 @@ def bad_values(upload: Upload, report: Summary, finding: Finding) -> None:
         counts = upload.detail(
             ("values", finding.rows), lambda: details.failing_values(report.reread, finding)
         )
-        value = visible_spaces(pl.col("value")).fill_null("(empty)")
+        value = visible_spaces(pl.col("raw")).fill_null("(empty)")
         table(counts.head(_MOST_VALUES).select(Value=value, Rows="rows"), 5)
 
 

@@ -6,8 +6,8 @@ import streamlit as st
 
 from dataval.errors import SchemaError
 from dataval.phrases import clipped
-from dataval.report.outputs import Result
-from dataval.report.summary import Summary
+from dataval.progress import reporting
+from dataval.report.summary import Result, Summary
 from dataval.ui import downloads, saving, session
 from dataval.ui.state.work import Work
 from dataval.ui.text import chip, message
@@ -53,9 +53,10 @@ def _checked(work: Work, line: st.delta_generator.DeltaGenerator) -> list[Result
             bar.html(chip(f"Checking {clipped(upload.name, 40)}: {rows:,} rows so far"))
 
     results: list[Result] = []
-    for upload in work.uploads:
-        if (result := work.result(upload, progress)) is not None:
-            results.append(result)
+    with reporting(progress):
+        for upload in work.uploads:
+            if (result := work.result(upload)) is not None:
+                results.append(result)
     return results
 
 

@@ -1,11 +1,14 @@
 """The schema as a whole: its toolbar, its settings and its YAML."""
 
+import io
 import json
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from dataval.errors import SchemaError
+from dataval.report.template import write_template
 from dataval.schema import edits
 from dataval.schema.load import lint
 from dataval.schema.model import Schema
@@ -47,6 +50,15 @@ def toolbar(work: Work, draft: Draft) -> str:
                 saving.save_dialog()
             if st.button("Export as Table Schema", icon=":material/ios_share:", type="tertiary"):
                 _export_dialog(draft.schema, draft.name)
+            template = partial(_template, draft.schema)
+            st.download_button(
+                "Blank Excel template",
+                template,
+                f"{draft.name}.xlsx",
+                on_click="ignore",
+                icon=":material/table:",
+                type="tertiary",
+            )
             discard = session.draft_action(Draft.discard_edits)
             st.button(
                 "Discard changes",
@@ -57,6 +69,12 @@ def toolbar(work: Work, draft: Draft) -> str:
             )
             _blank_button("tertiary")
     return work.editor_view
+
+
+def _template(schema: Schema) -> bytes:
+    file = io.BytesIO()
+    write_template(schema, file)
+    return file.getvalue()
 
 
 def _blank_button(kind: Any = "secondary") -> None:

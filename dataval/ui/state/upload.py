@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from dataval.engine.run import Options, Run
-from dataval.engine.scan import Progress, Tallies
+from dataval.engine.scan import Tallies
 from dataval.errors import DatavalError
 from dataval.readers import Readable, open_source
 from dataval.readers.delimited import Delimited
@@ -13,8 +13,7 @@ from dataval.readers.header import Expected
 from dataval.readers.replay import Replay
 from dataval.readers.source import Source
 from dataval.references import Tables
-from dataval.report.outputs import Unreadable
-from dataval.report.summary import Summary
+from dataval.report.summary import Summary, Unreadable
 from dataval.schema.model import Schema
 
 T = TypeVar("T")
@@ -36,10 +35,10 @@ class Upload:
         with self._lock:
             return _recent(self._sources, expected, lambda: self._opened(expected), _KEPT_RESULTS)
 
-    def check(self, schema: Schema, tables: Tables, progress: Progress | None = None) -> Summary | Unreadable:
+    def check(self, schema: Schema, tables: Tables) -> Summary | Unreadable:
         with self._lock:
             key = (schema.to_yaml(), tables)
-            return _recent(self._results, key, lambda: self._checked(schema, tables, progress), _KEPT_RESULTS)
+            return _recent(self._results, key, lambda: self._checked(schema, tables), _KEPT_RESULTS)
 
     def detail(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Remember a closer look, so that a click elsewhere does not repeat it."""
@@ -54,7 +53,7 @@ class Upload:
                 return known
         return Replay(source) if isinstance(source, Delimited) else source
 
-    def _checked(self, schema: Schema, tables: Tables, progress: Progress | None) -> Summary | Unreadable:
+    def _checked(self, schema: Schema, tables: Tables) -> Summary | Unreadable:
         try:
             source, known = self.source(Expected.of(schema)), Tallies()
             for result in self._results.values():
@@ -66,9 +65,7 @@ class Upload:
                     known = Tallies(
                         tallies.shape, known.columns | tallies.columns, known.watched | tallies.watched
                     )
-            return Summary(
-                Run(source, schema, Options(known=known, progress=progress, read_keys=tables.keys))
-            )
+            return Summary(Run(source, schema, Options(known=known, read_keys=tables.keys)))
         except DatavalError as error:
             return Unreadable(self.name, str(error))
 

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from dataval.engine.scan import Progress
 from dataval.errors import DatavalError
 from dataval.infer import infer_schema
 from dataval.readers.files import File
 from dataval.readers.header import Expected
 from dataval.references import Tables
-from dataval.report.outputs import Unreadable
-from dataval.report.summary import Summary
+from dataval.report.summary import Summary, Unreadable
 from dataval.schema.edits import Edit
 from dataval.schema.load import parse_schema, schema_text
 from dataval.schema.model import ReadOptions, Schema
@@ -66,10 +64,10 @@ class Work:
         result = self.upload.check(schema, self.tables) if self.upload and not self.is_cancelled else None
         return result if isinstance(result, Summary) else None
 
-    def result(self, upload: Upload, progress: Progress | None = None) -> Summary | Unreadable | None:
+    def result(self, upload: Upload) -> Summary | Unreadable | None:
         if self.draft is None or self.is_cancelled:
             return None
-        return upload.check(self.draft.schema, self.tables, progress)
+        return upload.check(self.draft.schema, self.tables)
 
     def edit(self, edit: Edit) -> None:
         if self.draft:

@@ -10,6 +10,7 @@ from dataval.errors import DatavalError
 from dataval.report.outputs import save
 from dataval.report.summary import Summary
 from dataval.report.tables import Written, flattened
+from dataval.suggest import Suggestion, suggest
 
 StrPath = str | os.PathLike[str]
 
@@ -33,12 +34,20 @@ class Report(Summary):
         """The other rows as they came, with `_row` and `_reasons`."""
         return _collected(self.reread.rejected())
 
+    def suggestions(self) -> list[Suggestion]:
+        """Edits to the schema that would fix findings, each with its measured yield."""
+        return suggest(self)
+
     def write_report(self, path: StrPath) -> Written:
         """Write the findings. For every `write_` method, the path's extension picks the format."""
         return save([self], "report", Path(path))
 
     def write_failures(self, path: StrPath) -> Written:
         return save([self], "failures", Path(path))
+
+    def write_annotated(self, path: StrPath) -> Written:
+        """Write a workbook for the sender: a summary, and the data with its failing cells explained."""
+        return save([self], "annotated", Path(path))
 
     def write_data(self, path: StrPath, *, raw_csv: bool = False) -> Written:
         """Stream `data()` to a file. `raw_csv` leaves text that looks like a formula unguarded."""

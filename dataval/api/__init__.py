@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
+from dataval.api.report import Report, StrPath
 from dataval.engine.run import Options, Run
-from dataval.engine.scan import Progress
+from dataval.files import written_whole
+from dataval.progress import Progress, reporting
 from dataval.readers import Readable, open_source
 from dataval.readers.header import Expected
 from dataval.references import Tables
-from dataval.report.report import Report
 from dataval.schema.load import load_schema
 from dataval.schema.model import Schema
 
@@ -33,7 +35,8 @@ def validate(
         progress: Told the number of rows read after each batch. It may raise to cancel.
     """
     named = tables if isinstance(tables, Tables) else Tables(tables or {})
-    return _report(source, schema, Options("rules", convert, progress=progress, read_keys=named.keys))
+    with reporting(progress):
+        return _report(source, schema, Options("rules", convert, read_keys=named.keys))
 
 
 def harmonize(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
@@ -46,6 +49,19 @@ def check_columns(source: Readable, schema: SchemaOrPath, *, convert: bool = Tru
     return _report(source, schema, Options("columns", convert))
 
 
+def write_template(schema: SchemaOrPath, path: StrPath) -> None:
+    """Write a blank workbook with the schema's headers, descriptions and drop-downs."""
+    from dataval.report import template  # XlsxWriter is slow to import.
+
+    loaded = _loaded(schema)
+    with written_whole(Path(path)) as file:
+        template.write_template(loaded, file)
+
+
+def _loaded(schema: SchemaOrPath) -> Schema:
+    return schema if isinstance(schema, Schema) else load_schema(schema)
+
+
 def _report(source: Readable, schema: SchemaOrPath, options: Options) -> Report:
-    schema = schema if isinstance(schema, Schema) else load_schema(schema)
+    schema = _loaded(schema)
     return Report(Run(open_source(source, Expected.of(schema)), schema, options))

@@ -1,0 +1,69 @@
+"""The report as one HTML page that needs no network."""
+
+import json
+from collections.abc import Iterator, Sequence
+from html import escape
+
+from plotly.offline import get_plotlyjs
+
+from dataval.report import figures
+from dataval.report.details import raw_column
+from dataval.report.display import html_table
+from dataval.report.summary import Result, Summary, Unreadable, worst_first
+
+_MOST_HISTOGRAMS = 4
+_HEAD = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<style>
+body { font: 15px/1.45 system-ui, sans-serif; color: #22303a; max-width: 70rem; margin: auto; padding: 1rem }
+table { border-collapse: collapse; width: 100% }
+th, td { border-bottom: 1px solid #dde3e7; padding: .35rem .6rem; vertical-align: top }
+td { max-width: 30rem; overflow-wrap: break-word }
+summary { cursor: pointer; font-weight: 600; margin: 1rem 0 }
+.verdict { font-size: 1.2rem; font-weight: 600; padding: .6rem 1rem; background: #fbe4e2 }
+.passed { background: #e0f3e8 }
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(26rem, 1fr)); gap: 0 2rem }
+</style>"""
+_DRAW = """for (const chart of document.querySelectorAll("[data-figure]"))
+  Plotly.newPlot(chart, {...JSON.parse(chart.dataset.figure), config: {displayModeBar: false}});"""
+
+
+def html_page(results: Sequence[Result]) -> str:
+    title = (
+        f"Validation of {results[0].source}" if len(results) == 1 else f"Validation of {len(results)} files"
+    )
+    body = "\n".join(part for result in results for part in _section(result))
+    scripts = f"<script>{get_plotlyjs()}</script><script>{_DRAW}</script>" if "data-figure=" in body else ""
+    return f"{_HEAD}<title>{escape(title)}</title></head><body>{body}{scripts}</body></html>"
+
+
+def _section(result: Result) -> Iterator[str]:
+    yield f"<h1>{escape(result.source)}</h1>"
+    if isinstance(result, Unreadable):
+        yield f'<p class="verdict">✕ {escape(result.error)}</p>'
+        return
+    look, sign = ("verdict passed", "✓") if result.passed else ("verdict", "✕")
+    yield f'<p class="{look}">{sign} {escape(result.verdict)}</p>'
+    if result.run.schema.name:
+        yield f"<p>Checked against the schema {escape(result.run.schema.name)}.</p>"
+    if result.findings.height:
+        yield "<h2>Findings</h2>"
+        yield html_table(result.for_people())
+    yield '<div class="charts">'
+    for heading, figure in _figures(result):
+        yield f'<div><h3>{escape(heading)}</h3><div data-figure="{escape(json.dumps(figure))}"></div></div>'
+    yield "</div><details><summary>How the file was read, and what was changed</summary>"
+    yield f"{html_table(result.changes)}</details>"
+
+
+def _figures(summary: Summary) -> Iterator[tuple[str, figures.Figure]]:
+    if overview := figures.failures_by_column(summary.run.findings):
+        yield "Failures by column", overview
+    ranges = {f.variable: f.positions[0] for f in worst_first(summary.run.findings) if f.check == "Range"}
+    for name, position in list(ranges.items())[:_MOST_HISTOGRAMS]:
+        values = summary.reread.harmonizers[position].values(raw_column(summary.reread, position))["value"]
+        if histogram := figures.histogram(values, summary.run.schema.columns[name]):
+            yield f"{name} and its bounds", histogram

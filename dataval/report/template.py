@@ -1,0 +1,109 @@
+"""A blank workbook to fill in, made from a schema."""
+
+from typing import Any, BinaryIO
+
+from dataval.names import column_letters
+from dataval.parsing import PARSERS, parse_literals
+from dataval.phrases import clipped
+from dataval.report.sheets import MOST_ROWS, Book, new_book
+from dataval.rules.base import bounds_text
+from dataval.schema.checks import RESERVED_NAMES
+from dataval.schema.model import Column, Schema
+
+_NUMBER_FORMATS = {
+    None: "@",
+    "string": "@",
+    "date": "yyyy-mm-dd",
+    "datetime": "yyyy-mm-dd hh:mm",
+    "time": "hh:mm",
+}
+_VALIDATED_AS = {"integer": "integer", "float": "decimal", "decimal": "decimal", "date": "date"}
+
+
+def write_template(schema: Schema, file: BinaryIO) -> None:
+    read = schema.read
+    # These two columns tell dataval that the schema's layout options are for other files than this.
+    marker = RESERVED_NAMES if read.sheet or read.header_row is not None or read.footer_rows else ()
+    with new_book(file) as book:
+        sheet = book.sheet("Data")
+        sheet.add_header([*schema.columns, *marker])
+        lists = [choices for column in schema.columns.values() if (choices := _choices(column))]
+        for index, (name, column) in enumerate(schema.columns.items()):
+            look = book.format({"num_format": _NUMBER_FORMATS.get(column.type, "General")})
+            sheet.worksheet.set_column(index, index, min(max(len(name) + 3, 14), 40), look)
+            sheet.worksheet.write_comment(0, index, _described(column)[:2000], {"x_scale": 2, "y_scale": 1.5})
+            prompt = {"input_title": clipped(name, 32), "input_message": clipped(_described(column), 250)}
+            sheet.worksheet.data_validation(
+                1, index, MOST_ROWS - 1, index, _validation(column, lists) | prompt
+            )
+        if marker:
+            sheet.worksheet.set_column(len(schema.columns), len(schema.columns) + 1, options={"hidden": True})
+        if len(schema.columns) > 1:  # With one column, the guide would name as many as the header does.
+            _add_guide(book, schema)
+        _add_lists(book, lists)
+
+
+def _choices(column: Column) -> tuple[Any, ...]:
+    allowed = next((rule.value for rule in column.rules if rule.key == "allowed_value"), None)
+    if allowed is None:
+        return ("yes", "no") if column.type == "boolean" else ()
+    return allowed if column.type == "boolean" else parse_literals(column.type, allowed)
+
+
+def _validation(column: Column, lists: list[tuple[Any, ...]]) -> dict[str, Any]:
+    rules = {rule.key: rule for rule in column.rules}
+
+    def strictness(key: str) -> dict[str, str]:
+        return {
+            "error_type": "warning"
+            if key in rules and column.grade.under(rules[key]).severity == "warning"
+            else "stop"
+        }
+
+    if choices := _choices(column):
+        letters = column_letters(lists.index(choices))
+        return {"validate": "list", "source": f"=Lists!${letters}$1:${letters}${len(choices)}"} | strictness(
+            "allowed_value"
+        )
+    if "range" not in rules or column.type not in _VALIDATED_AS:
+        return {"validate": "any"}
+    low, high = rules["range"].value
+    bounds = parse_literals(column.type, rules["range"].literals())
+    criteria = {"criteria": "<=" if low is None else ">=", "value": bounds[0]}
+    if low is not None and high is not None:
+        criteria = {"criteria": "between", "minimum": bounds[0], "maximum": bounds[1]}
+    refusal = {
+        "error_message": clipped(f"This value is {bounds_text((low, high))}, or of the wrong type.", 250)
+    }
+    return {"validate": _VALIDATED_AS[column.type], **criteria, **refusal, **strictness("range")}
+
+
+def _described(column: Column) -> str:
+    return "\n".join(filter(None, [column.description, _expected(column)]))
+
+
+def _expected(column: Column) -> str:
+    return (
+        ". ".join(
+            [
+                PARSERS[column.type or "string"].noun.capitalize(),
+                *(rule.expectation() for rule in column.rules),
+            ]
+        )
+        + "."
+    )
+
+
+def _add_guide(book: Book, schema: Schema) -> None:
+    sheet = book.sheet("Guide")
+    sheet.add_header(["Column", "What it holds", "What is expected"], [28, 60, 70])
+    wrapped = {"text_wrap": True, "valign": "top"}
+    for name, column in schema.columns.items():
+        sheet.add_row([name, column.description, _expected(column)], dict.fromkeys(range(3), wrapped))
+
+
+def _add_lists(book: Book, lists: list[tuple[Any, ...]]) -> None:
+    sheet = book.sheet("Lists")
+    sheet.worksheet.hide()
+    for index in range(max(map(len, lists), default=0)):
+        sheet.add_row([choices[index] if index < len(choices) else None for choices in lists])

@@ -1,0 +1,67 @@
+"""Suggested fixes. Accepting one edits the draft, so it shows in the diff and can be undone."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from dataval.engine.findings import Finding
+from dataval.report.summary import Summary, worst_first
+from dataval.suggest import Suggestion, as_warning, suggest
+from dataval.ui import session
+from dataval.ui.state.work import Work
+from dataval.ui.text import escaped, heading
+
+_MOST_BEST = 3
+
+
+def suggestions(work: Work, report: Summary) -> list[Suggestion]:
+    return work.upload.detail(("suggestions", report), lambda: suggest(report)) if work.upload else []
+
+
+def for_finding(work: Work, report: Summary, finding: Finding) -> None:
+    _show(
+        [suggestion for suggestion in suggestions(work, report) if suggestion.finding is finding], "finding"
+    )
+
+
+def for_column(work: Work, report: Summary, name: str) -> None:
+    about = [s for s in suggestions(work, report) if s.variable == name]
+    _show(
+        [s for s in about if s.finding.is_failed_cast or s.finding.check == "Existence"][:_MOST_BEST],
+        "column",
+    )
+
+
+def best(work: Work, report: Summary) -> None:
+    """The first suggestion for each of the worst findings."""
+    first = {id(suggestion.finding): suggestion for suggestion in reversed(suggestions(work, report))}
+    ranked = [first[id(finding)] for finding in worst_first(report.run.findings) if id(finding) in first]
+    if ranked:
+        heading("Suggested fixes" + (f" ({_MOST_BEST} of {len(ranked)})" if len(ranked) > _MOST_BEST else ""))
+        _show(ranked[:_MOST_BEST], "best", named=True)
+    aliases = [suggestion for suggestion in ranked if suggestion.finding.check == "Existence"]
+    if len(aliases) > _MOST_BEST:
+        with st.expander(f"All {len(aliases)} suggested aliases"):
+            for suggestion in aliases:
+                st.text(str(suggestion))
+            edits = [suggestion.edit for suggestion in aliases]
+            accept_all = session.edit_action(lambda tree: [edit(tree) for edit in edits])
+            st.button("Accept all of them", icon=":material/done_all:", on_click=accept_all)
+
+
+def warning_button(report: Summary, finding: Finding) -> None:
+    if edit := as_warning(report.run.schema, finding):
+        label = "Make the column optional" if finding.check == "Existence" else "Make it a warning"
+        st.button(label, icon=":material/warning:", type="tertiary", on_click=session.edit_action(edit))
+
+
+def _show(shown: Sequence[Suggestion], place: str, named: bool = False) -> None:
+    for suggestion in shown:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            # The key names the suggestion, so a double click cannot accept the one that takes its place.
+            key = f"accept {place} {hash((suggestion.variable, suggestion.finding.check, suggestion.action))}"
+            label = "Accept as alias" if suggestion.finding.check == "Existence" else "Accept"
+            st.button(label, key=key, size="small", on_click=session.edit_action(suggestion.edit))
+            subject = f"<b>{escaped(suggestion.variable)}</b>: " if named else ""
+            effect = f'<span style="opacity:.75">{escaped(suggestion.effect)}</span>'
+            st.html(f"{subject}{escaped(suggestion.action)} · {effect}", width="stretch")
