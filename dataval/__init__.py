@@ -1,22 +1,30 @@
 """Harmonize and validate tables against one YAML schema."""
 
-from dataval.api import check_columns, harmonize, validate, write_template
+from dataval.api import check_columns, compare, harmonize, history, validate, write_template
 from dataval.api.report import Report, ValidationError
+from dataval.comparing.comparison import Comparison
 from dataval.errors import DatavalError, ReadError, SchemaError, WriteError
 from dataval.infer import infer_schema
+from dataval.readers.database import Database
 from dataval.schema.load import load_schema, parse_schema
 from dataval.schema.model import Schema
+from dataval.suggest import Suggestion
 
 __all__ = [
+    "Comparison",
+    "Database",
     "DatavalError",
     "ReadError",
     "Report",
     "Schema",
     "SchemaError",
+    "Suggestion",
     "ValidationError",
     "WriteError",
     "check_columns",
+    "compare",
     "harmonize",
+    "history",
     "infer_schema",
     "load_schema",
     "parse_schema",

@@ -19,3 +19,10 @@ def detect_encoding(data: bytes) -> str | None:
     start = data.rfind(b"\n", 0, first.start()) + 1 if first else 0
     era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
     return chardet.detect(data[start:], encoding_era=era, prefer_superset=True)["encoding"]
+
+
+def first_foreign_word(data: bytes, encoding: str) -> str | None:
+    first = _NOT_ASCII.search(data)
+    line = data[data.rfind(b"\n", 0, first.start()) + 1 : first.end() + 40] if first else b""
+    word = re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", line.decode(encoding, "ignore"))
+    return word[0] if word else None

@@ -42,6 +42,12 @@ def own_type(dtype: pl.DataType) -> ColumnType | None:
     return exact[-1] if exact else None  # A Decimal is exact as a float too, and `decimal` comes later.
 
 
+def firm_type(source: Source, position: int) -> ColumnType | None:
+    """The type that a typed source holds every cell of the column to."""
+    dtype = source.declared_type(position) if source.typed and source.enforces_types else None
+    return None if dtype is None else own_type(dtype)
+
+
 def guess_type(read: ReadOptions, source: Source, position: int, raw: pl.Series) -> Guess | None:
     """The type other than string that reads the most cells, if one reads more than half."""
     if not is_text(raw.dtype) and raw.dtype != MIXED:

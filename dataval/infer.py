@@ -15,7 +15,7 @@ from dataval.engine.profile import Profile, Profiler
 from dataval.engine.scan import Tallies, scan
 from dataval.engine.watchers import Duplicates, Watch
 from dataval.errors import ReadError
-from dataval.guessing import Guess, guess_type, own_type
+from dataval.guessing import Guess, firm_type, guess_type, own_type
 from dataval.names import loose
 from dataval.parsing import NUMBERS, ColumnType, Problem
 from dataval.phrases import listed
@@ -43,8 +43,11 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
     names = _names(table)
     sample = next(iter(table.all_batches()), table.empty_batch()).filter(pl.col(MISSHAPEN).is_null())
     sample = sample.head(_SAMPLE_ROWS)
-    guesses = {p: None if table.typed else guess_type(read, table, p, sample[cell_column(p)]) for p in names}
-    types = {position: _first_type(table.dtypes[position], guess) for position, guess in guesses.items()}
+    loose_cells = [p for p in names if not table.typed or table.dtypes[p] == MIXED]
+    guesses = {
+        p: guess_type(read, table, p, sample[cell_column(p)]) if p in loose_cells else None for p in names
+    }
+    types = {position: _first_type(table, position, guess) for position, guess in guesses.items()}
     keys = {position for position in names if _may_be_key(sample[cell_column(position)], types[position])}
 
     tallies = Tallies()
@@ -60,11 +63,11 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
         for position, plan in plans.items():
             tally, profile = tallies.columns[plan], tallies.watched[profiles[position]]
             if failed := tally.problems.total() - tally.problems[Problem.ERROR_CELL]:
-                if plan.type not in ("decimal", "datetime"):
+                share, best = profile.filled / (profile.filled + failed), guesses[position]
+                if best is None or best.share == 1 or share > best.share:
                     offenders = [tally.cast.examples() or tally.ambiguous.examples()]
-                    share = profile.filled / (profile.filled + failed)
                     guesses[position] = Guess(plan.type or "string", share, offenders, not tally.cast.count)
-                types[position] = None if table.typed else _WIDER.get(plan.type, "string")
+                types[position] = _WIDER.get(plan.type, "string") if position in loose_cells else None
             elif profile.has_codes and plan.type in NUMBERS:
                 types[position], guesses[position] = "string", None
         if settled == types:
@@ -91,10 +94,12 @@ def _names(table: Source) -> dict[int, str]:
     return names
 
 
-def _first_type(dtype: pl.DataType, guess: Guess | None) -> ColumnType | None:
+def _first_type(table: Source, position: int, guess: Guess | None) -> ColumnType | None:
+    if declared := firm_type(table, position):
+        return declared
     if guess:
         return guess.type if guess.share == 1 or guess.ambiguous else "string"
-    return "string" if dtype == MIXED else own_type(dtype)
+    return "string" if table.dtypes[position] == MIXED else own_type(table.dtypes[position])
 
 
 def _may_be_key(cells: pl.Series, column_type: ColumnType | None) -> bool:
@@ -140,7 +145,10 @@ def _drafted(
     options = as_text(read.model_dump(exclude_defaults=True))
 
     def text() -> str:
-        tree = {"name": PurePath(table.name).stem, **({"read": options} if options else {})}
+        tree = {
+            "name": PurePath(table.name.rpartition(": ")[2]).stem,
+            **({"read": options} if options else {}),
+        }
         lines = [_PREAMBLE, dump(tree), "schema:\n"]
         for name, keys in columns.items():
             lines += [f"  # {describe_offer(offers[name])}\n"] if name in offers else []

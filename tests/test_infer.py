@@ -61,13 +61,17 @@ def test_dates_with_two_readings_stay_text_with_an_offer(tmp_path):
 
 def test_what_is_merely_observed_only_warns():
     first = pl.DataFrame({"id": range(40), "size": [1, 2] * 20, "kind": ["a", "b"] * 20})
-    report = dataval.validate(pl.DataFrame({"id": [7, 7], "size": [9, None], "kind": ["c", "a"]}), dataval.infer_schema(first))
+    report = dataval.validate(
+        pl.DataFrame({"id": [7, 7], "size": [9, None], "kind": ["c", "a"]}), dataval.infer_schema(first)
+    )
     assert report.passed
     assert report.findings["check"].to_list() == ["Unique", "Missing Values", "Range", "Allowed Values"]
 
 
 def test_a_typed_source_keeps_its_types():
-    frame = pl.DataFrame({"s": ["1"], "m": [Decimal("1.5")], "d": [dt.date(2024, 1, 1)], "l": [[1]], "x": [float("inf")]})
+    frame = pl.DataFrame(
+        {"s": ["1"], "m": [Decimal("1.5")], "d": [dt.date(2024, 1, 1)], "l": [[1]], "x": [float("inf")]}
+    )
     schema = dataval.infer_schema(frame)
     assert schema.types == {"s": "string", "m": "decimal", "d": "date", "l": None, "x": None}
     assert dataval.validate(frame, schema).passed
@@ -77,7 +81,9 @@ def test_a_workbook_with_titles_and_twin_sheets(tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "months.xlsx") as book:
         for name in ("Jan", "Feb"):
             sheet = book.add_worksheet(name)
-            for number, row in enumerate([["Back to contents", "Prices"], ["Key", "P1"], ["zip", "n"], ["02134", 1.5]]):
+            for number, row in enumerate(
+                [["Back to contents", "Prices"], ["Key", "P1"], ["zip", "n"], ["02134", 1.5]]
+            ):
                 sheet.write_row(number, 0, row)
     schema = dataval.infer_schema(path)
     assert (schema.types, schema.read.sheet) == ({"zip": "string", "n": "float"}, "Jan")

@@ -1,20 +1,27 @@
 """The functions that `dataval` exports."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from pathlib import Path
 
+import polars as pl
+
 from dataval.api.report import Report, StrPath
+from dataval.comparing.comparison import Comparison
 from dataval.engine.run import Options, Run
 from dataval.files import written_whole
 from dataval.progress import Progress, reporting
 from dataval.readers import Readable, open_source
 from dataval.readers.header import Expected
 from dataval.references import Tables
+from dataval.rules.custom import custom_rules
 from dataval.schema.load import load_schema
 from dataval.schema.model import Schema
+from dataval.trends.logs import log_run, logger
+from dataval.trends.store import History, HistoryError
+from dataval.workspace import Workspace
 
-SchemaOrPath = Schema | str | os.PathLike[str]
+SchemaOrPath = Schema | StrPath
 
 
 def validate(
@@ -22,31 +29,75 @@ def validate(
     schema: SchemaOrPath,
     *,
     tables: Mapping[str, Readable] | Tables | None = None,
+    rules: Mapping[str, pl.Expr] | None = None,
     convert: bool = True,
+    fail_fast: bool = False,
+    executor: Executor | None = None,
+    record: bool | StrPath = False,
     progress: Progress | None = None,
 ) -> Report:
     """Harmonize a table and check it against every rule.
 
     Args:
-        source: A path, a binary file or a frame.
+        source: A file, folder or pattern; a `Database`; a frame; or anything that yields Arrow batches.
         schema: A `Schema`, or the path of one.
         tables: The tables that `references` rules name.
+        rules: More rules, by name: Polars expressions that are true for a good row.
         convert: If false, each column of a typed source must already have its type.
+        fail_fast: Stop at the first batch with an error. The report then says that its counts are partial.
+        executor: Where to read and screen the files of a folder, or the parts of a Parquet file.
+        record: Add the run to the history of the default workspace, or of the one in this folder.
         progress: Told the number of rows read after each batch. It may raise to cancel.
     """
-    named = tables if isinstance(tables, Tables) else Tables(tables or {})
+    loaded = _loaded(schema)
+    options = Options(
+        convert=convert,
+        read_keys=(tables if isinstance(tables, Tables) else Tables(tables or {})).keys,
+        more_rules=custom_rules(rules or {}, loaded.types),
+        fail_fast=fail_fast,
+        executor=executor,
+    )
     with reporting(progress):
-        return _report(source, schema, Options("rules", convert, read_keys=named.keys))
+        report = _report(source, loaded, options)
+    if record:
+        _record(report, Workspace.default() if record is True else Workspace(Path(record)))
+    return report
 
 
 def harmonize(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
     """Rename, clean and cast, without applying rules."""
-    return _report(source, schema, Options("casts", convert))
+    return _report(source, _loaded(schema), Options("casts", convert))
 
 
 def check_columns(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
     """Check names and types, without scanning rows."""
-    return _report(source, schema, Options("columns", convert))
+    return _report(source, _loaded(schema), Options("columns", convert))
+
+
+def compare(
+    old: Readable,
+    new: Readable,
+    schema: SchemaOrPath | None = None,
+    *,
+    key: str | Sequence[str] = (),
+    tolerance: float = 0,
+    min_size: float = 0,
+) -> Comparison:
+    """Harmonize two sources and rank their differences.
+
+    Args:
+        schema: Gives both sides their names and types. Without one, columns are paired by name.
+        key: Columns that identify a row, to compare cell by cell.
+        tolerance: Numbers that differ by no more than this are the same.
+        min_size: Leave out differences whose `size`, from 0 to 1, is below this.
+    """
+    keys = [key] if isinstance(key, str) else key
+    return Comparison(old, new, None if schema is None else _loaded(schema), keys, tolerance, min_size)
+
+
+def history(schema: str | None = None, *, workspace: StrPath | None = None, last: int = 1000) -> pl.DataFrame:
+    """The recorded runs, oldest first. `schema` is the name of a schema's file, without its extension."""
+    return History(Workspace(Path(workspace)) if workspace else Workspace.default()).runs(schema, last)
 
 
 def write_template(schema: SchemaOrPath, path: StrPath) -> None:
@@ -62,6 +113,14 @@ def _loaded(schema: SchemaOrPath) -> Schema:
     return schema if isinstance(schema, Schema) else load_schema(schema)
 
 
-def _report(source: Readable, schema: SchemaOrPath, options: Options) -> Report:
-    schema = _loaded(schema)
-    return Report(Run(open_source(source, Expected.of(schema)), schema, options))
+def _report(source: Readable, schema: Schema, options: Options) -> Report:
+    report = Report(Run(open_source(source, Expected.of(schema)), schema, options))
+    log_run(report, schema.history_name)
+    return report
+
+
+def _record(report: Report, workspace: Workspace) -> None:
+    try:
+        History(workspace).record(report, report.run.schema.history_name or "unnamed")
+    except HistoryError as error:
+        logger.warning("%s The verdict stands.", error)

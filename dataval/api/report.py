@@ -26,8 +26,10 @@ class Report(Summary):
         """Every data row, harmonized. A failed cast is null."""
         return _collected(self.reread.data())
 
-    def valid(self) -> pl.DataFrame:
-        """The harmonized rows that break no error rule."""
+    def valid(self, *, allow_empty: bool = True) -> pl.DataFrame:
+        """The harmonized rows that break no error rule. Without `allow_empty`, having none is an error."""
+        if not allow_empty and self.rejected_rows == self.rows:
+            raise ValidationError(self)
         return _collected(self.reread.valid())
 
     def rejected(self) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from dataval.cli import app, lint, schemas, validate
+from dataval.cli import app, compare, history, lint, schemas, validate
 from dataval.cli.terminal import COULD_NOT_RUN, complain
 from dataval.errors import DatavalError
 
@@ -25,6 +25,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "import": schemas.import_,
     "export": schemas.export,
     "template": schemas.template,
+    "compare": compare.compare,
+    "history": history.history,
     "json-schema": schemas.editor_schema,
 }
 for name, command in _COMMANDS.items():

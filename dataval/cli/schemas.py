@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from dataval.api import write_template
+from dataval.cli.sources import From, Query, label, sources
 from dataval.cli.terminal import note, showing_progress
 from dataval.errors import WriteError
 from dataval.files import refuse_overwriting, written_whole
@@ -22,12 +23,17 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the file if there 
 
 
 def infer(
-    file: Annotated[str, typer.Argument(help="A table.")], output: Output = None, force: Force = False
+    file: Annotated[str, typer.Argument(help="A file, folder or database URL.")],
+    output: Output = None,
+    force: Force = False,
+    from_: From = None,
+    query: Query = None,
 ) -> None:
     """Draft a schema from a table."""
     _protect(output, force)
-    with showing_progress(f"Reading {file}"):
-        schema = infer_schema(file)
+    [source] = sources([file], from_, query)
+    with showing_progress(f"Reading {label(source)}"):
+        schema = infer_schema(source)
     _deliver(schema.to_yaml(), output, [Path(file)])
 
 

@@ -9,6 +9,8 @@ import typer
 
 from dataval import api
 from dataval.api.report import Report
+from dataval.cli.app import WorkspaceOption
+from dataval.cli.sources import From, Query, dask_executor, label, sources
 from dataval.cli.terminal import (
     COULD_NOT_RUN,
     HAS_ERRORS,
@@ -22,6 +24,7 @@ from dataval.cli.terminal import (
 from dataval.errors import ReadError, WriteError
 from dataval.files import refuse_overwriting
 from dataval.phrases import counted, listed
+from dataval.readers.database import is_url
 from dataval.references import Tables
 from dataval.report.display import findings_table
 from dataval.report.outputs import COMBINABLE, Output, format_of, save
@@ -39,7 +42,7 @@ def _output(help_text: str) -> Any:
 
 
 def validate(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="The tables to check.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders or database URLs.")],
     schema: Annotated[Path, typer.Option("--schema", "-s", help="The schema file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line per input.")] = False,
     table: Annotated[
@@ -56,13 +59,25 @@ def validate(
     raw_csv: Annotated[
         bool, typer.Option("--raw-csv", help="Do not guard text that looks like a formula.")
     ] = False,
+    from_: From = None,
+    query: Query = None,
+    fail_fast: Annotated[
+        bool, typer.Option("--fail-fast", help="Stop at the first batch with an error.")
+    ] = False,
+    record: Annotated[bool, typer.Option("--record", help="Add each run to the history.")] = False,
+    workspace: WorkspaceOption = Path("dataval-workspace"),
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Read on this Dask cluster.")
+    ] = None,
 ) -> None:
     """Harmonize tables and check them against a schema.
 
     With several inputs, put {name} in an output's name to get one file for each.
     """
     loaded = load_schema(schema)
-    tables = _named_tables(table or [])
+    named = _named_tables(table or [])
+    given = sources([*files, *named.values()], from_, query)
+    inputs, tables = given[: len(files)], Tables(dict(zip(named, given[len(files) :], strict=True)))
     asked: dict[Output, Path | None] = {
         "report": report,
         "failures": failures,
@@ -71,26 +86,33 @@ def validate(
         "data": data,
         "annotated": annotated,
     }
-    targets = _targets(
-        {output: path for output, path in asked.items() if path}, files, [schema, *tables.values()]
-    )
-    shared_tables = Tables(tables)
+    outputs = {output: path for output, path in asked.items() if path}
+    targets = _targets(outputs, list(map(label, inputs)), [schema, *map(Path, named.values())])
 
     results: list[Result] = []
-    for file in files:
+    for source in inputs:
         try:
-            with showing_progress(f"Checking {file}"):
-                results.append(api.validate(file, loaded, tables=shared_tables))
+            with dask_executor(scheduler) as executor, showing_progress(f"Checking {label(source)}"):
+                results.append(
+                    api.validate(
+                        source,
+                        loaded,
+                        tables=tables,
+                        fail_fast=fail_fast,
+                        executor=executor,
+                        record=record and workspace,
+                    )
+                )
         except ReadError as error:
             complain(error)
-            results.append(Unreadable(file, str(error)))
+            results.append(Unreadable(label(source), str(error)))
         if as_json:
             print(json.dumps(results[-1].to_dict()))
         elif isinstance(result := results[-1], Report):
             _show(result)
 
-    for path, (output, inputs) in targets.items():
-        chosen = [results[index] for index in inputs]
+    for path, (output, indices) in targets.items():
+        chosen = [results[index] for index in indices]
         if output in COMBINABLE or isinstance(chosen[0], Report):
             with showing_progress(f"Writing {path}"):
                 written = save(chosen, output, path, raw_csv and output not in COMBINABLE)
@@ -101,10 +123,10 @@ def validate(
     raise typer.Exit(max(map(_status, results)))
 
 
-def _named_tables(pairs: Sequence[str]) -> dict[str, Path]:
-    if wrong := [pair for pair in pairs if "=" not in pair]:
-        raise typer.BadParameter(f"write NAME=FILE, such as brokers={wrong[0]}", param_hint="--table")
-    return {name: Path(file) for name, _, file in (pair.partition("=") for pair in pairs)}
+def _named_tables(pairs: Sequence[str]) -> dict[str, str]:
+    if any("=" not in pair or is_url(pair) for pair in pairs):
+        raise typer.BadParameter("write NAME=FILE, such as brokers=brokers.csv", param_hint="--table")
+    return {name: file for name, _, file in (pair.partition("=") for pair in pairs)}
 
 
 def _status(result: Result) -> int:

@@ -10,7 +10,7 @@ from dataval.engine.harmonizer import CleanUp, Harmonizer
 from dataval.engine.headers import Match
 from dataval.engine.plan import ColumnPlan
 from dataval.engine.scan import Tallies
-from dataval.engine.tally import ColumnTally
+from dataval.engine.tally import ColumnTally, Failures
 from dataval.engine.watchers import Duplicates, Watch
 from dataval.parsing import AMBIGUOUS, PARSERS
 from dataval.phrases import listed
@@ -56,7 +56,7 @@ class ColumnRun:
             return
 
         self.subject = Subject(name, source.label(match.position), (match.position,))
-        self._wrong_type = self._type_fault(source.dtypes[match.position], convert and column.convert)
+        self._wrong_type = self._type_fault(match.position, convert and column.convert)
         if not self._wrong_type:
             harmonizer = Harmonizer.of(column, read, source, match.position)
             cell_rules = tuple(rule for rule in self._rules if isinstance(rule, CellRule))
@@ -100,7 +100,11 @@ class ColumnRun:
             yield self.subject.finding("Century", text, severity="warning", key="date_format")
         by_rule = dict(zip(self.plan.rules, tally.rules, strict=True))
         for rule in self._rules:
-            failures = by_rule[rule] if isinstance(rule, CellRule) else tallies.watched[self.watches[0]]
+            failures = (
+                by_rule[rule]
+                if isinstance(rule, CellRule)
+                else tallies.watched.get(self.watches[0], Failures())
+            )
             yield from self.subject.failing(
                 rule.check, failures, rule.sentence(), grade.under(rule), rows, key=rule.key
             )
@@ -124,15 +128,19 @@ class ColumnRun:
             )
             yield self.subject.change("Cast", details, cast)
 
-    def _type_fault(self, dtype: pl.DataType, convert: bool) -> str | None:
-        wanted = self.column.type
+    def _type_fault(self, position: int, convert: bool) -> str | None:
+        wanted, dtype = self.column.type, self._source.dtypes[position]
         if wanted is None or dtype == pl.Null:
             return None
         if not is_castable(dtype):
             return f"The column is {dtype}, which cannot become {wanted}. Remove `type` to keep it as it is."
-        if self._source.typed and not convert and not PARSERS[wanted]().is_exact(dtype):
-            return f"The column is {dtype}, not {wanted}, and conversion is off. Cast it, or allow `convert`."
-        return None
+        if convert or not self._source.typed:
+            return None
+        declared = self._source.declared_type(position)
+        if declared is not None and PARSERS[wanted]().is_exact(declared):
+            return None
+        actual = "of no one type" if declared is None else declared
+        return f"The column is {actual}, not {wanted}, and conversion is off. Cast it, or allow `convert`."
 
     def _cast_sentence(self, tally: ColumnTally, ambiguous: bool) -> str:
         causes = [

@@ -6,7 +6,7 @@ import polars as pl
 
 from dataval.engine.harmonizer import harmonize_together
 from dataval.engine.plan import ColumnPlan
-from dataval.engine.screen import Screen
+from dataval.engine.screen import Cells, Screen, Screened
 from dataval.engine.tally import ColumnTally, Failures
 from dataval.parsing import AMBIGUOUS, evidence_words
 
@@ -16,24 +16,26 @@ MOST_WAITING_CELLS = 500_000
 class Examiner:
     """Suspects wait until there are enough of them, because examining a column has a fixed cost."""
 
-    def __init__(self, plans: Sequence[ColumnPlan]) -> None:
-        self._screen = Screen(plans)
+    def __init__(self, plans: Sequence[ColumnPlan], screen: Screen) -> None:
+        self._screen = screen
         self._tallies = {plan: ColumnTally([Failures() for _ in plan.rules]) for plan in plans}
-        self._waiting: dict[ColumnPlan, tuple[pl.Series, pl.Series]] = {}
+        self._waiting: dict[ColumnPlan, Cells] = {}
         self._waiting_cells = 0
 
-    def add(self, batch: pl.DataFrame, indices: pl.Series) -> None:
-        for (plan, tally), mask in zip(self._tallies.items(), self._screen.suspects(batch), strict=True):
-            raw = batch.get_column(plan.cells)
-            tally.cells += len(raw)
-            tally.empty += raw.null_count()
-            if not mask.any():
-                continue
-            suspects = indices.filter(mask), raw.filter(mask)
-            self._waiting_cells += len(suspects[0])
-            if waiting := self._waiting.get(plan):
-                suspects = waiting[0].append(suspects[0]), waiting[1].append(suspects[1])
-            self._waiting[plan] = suspects
+    def add(self, screened: Screened, start: int) -> None:
+        cells = screened.rows - (len(screened.misshapen[0]) if screened.misshapen else 0)
+        for (plan, tally), empty, suspects in zip(
+            self._tallies.items(), screened.empty, screened.suspects, strict=True
+        ):
+            tally.cells += cells
+            tally.empty += empty
+            if suspects:
+                indices, raw = suspects[0] + start, suspects[1]
+                self._waiting_cells += len(raw)
+                earlier = self._waiting.get(plan)
+                self._waiting[plan] = (
+                    (earlier[0].append(indices), earlier[1].append(raw)) if earlier else (indices, raw)
+                )
         if self._waiting_cells > MOST_WAITING_CELLS:
             self._examine_waiting()
 

@@ -36,6 +36,8 @@ class Finding:
     """Whether its rows are rejected. If it has none of its own, that is every row."""
     values: pl.DataFrame | None = field(default=None, compare=False)
     """Its distinct `raw` values and their `rows`, unless there are too many."""
+    is_final: bool = True
+    """False if more rows could settle its cells, or bring it within tolerance."""
 
     @property
     def is_failed_cast(self) -> bool:
@@ -104,6 +106,7 @@ class Subject:
             key=key,
             rows=failures.rows,
             values=failures.values,
+            is_final=check != "Ambiguous" and "%" not in (grade.tolerance or ""),
             reason=sentence.removeprefix("with ").replace("without a value", "no value") + message,
             rejects=always_rejects or grade.severity == "error",
         )

@@ -28,6 +28,12 @@ ERROR_CELLS = [
 ]
 MISSING_SPELLINGS = ["NA", "N/A", "NAN", "NULL", "NONE"]
 
+_ISO_FORMATS: dict[str | None, tuple[str, ...]] = {
+    "date": ("%Y-%m-%d",),
+    "datetime": ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d"),
+    "time": ("%H:%M:%S%.f",),
+}
+
 _RAW, _TEXT, _NATIVE, _CHANGES = map(pl.col, ("raw", "text", "native", "changes"))
 _UNCHANGED = pl.lit(0, pl.UInt8)
 
@@ -53,6 +59,7 @@ class Harmonizer:
     map: tuple[tuple[str, str], ...]
     missing: tuple[str, ...]
     default: Any
+    inherited: frozenset[str]
 
     @classmethod
     def of(cls, column: Column, read: ReadOptions, source: Source, position: int) -> Self:
@@ -62,22 +69,25 @@ class Harmonizer:
         rewritten = column.replace or column.case or column.map or column.default or (trim and is_text(raw))
         as_text = raw in (pl.String, MIXED) or (rewritten and is_castable(raw))
         kept = column.type is None and not as_text
+        inherited = frozenset() if source.inherited is None else source.inherited.get(position, frozenset())
+        # Date cells come back from a CSV output as ISO text, whatever the original's format.
+        iso = _ISO_FORMATS.get(column.type, ()) if column.date_format and source.inherited is not None else ()
         spelling = Spelling(
             decimal_mark=column.decimal_mark or read.decimal_mark,
             day_first=read.day_first,
-            date_formats=column.date_format,
-            semicolons=source.layout.delimiter == ";",
+            date_formats=(*column.date_format, *iso),
+            semicolons=source.layout.delimiter == ";" or "semicolons" in inherited,
         )
         parser = None if kept else PARSERS[column.type or "string"](spelling)
         default = None if column.default is None else parse_literals(column.type, (column.default,))[0]
         replacements = tuple((pattern, _template(pattern, new)) for pattern, new in column.replace)
-        settings = (trim, replacements, column.case, column.map, missing, default)
+        settings = (trim, replacements, column.case, column.map, missing, default, inherited)
         return cls(raw, parser, source.typed, *settings).given(())
 
     def given(self, evidence: Evidence) -> Self:
         if self.parser is None:
             return self
-        known = {*evidence, *evidence_of_dtype(self.raw)}
+        known = {*evidence, *self.inherited, *evidence_of_dtype(self.raw)}
         if isinstance(self.default, Decimal):
             known.add(f"scale:{len(f'{self.default:f}'.partition('.')[2])}")
         return replace(self, parser=self.parser.given(known))

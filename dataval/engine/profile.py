@@ -55,7 +55,7 @@ class Profiler(Watcher):
             profile.low, profile.high = min(ends), max(ends)
         if values.dtype.is_numeric():
             profile.total += float(values.cast(pl.Float64).sum())
-            profile.has_codes = profile.has_codes or _has_codes(raw)
+            profile.has_codes = profile.has_codes or has_codes(raw)
         if self._counting:
             self._count(values)
 
@@ -72,7 +72,7 @@ class Profiler(Watcher):
         self._profile.counts = counts if self._counting else None
 
 
-def _has_codes(raw: pl.Series) -> bool:
+def has_codes(raw: pl.Series) -> bool:
     if isinstance(raw.dtype, pl.Struct):
         raw = raw.struct.field("text").filter(~raw.struct.field("native"))
     return raw.dtype == pl.String and raw.str.contains(_CODE).any()

@@ -1,19 +1,21 @@
 """One source against one schema."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Literal
 
 from dataval.engine.columns import ColumnRun
 from dataval.engine.findings import Change, Finding, Subject
 from dataval.engine.headers import match_headers
-from dataval.engine.scan import Tallies, scan
+from dataval.engine.scan import Schedule, Tallies, scan
 from dataval.engine.table_rules import KeyReader, RuleRun, not_supplied
+from dataval.engine.tally import Failures
 from dataval.names import distinct
-from dataval.phrases import listed
+from dataval.phrases import counted, listed
 from dataval.readers.source import Source
 from dataval.rules.base import Grade
-from dataval.rules.table import RowCount
+from dataval.rules.table import RowCount, TableRule
 from dataval.schema.model import Schema
 
 Depth = Literal["columns", "casts", "rules"]
@@ -27,6 +29,9 @@ class Options:
     known: Tallies = field(default_factory=Tallies)
     """The tallies of an earlier run on the same source."""
     read_keys: KeyReader = not_supplied
+    more_rules: tuple[TableRule, ...] = ()
+    fail_fast: bool = False
+    executor: Executor | None = None
 
 
 class Run:
@@ -39,15 +44,17 @@ class Run:
             )
             for name, column in schema.columns.items()
         }
-        rules = schema.rules if options.depth == "rules" else ()
+        rules = (*schema.rules, *options.more_rules) if options.depth == "rules" else ()
         self.rules = [RuleRun(n, rule, self.columns, options.read_keys) for n, rule in enumerate(rules)]
         self.tallies: Tallies | None = None
-        if options.depth != "columns":
+        hopeless = options.fail_fast and any(f.severity == "error" for f in self._column_findings(None))
+        if options.depth != "columns" and not hopeless:
             plans = [column.plan for column in self.columns.values() if column.plan]
             watches = [watch for column in self.columns.values() for watch in column.watches]
             watches += [rule.watch for rule in self.rules if rule.watch]
-            self.tallies = scan(source, plans, watches, options.known)
-        self.rows = self.tallies.shape.rows if self.tallies and self.tallies.shape else 0
+            schedule = Schedule(options.executor, self._must_fail if options.fail_fast else None)
+            self.tallies = scan(source, plans, watches, options.known, schedule)
+        self.rows = _rows(self.tallies)
 
         taken = {match.position for match in matches.values()} | source.unused
         positions = [position for position in range(len(source.header)) if position not in taken]
@@ -57,26 +64,50 @@ class Run:
         self.findings = list(self._findings())
         self.changes = list(self._changes())
 
+    @property
+    def is_complete(self) -> bool:
+        return self.tallies is not None and not self.tallies.partial
+
+    def _must_fail(self, so_far: Tallies) -> bool:
+        """Whether there is an error that no later row could take back."""
+        findings = [
+            *self._shape_findings(so_far),
+            *self._column_findings(so_far),
+            *self._rule_findings(so_far),
+        ]
+        return any(finding.is_final for finding in findings if finding.severity == "error")
+
+    def _shape_findings(self, tallies: Tallies) -> list[Finding]:
+        sentence = "with too few or too many cells for the header"
+        misshapen = tallies.shape.misshapen if tallies.shape else Failures()
+        return Subject().failing("Row Shape", misshapen, sentence, Grade(), _rows(tallies))
+
+    def _column_findings(self, tallies: Tallies | None) -> Iterator[Finding]:
+        for column in self.columns.values():
+            yield from column.header_findings()
+            if tallies:
+                yield from column.cell_findings(tallies, _rows(tallies))
+
+    def _rule_findings(self, tallies: Tallies) -> Iterator[Finding]:
+        for rule in self.rules:
+            yield from rule.findings(tallies, _rows(tallies))
+
     def _findings(self) -> Iterator[Finding]:
         table = Subject()
         for notice in self.source.notices:
             yield table.finding(
                 "Layout", notice.text, examples=listed(notice.examples, 3), severity=notice.severity
             )
-        if self.tallies is None or self.tallies.shape is None:
+        if not self.is_complete:
             text = "Only names and types were checked, not values."
-            yield table.finding("Not Checked", text, severity="warning")
-        else:
-            sentence = "with too few or too many cells for the header"
-            yield from table.failing("Row Shape", self.tallies.shape.misshapen, sentence, Grade(), self.rows)
-            if not self.rows and not self._counts_rows_itself:
-                yield table.finding("Row Count", "The table has no data rows. Check the export that made it.")
-        for column in self.columns.values():
-            yield from column.header_findings()
             if self.tallies:
-                yield from column.cell_findings(self.tallies, self.rows)
-        for rule in self.rules:
-            yield from rule.findings(self.tallies or Tallies(), self.rows)
+                text = f"Stopped at the first errors, after {counted(self.rows, 'row')}. Counts are partial."
+            yield table.finding("Not Checked", text, severity="warning")
+        elif not self.rows and not self._counts_rows_itself:
+            yield table.finding("Row Count", "The table has no data rows. Check the export that made it.")
+        yield from self._shape_findings(self.tallies or Tallies())
+        yield from self._column_findings(self.tallies)
+        yield from self._rule_findings(self.tallies) if self.tallies else ()
         if self.schema.extra_columns in ("warn", "error"):
             for subject in self._extra_subjects():
                 yield subject.finding(
@@ -104,3 +135,7 @@ class Run:
         return (
             Subject(name, self.source.label(position), (position,)) for position, name in self.extras.items()
         )
+
+
+def _rows(tallies: Tallies | None) -> int:
+    return tallies.shape.rows if tallies and tallies.shape else 0

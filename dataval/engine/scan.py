@@ -1,9 +1,10 @@
 """Pass over a source, as often as its columns' conventions take to settle. Nearly always that is once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 from operator import or_
 from typing import Any
 
@@ -12,8 +13,10 @@ import polars as pl
 from dataval.engine.examiner import Examiner, evidence_in
 from dataval.engine.harmonizer import harmonize_together
 from dataval.engine.plan import ColumnPlan
+from dataval.engine.remote import Job, screened_elsewhere
+from dataval.engine.screen import Screen, Screened
 from dataval.engine.tally import ColumnTally, ShapeTally
-from dataval.engine.watchers import TypedRows, Watch, Watcher
+from dataval.engine.watchers import TypedRows, Watch
 from dataval.parsing.words import StringParser
 from dataval.progress import advance
 from dataval.readers.ahead import read_ahead
@@ -29,12 +32,27 @@ class Tallies:
     shape: ShapeTally | None = None
     columns: dict[ColumnPlan, ColumnTally] = field(default_factory=dict)
     watched: dict[Watch, Any] = field(default_factory=dict)
+    partial: bool = False
+    """The scan stopped early."""
 
     def settled(self, plan: ColumnPlan) -> ColumnPlan:
         return plan.given(self.columns[plan].evidence)
 
 
-def scan(source: Source, plans: Sequence[ColumnPlan], watches: Sequence[Watch], known: Tallies) -> Tallies:
+@dataclass(frozen=True)
+class Schedule:
+    executor: Executor | None = None
+    stop_when: Callable[[Tallies], bool] | None = None
+    """Asked after each batch, with the tallies so far."""
+
+
+def scan(
+    source: Source,
+    plans: Sequence[ColumnPlan],
+    watches: Sequence[Watch],
+    known: Tallies,
+    schedule: Schedule = Schedule(),
+) -> Tallies:
     """The tallies of these plans and watches, taken from `known` where it has them."""
     result = Tallies(
         known.shape,
@@ -44,77 +62,112 @@ def scan(source: Source, plans: Sequence[ColumnPlan], watches: Sequence[Watch], 
     evidence = {plan: set(result.columns[plan].evidence if plan in result.columns else ()) for plan in plans}
     while True:
         due = [plan for plan in plans if plan not in result.columns]
-        watchers = {watch: watch.watcher() for watch in watches if watch not in result.watched}
-        if result.shape and not due and not watchers:
+        waiting = [watch for watch in watches if watch not in result.watched]
+        if result.shape and not due and not waiting:
+            return result
+        found = _Pass(source, due, waiting, evidence).run(schedule)
+        if schedule.stop_when and len(found.columns) < len(due):
+            continue  # A convention changed, and counts that may stop early have to cover the same rows.
+        result = Tallies(
+            found.shape, result.columns | found.columns, result.watched | found.watched, found.partial
+        )
+        if found.partial:
             return result
 
-        needed = dict.fromkeys(chain(due, *(watch.plans for watch in watchers)))
-        batches = read_ahead(source.batches(sorted(plan.position for plan in needed)))
-        batches = _after_first_look(batches, {plan: evidence[plan] for plan in due})
-        used = {plan: plan.given(evidence[plan]) for plan in needed}
-        result.shape, tallies = _one_pass(batches, [used[plan] for plan in due], watchers, used)
 
-        for plan in due:
-            tally = tallies[used[plan]]
-            tally.evidence = evidence[plan] = evidence[plan] | tally.evidence
-            if plan.given(tally.evidence) == used[plan]:
-                result.columns[plan] = tally
-        for watch, watcher in watchers.items():
-            if all(plan in result.columns for plan in watch.plans):
-                result.watched[watch] = watcher.result()
+class _Pass:
+    """One reading of the source. It adds to `evidence`, and keeps the results that still stand."""
+
+    def __init__(
+        self,
+        source: Source,
+        plans: list[ColumnPlan],
+        watches: list[Watch],
+        evidence: Mapping[ColumnPlan, set[str]],
+    ) -> None:
+        self._source, self._plans, self._evidence = source, plans, evidence
+        self._watchers = {watch: watch.watcher() for watch in watches}
+        self._watched = list(dict.fromkeys(plan for watch in watches for plan in watch.plans))
+        self._positions = sorted({plan.position for plan in (*plans, *self._watched)})
+        self._shape = ShapeTally()
+
+        batches = read_ahead(source.batches(self._positions))
+        first = list(islice(batches, 1))
+        _take_first_look(first, {plan: evidence[plan] for plan in plans})
+        self._batches: Iterator[pl.DataFrame] = chain(first, batches)
+        self._used = {plan: plan.given(evidence[plan]) for plan in (*plans, *self._watched)}
+        self._job = Job(
+            [self._used[plan] for plan in plans], [plan.cells for plan in self._watched], self._positions
+        )
+        self._screen = Screen(self._job.plans, self._job.watched)
+        self._examiner = Examiner(self._job.plans, self._screen)
+
+    def run(self, schedule: Schedule) -> Tallies:
+        screening: Iterator[Screened] = map(self._screen.screened, self._batches)
+        if schedule.executor and (partitions := self._source.partitions()):
+            self._batches = iter(())
+            screening = screened_elsewhere(self._source, partitions, self._job, schedule.executor)
+        for screened in screening:
+            self._add(screened)
+            advance(self._shape.rows)
+            if schedule.stop_when:
+                so_far = self._standing(partial=True)
+                if len(so_far.columns) < len(self._plans) or schedule.stop_when(so_far):
+                    return so_far
+        return self._standing(partial=False)
+
+    def _add(self, screened: Screened) -> None:
+        start = self._shape.rows
+        self._shape.rows += screened.rows
+        if screened.misshapen:
+            self._shape.misshapen.add(screened.misshapen[0] + start, screened.misshapen[1])
+        self._examiner.add(screened, start)
+        raw, indices = screened.watched, screened.indices + start
+        typed = {plan: self._used[plan].harmonizer.values(raw[plan.cells]) for plan in self._watched}
+        for watch, watcher in self._watchers.items():
+            rows = TypedRows(
+                indices,
+                raw=pl.DataFrame([raw[plan.cells] for plan in watch.plans]),
+                values=pl.DataFrame({plan.cells: typed[plan]["value"] for plan in watch.plans}),
+                failed_cast=reduce(or_, (typed[plan]["failed"] for plan in watch.plans)),
+            )
+            watcher.add(rows)
+
+    def _standing(self, partial: bool) -> Tallies:
+        watchers = {watch: w for watch, w in self._watchers.items() if not (partial and w.needs_every_row)}
+        # Sorting keys leaves Python free to examine the last suspects meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            results = {watch: pool.submit(watcher.result) for watch, watcher in watchers.items()}
+            tallies = self._examiner.tallies()
+        for plan in self._plans:
+            self._evidence[plan].update(tallies[self._used[plan]].evidence)
+            tallies[self._used[plan]].evidence = set(self._evidence[plan])
+        stands = {plan for plan, used in self._used.items() if plan.given(self._evidence[plan]) == used}
+        return Tallies(
+            self._shape,
+            {plan: tallies[self._used[plan]] for plan in self._plans if plan in stands},
+            {watch: result.result() for watch, result in results.items() if stands.issuperset(watch.plans)},
+            partial,
+        )
 
 
-def _after_first_look(
-    batches: Iterator[pl.DataFrame], evidence: Mapping[ColumnPlan, set[str]]
-) -> Iterator[pl.DataFrame]:
+def _take_first_look(first: list[pl.DataFrame], evidence: Mapping[ColumnPlan, set[str]]) -> None:
     """Gather evidence from the first rows of a large table, so that one pass is likely to do."""
-    first = next(batches, None)
-    if first is None:
-        return batches
-    head = first.head(_FIRST_LOOK_ROWS).filter(pl.col(MISSHAPEN).is_null())
-    due = [plan for plan in evidence if first.height > 4 * _FIRST_LOOK_ROWS and _has_conventions(plan)]
+    if (
+        not first
+        or first[0].height <= 4 * _FIRST_LOOK_ROWS
+        or not (due := list(filter(_has_conventions, evidence)))
+    ):
+        return
+    head = first[0].head(_FIRST_LOOK_ROWS).filter(pl.col(MISSHAPEN).is_null())
     while due:
         used = [plan.given(evidence[plan]) for plan in due]
         harmonized = harmonize_together([(plan.harmonizer, head[plan.cells]) for plan in used])
         for plan, cells in zip(due, harmonized, strict=True):
             evidence[plan].update(evidence_in(cells))
         due = [plan for plan, before in zip(due, used, strict=True) if plan.given(evidence[plan]) != before]
-    return chain([first], batches)
 
 
 def _has_conventions(plan: ColumnPlan) -> bool:
     harmonizer = plan.harmonizer
     return harmonizer.raw != harmonizer.dtype and not isinstance(harmonizer.parser, StringParser)
-
-
-def _one_pass(
-    batches: Iterator[pl.DataFrame],
-    plans: Sequence[ColumnPlan],
-    watchers: Mapping[Watch, Watcher],
-    used: Mapping[ColumnPlan, ColumnPlan],
-) -> tuple[ShapeTally, dict[ColumnPlan, ColumnTally]]:
-    shape, examiner = ShapeTally(), Examiner(plans)
-    watched = {plan: used[plan] for watch in watchers for plan in watch.plans}
-    for batch in batches:
-        indices = pl.int_range(shape.rows, shape.rows + batch.height, dtype=pl.UInt32, eager=True)
-        shape.rows += batch.height
-        if batch[MISSHAPEN].null_count() < batch.height:
-            misshapen = batch[MISSHAPEN].is_not_null()
-            shape.misshapen.add(indices.filter(misshapen), batch[MISSHAPEN].filter(misshapen))
-            batch, indices = batch.filter(~misshapen), indices.filter(~misshapen)
-        examiner.add(batch, indices)
-        typed = {key: plan.harmonizer.values(batch[plan.cells]) for key, plan in watched.items()}
-        for watch, watcher in watchers.items():
-            watcher.add(_typed_rows(batch, indices, {plan.cells: typed[plan] for plan in watch.plans}))
-        advance(shape.rows)
-    return shape, examiner.tallies()
-
-
-def _typed_rows(batch: pl.DataFrame, indices: pl.Series, typed: Mapping[str, pl.DataFrame]) -> TypedRows:
-    failed = [cells["failed"] for cells in typed.values()]
-    return TypedRows(
-        indices,
-        raw=pl.DataFrame([batch[name] for name in typed]),
-        values=pl.DataFrame({name: cells["value"] for name, cells in typed.items()}),
-        failed_cast=reduce(or_, failed),
-    )

@@ -7,6 +7,7 @@ import polars as pl
 
 from dataval.cells import is_among
 from dataval.engine.plan import ColumnPlan
+from dataval.readers.source import MISSHAPEN
 
 _SAMPLE_ROWS = 2000
 _MOST_KNOWN = 20_000
@@ -20,17 +21,49 @@ class _Test:
     known: pl.Series | None = None
 
 
+Cells = tuple[pl.Series, pl.Series]
+"""Row indices, and the raw cells there."""
+
+
+@dataclass(frozen=True)
+class Screened:
+    """What is left of a batch once it has been screened. Rows are counted from the batch's first."""
+
+    rows: int
+    misshapen: Cells | None
+    empty: list[int]
+    suspects: list[Cells | None]
+    """Like `empty`, one for each plan."""
+    indices: pl.Series
+    watched: dict[str, pl.Series]
+    """Whole columns of the well-shaped rows, which `indices` numbers."""
+
+
 class Screen:
     """Clears a cell if a plain cast settles it and it breaks no rule, or if its text is known to be good."""
 
-    def __init__(self, plans: Sequence[ColumnPlan]) -> None:
+    def __init__(self, plans: Sequence[ColumnPlan], watched: Sequence[str]) -> None:
+        self._watched = watched
         self._tests = {plan: _casting(plan) for plan in plans}
         self._sampled = False
 
-    def suspects(self, batch: pl.DataFrame) -> list[pl.Series]:
-        """A mask for each plan."""
-        cells = pl.DataFrame([batch.get_column(plan.cells) for plan in self._tests])
-        large = batch.height > 2 * _SAMPLE_ROWS
+    def screened(self, batch: pl.DataFrame) -> Screened:
+        rows, problems, misshapen = batch.height, batch.get_column(MISSHAPEN), None
+        indices = pl.int_range(rows, dtype=pl.UInt32, eager=True)
+        if problems.null_count() < rows:
+            bad = problems.is_not_null()
+            misshapen = indices.filter(bad), problems.filter(bad)
+            batch, indices = batch.filter(~bad), indices.filter(~bad)
+        columns = [batch.get_column(plan.cells) for plan in self._tests]
+        pairs = zip(columns, self._masks(columns), strict=True)
+        suspects = [(indices.filter(mask), raw.filter(mask)) if mask.any() else None for raw, mask in pairs]
+        watched = {name: batch.get_column(name) for name in self._watched}
+        empty = [raw.null_count() for raw in columns]
+        return Screened(rows, misshapen, empty, suspects, indices if watched else indices.clear(), watched)
+
+    def _masks(self, columns: list[pl.Series]) -> list[pl.Series]:
+        cells = pl.DataFrame(columns)
+        large = cells.height > 2 * _SAMPLE_ROWS
         if large and not self._sampled:
             self._sample(cells.head(_SAMPLE_ROWS))
         tests = self._tests.values()

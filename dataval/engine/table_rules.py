@@ -70,8 +70,8 @@ class RuleRun:
         if self._keys.problem:
             grade = Grade("error" if self._lacks_keys else "warning")
             yield self._whole(self._keys.problem, grade, rejects=self._lacks_keys)
-        result = tallies.watched[self.watch] if self.watch else None
-        if isinstance(rule, RowCount | Aggregate):
+        result = tallies.watched.get(self.watch) if self.watch else None
+        if isinstance(rule, RowCount | Aggregate) and not tallies.partial:
             breach = rule.breach(rows) if isinstance(rule, RowCount) else result and rule.breach(*result)
             yield from [self._whole(breach, self._grade)] if breach else []
         elif isinstance(result, str):

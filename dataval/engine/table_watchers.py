@@ -14,6 +14,8 @@ from dataval.phrases import first_line
 class RowJudge(Watcher):
     """Judges each row whose cells were all cast."""
 
+    needs_every_row = False
+
     def __init__(self, fails: Callable[[pl.DataFrame], pl.Series]) -> None:
         self._fails = fails
         self._failures = Failures()
@@ -59,6 +61,7 @@ class Lookup(Watcher):
     def __init__(self, columns: Sequence[str], keys: pl.DataFrame | Sequence[str]) -> None:
         self._columns = list(columns)
         self._keys = keys
+        self.needs_every_row = not isinstance(keys, pl.DataFrame)
         self._waiting: list[TypedRows] = []
         self._failures = Failures()
 

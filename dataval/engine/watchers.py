@@ -28,6 +28,9 @@ class TypedRows:
 class Watcher(ABC):
     """Sees every well-shaped row once."""
 
+    needs_every_row = True
+    """False if what it finds in the first rows holds whatever follows, and is cheap to ask for."""
+
     @abstractmethod
     def add(self, rows: TypedRows) -> None: ...
 

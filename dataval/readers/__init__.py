@@ -3,23 +3,29 @@
 import io
 import os
 import re
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
 from dataval.errors import ReadError
+from dataval.readers.database import Database, is_url
 from dataval.readers.delimited import Delimited
 from dataval.readers.files import File
-from dataval.readers.frames import Frame, Scan
-from dataval.readers.header import Expected
+from dataval.readers.folder import Folder, files_of
+from dataval.readers.foreign import foreign_table
+from dataval.readers.frames import Frame, Scan, scan_parquet
+from dataval.readers.header import Expected, is_returned
 from dataval.readers.json_records import JsonRecords
 from dataval.readers.replay import Replay
+from dataval.readers.returned import Returned
 from dataval.readers.source import Source
 from dataval.readers.text import Text
 from dataval.readers.workbook import Workbook
 
-Readable = str | os.PathLike[str] | IO[bytes] | pl.DataFrame | pl.LazyFrame | File | Source
+Readable = str | os.PathLike[str] | IO[bytes] | pl.DataFrame | pl.LazyFrame | Database | File | Source | Any
+"""`Any` is a pandas frame, or whatever else yields Arrow batches."""
 
 _PARQUET = re.compile(rb"PAR1[^ -~\t\r\n]")  # Not a CSV whose first column is called PAR1.
 # Comments and code fences are no JSON, but the message should say so.
@@ -37,6 +43,7 @@ _OTHER_FILES = {
 _MARKUP = re.compile(
     rb"\s*<(!doctype|!--|\?xml|html\b|[a-z].{0,4096}?(</[a-z]|/>))", re.IGNORECASE | re.DOTALL
 )
+_RETURNED = re.compile(rb'(?:"[^"]*+"|[^"\r\n])*?[,;\t|]"?_row"?[,;\t|]"?_reasons\b')
 _ARROW_STREAM_START, _ARROW_STREAM_END = b"\xff\xff\xff\xff", b"\xff\xff\xff\xff\0\0\0\0"
 
 
@@ -47,10 +54,21 @@ def open_source(given: Readable, expected: Expected) -> Source:
         return Frame(given)
     if isinstance(given, pl.LazyFrame):
         return Replay(Scan(lambda: given, "LazyFrame"))
+    if isinstance(given, Database):
+        from dataval.readers.sql import Query  # SQLAlchemy is slow to import.
+
+        return Replay(Query(given))
+    if isinstance(given, str | os.PathLike):
+        if is_url(name := os.fsdecode(given)):
+            raise ReadError("Cannot read a URL as a file. For a database, name a table or give a query.")
+        if paths := files_of(name):
+            return Folder(name, paths, partial(open_source, expected=expected), expected)
+    elif not isinstance(given, File) and (table := foreign_table(given)):
+        return table
     file = _as_file(given)
     source = _open_file(file, expected)
     source.paths = (Path(file.name).absolute(),)
-    return source
+    return Returned(source) if is_returned(source.header) else source
 
 
 def _as_file(given: object) -> File:
@@ -89,7 +107,7 @@ def _open_file(file: File, expected: Expected) -> Source:
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return Workbook(file, expected)
     if _PARQUET.match(magic):
-        return Scan(lambda: pl.scan_parquet(content, glob=False, hive_partitioning=False), "Parquet", file)
+        return Scan(lambda: scan_parquet(file), "Parquet", file)
     if magic.startswith(b"ARROW1\0\0"):
         return Scan(lambda: pl.scan_ipc(content, glob=False, hive_partitioning=False), "Arrow", file)
     if magic.startswith(_ARROW_STREAM_START):
@@ -101,6 +119,8 @@ def _open_file(file: File, expected: Expected) -> Source:
         if re.match(signature, magic):
             raise file.error(cause)
 
+    if _RETURNED.match(file.start(2**18).replace(b"\0", b"")):
+        expected = expected.returned()
     text = Text(file, expected.read.encoding)
     start = text.head()
     if _MARKUP.match(start):

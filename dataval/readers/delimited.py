@@ -46,6 +46,7 @@ class Delimited(Source):
             stated or self._delimiter.strip(_WHOLE_LINES) or None,
             header_row=self._header.row,
             footer_rows=expected.read.footer_rows,
+            encoding_example=text.example,
         )
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -67,7 +68,9 @@ class Delimited(Source):
                 )
             )
         self.notices, self.unused = body.notices, frozenset(body.unused)
-        self.layout = replace(self.layout, encoding=self._text.encoding_name)
+        self.layout = replace(
+            self.layout, encoding=self._text.encoding_name, encoding_example=self._text.example
+        )
 
     def _parsed(self, swallowing: list[int]) -> Iterator[pl.DataFrame]:
         width = len(self.header)
@@ -132,6 +135,6 @@ def _first_rows(start: bytes, delimiter: str, wanted: int) -> Iterator[Row]:
 
 def _rank(header: Header, rows: list[Row]) -> tuple[float, ...]:
     width = len(header.names)
-    below = [row for row in rows[header.row :] if any(row)]
-    agreeing = sum(len(row) >= width and not any(row[width:]) for row in below) / len(below) if below else 1
-    return header.matches, width > 1, agreeing, width, any(len(row) > 1 for row in rows)
+    from_header = [row for row in rows[max(header.row - 1, 0) :] if any(row)]
+    agreeing = sum(len(row) >= width and not any(row[width:]) for row in from_header) / sum(map(any, rows))
+    return header.matches, width > 1 and agreeing > 0.3, agreeing, width, any(len(row) > 1 for row in rows)

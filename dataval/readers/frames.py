@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -39,6 +41,13 @@ class Scan(Source):
             schema = self._query.collect_schema()
         self.header, self.dtypes = schema.names(), schema.dtypes()
 
+    def partitions(self) -> Sequence[Callable[[], Source]]:
+        if self._file is None or self.layout.format != "Parquet" or not isinstance(self._file.content, Path):
+            return ()
+        with self._explained():
+            rows, size = self._query.select(pl.len()).collect().item(), 4 * rows_per_batch(len(self.header))
+        return [partial(_parquet_rows, self._file, start, size) for start in range(0, rows, size)]
+
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         # With no column at all there would be no rows to count.
         wanted = columns or range(len(self.header))[:1]
@@ -62,3 +71,12 @@ class Scan(Source):
                 cause = f"this {self.layout.format} file is truncated or damaged ({first_line(error)})."
                 raise self._file.error(f"{cause} Fetch it again.") from error
             raise ReadError(f"Cannot read the {self.name}: {first_line(error)}") from error
+
+
+def scan_parquet(file: File) -> pl.LazyFrame:
+    return pl.scan_parquet(file.content, glob=False, hive_partitioning=False)
+
+
+def _parquet_rows(file: File, start: int, length: int) -> Source:
+    """Polars reads only the row groups that the slice touches."""
+    return Scan(lambda: scan_parquet(file).slice(start, length), "Parquet", file)

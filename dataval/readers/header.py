@@ -1,5 +1,6 @@
 """Find the header among a table's first rows, by the schema's names."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +9,13 @@ from functools import cached_property
 from dataval.names import loose
 from dataval.phrases import counted
 from dataval.readers.source import Notice
+from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.model import ReadOptions, Schema
 
 SEARCHED_ROWS = 100
 MOST_COLUMNS = 16_384
+
+_NUMBER_OR_DATE = re.compile(r"\W{0,2}\d[\d\W]*")
 
 Row = Sequence[str | None]
 
@@ -30,6 +34,12 @@ class Expected:
         names = tuple((name, *column.aliases) for name, column in schema.columns.items())
         untyped = frozenset(name for name, column in schema.columns.items() if column.type is None)
         return cls(schema.read, names, untyped)
+
+    def returned(self) -> "Expected":
+        """For dataval's own output coming back, which is not laid out as the original was."""
+        layout = dict.fromkeys(("sheet", "header_row", "delimiter", "encoding"))
+        names = (*self.names, *((name,) for name in RESERVED_NAMES))
+        return Expected(self.read.model_copy(update={**layout, "footer_rows": 0}), names, self.untyped)
 
     @cached_property
     def _owners(self) -> dict[str, str]:
@@ -64,6 +74,10 @@ class Header:
     notices: tuple[Notice, ...] = ()
 
 
+def is_returned(row: Row) -> bool:
+    return all(name in row for name in RESERVED_NAMES)
+
+
 def find_header(rows: Sequence[Row], expected: Expected) -> Header | None:
     """None if there is nothing where the header should be."""
     filled = [sum(1 for cell in row if cell and not cell.isspace()) for row in rows]
@@ -80,7 +94,7 @@ def find_header(rows: Sequence[Row], expected: Expected) -> Header | None:
     while not names[-1].strip():
         names.pop()
     notices = []
-    if number is None and (above := _passed_over(rows, filled, index, expected)):
+    if number is None and not is_returned(names) and (above := _passed_over(rows, filled, index, expected)):
         text = f"{counted(above, 'full row')} above the header in row {index + 1} went unchecked"
         notices.append(Notice(f"{text}. If the header is elsewhere, set `read.header_row`."))
     return Header(index + 1, names, expected.matches(names), tuple(notices))
@@ -117,7 +131,22 @@ def _best_row(rows: Sequence[Row], filled: list[int], expected: Expected) -> int
             best, best_rank = index, rank
         if best_rank[1] and best_rank[0] >= min(len(expected.names), fullest):
             break
-    return best
+    return best if best_rank[0] else _past_captions(rows, filled, best)
+
+
+def _past_captions(rows: Sequence[Row], filled: list[int], first: int) -> int:
+    """With no names to go by, the header is the last full row of words above columns of numbers."""
+    numbers = [
+        {at for at, cell in enumerate(row) if cell and _NUMBER_OR_DATE.fullmatch(cell)}
+        for row in rows[first : first + 12]
+    ]
+    words = first + next((index for index, found in enumerate(numbers) if found), 0) - 1
+    if words <= first or filled[words] < filled[first]:
+        return first
+    turning = set.intersection(*numbers[words + 1 - first : words + 4 - first])
+    cells = [cell for cell in rows[words] if cell]
+    is_header = len(set(cells)) == len(cells) and all(any(rows[words][at : at + 1]) for at in turning)
+    return words if len(turning) > 1 and is_header else first
 
 
 def _most_common(counts: list[int]) -> int:

@@ -1,12 +1,13 @@
-"""A column of Python values, from a workbook or JSON, as `MIXED` cells."""
+"""A column of Python values, from a workbook, JSON or a database, as `MIXED` cells."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from types import NoneType
 from typing import Any
 
 import polars as pl
 
-from dataval.cells import MIXED
+from dataval.cells import MIXED, spelled_series
 from dataval.parsing import PARSERS
 from dataval.readers.header import Expected
 from dataval.readers.source import cell_column
@@ -23,8 +24,34 @@ def each(spell: Callable[[Any], str]) -> Speller:
     return lambda values: pl.Series([None if v is None else spell(v) for v in values], dtype=pl.String)
 
 
-def mixed_cells(values: Sequence[Any], spellers: Mapping[type, Speller]) -> pl.Series:
-    kinds = set(map(type, values)) - {NoneType}
+def _held_as(dtype: type[pl.DataType]) -> Speller:
+    return lambda values: spelled_series(pl.Series(values, dtype=dtype))
+
+
+def _integers(values: Sequence[int | None]) -> pl.Series:
+    try:
+        return pl.Series(values, dtype=pl.Int64).cast(pl.String)
+    except (OverflowError, TypeError):
+        return each(str)(values)
+
+
+PYTHON_SPELLERS: dict[type, Speller] = {
+    int: _integers,
+    float: _held_as(pl.Float64),
+    bool: _held_as(pl.Boolean),
+    date: _held_as(pl.Date),
+}
+
+
+def mixed_cells(
+    values: Sequence[Any],
+    spellers: Mapping[type, Speller],
+    kinds: set[type] | None = None,
+    text_is_native: bool = False,
+    keep_empty: bool = False,
+) -> pl.Series:
+    """`kinds` are the values' types, if they are known already."""
+    kinds = (set(map(type, values)) if kinds is None else kinds) - {NoneType}
     parts = {"text": pl.Series(dtype=pl.String).clear(len(values))}
     for kind in kinds:
         own = values if len(kinds) == 1 else [value if type(value) is kind else None for value in values]
@@ -33,8 +60,12 @@ def mixed_cells(values: Sequence[Any], spellers: Mapping[type, Speller]) -> pl.S
         else:
             parts[f"native {kind.__name__}"] = spellers.get(kind, each(str))(own)
     text = pl.coalesce(list(parts))
-    cell = pl.struct(text=text, native=pl.col("text").is_null())
-    return pl.DataFrame(parts).select(pl.when(text != "").then(cell).cast(MIXED)).to_series()
+    cell = pl.struct(text=text, native=pl.col("text").is_null() | text_is_native)
+    return (
+        pl.DataFrame(parts)
+        .select(pl.when(text.is_not_null() if keep_empty else text != "").then(cell).cast(MIXED))
+        .to_series()
+    )
 
 
 def with_own_types(data: pl.DataFrame, header: Sequence[str], expected: Expected) -> pl.DataFrame:

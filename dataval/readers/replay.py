@@ -9,17 +9,14 @@ from pathlib import Path
 import polars as pl
 
 from dataval.errors import ReadError, WriteError
-from dataval.readers.source import MISSHAPEN, ROW, Source, cell_column
+from dataval.readers.source import MISSHAPEN, ROW, Source, Wrapped, cell_column
 
 BYTES_IN_MEMORY = 128 * 2**20
 
 
-class Replay(Source):
+class Replay(Wrapped):
     def __init__(self, source: Source) -> None:
-        self._source = source
-        self.name, self.paths, self.typed = source.name, source.paths, source.typed
-        self.header, self.dtypes = source.header, source.dtypes
-        self._copy_findings()
+        super().__init__(source)
         self._unread = source.all_batches()
         self._kept: list[pl.DataFrame | Path] = []
         self._failure: ReadError | None = None
@@ -47,7 +44,7 @@ class Replay(Source):
             self._failure = error
             raise
         if batch is None:
-            self._copy_findings()
+            self.copy_notes()
         else:
             self._kept.append(self._stored(batch))
         self._failure = None
@@ -68,10 +65,3 @@ class Replay(Source):
                 f"Cannot keep rows in {tempfile.gettempdir()}: {error}. Free some space."
             ) from error
         return path
-
-    def _copy_findings(self) -> None:
-        self.layout, self.notices, self.unused = (
-            self._source.layout,
-            self._source.notices,
-            self._source.unused,
-        )

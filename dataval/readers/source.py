@@ -1,12 +1,13 @@
 """What the engine needs from any table: a header, and batches of raw cells."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
+from dataval.cells import MIXED
 from dataval.names import column_letters
 from dataval.phrases import counted
 from dataval.rules.base import Severity
@@ -15,6 +16,9 @@ ROW = "row"
 """A batch's column of row numbers, as a spreadsheet shows them."""
 MISSHAPEN = "misshapen"
 """A batch's column that says what is wrong with a row's shape, or is null."""
+
+FILE = "file"
+"""A further column, in a table of several files: the one that the row is in."""
 
 BATCH_CELLS = 4_000_000
 DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
@@ -36,9 +40,12 @@ class Layout:
     sheets: tuple[str, ...] = ()
     header_row: int | None = None
     footer_rows: int | None = None
+    encoding_example: str | None = None
+    """A word as a guessed encoding reads it, so that a wrong guess can be seen."""
 
     def __str__(self) -> str:
-        parts = [self.format, self.encoding]
+        example = f' (a guess, which gives "{self.encoding_example}")' if self.encoding_example else ""
+        parts = [self.format, self.encoding and self.encoding + example]
         if self.delimiter:
             parts.append(f"{DELIMITER_NAMES.get(self.delimiter, repr(self.delimiter))}-separated")
         elif self.format == "CSV":
@@ -61,6 +68,15 @@ class Notice:
     examples: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Notes:
+    """What is known of a source once all its rows have been read."""
+
+    layout: Layout
+    notices: Sequence[Notice]
+    unused: frozenset[int]
+
+
 class Source(ABC):
     """A table that can be read any number of times, always in the same order."""
 
@@ -73,6 +89,10 @@ class Source(ABC):
     """The files that it is read from, which no output may replace."""
     typed: bool = False
     """Its text is taken exactly, and its columns have types of their own."""
+    enforces_types: bool = True
+    """False where a column's declared type is only advice, as in SQLite."""
+    inherited: Mapping[int, frozenset[str]] | None = None
+    """For dataval's own output coming back: what each column of the original had shown."""
     notices: Sequence[Notice] = ()
     unused: frozenset[int] = frozenset()
     """Unnamed columns with nothing in them. Like `notices`, known once all rows have been read."""
@@ -81,10 +101,30 @@ class Source(ABC):
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         """The data rows: `ROW`, `MISSHAPEN`, and at least these columns."""
 
+    def declared_type(self, position: int) -> pl.DataType | None:
+        """The type that a typed source gives a column, if it says."""
+        return None if self.dtypes[position] == MIXED else self.dtypes[position]
+
+    def passed_through(self, position: int, raw: pl.Series) -> pl.Series:
+        """Cells that no schema type awaits, as an output holds them. All rows have been read by now."""
+        return raw
+
+    def partitions(self) -> "Sequence[Callable[[], Source]]":
+        """Recipes for its parts, in order, that another process can follow. None if it has no parts."""
+        return ()
+
+    def take_notes(self, parts: "Sequence[Notes]") -> None:
+        """Learn what reading the partitions elsewhere brought to light."""
+        return
+
     def label(self, position: int) -> str:
         return (
             self.header[position] if self.header[position].strip() else f"column {column_letters(position)}"
         )
+
+    @property
+    def notes(self) -> Notes:
+        return Notes(self.layout, self.notices, self.unused)
 
     def all_batches(self) -> Iterator[pl.DataFrame]:
         return self.batches(range(len(self.header)))
@@ -92,6 +132,25 @@ class Source(ABC):
     def empty_batch(self) -> pl.DataFrame:
         cells = {cell_column(position): dtype for position, dtype in enumerate(self.dtypes)}
         return pl.DataFrame(schema={**cells, ROW: pl.Int64(), MISSHAPEN: pl.String()})
+
+
+class Wrapped(Source):
+    """A source that does one thing more than the one inside it."""
+
+    def __init__(self, inner: Source) -> None:
+        self.inner = inner
+        self.name, self.paths, self.header, self.dtypes = inner.name, inner.paths, inner.header, inner.dtypes
+        self.typed, self.enforces_types, self.inherited = inner.typed, inner.enforces_types, inner.inherited
+        self.copy_notes()
+
+    def declared_type(self, position: int) -> pl.DataType | None:
+        return self.inner.declared_type(position)
+
+    def passed_through(self, position: int, raw: pl.Series) -> pl.Series:
+        return self.inner.passed_through(position, raw)
+
+    def copy_notes(self) -> None:
+        self.layout, self.notices, self.unused = self.inner.layout, self.inner.notices, self.inner.unused
 
 
 def numbered(cells: pl.DataFrame, first_row: int, misshapen: pl.Series | None = None) -> pl.DataFrame:

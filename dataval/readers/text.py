@@ -4,7 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 
-from dataval.decoding import detect_encoding, is_ascii
+from dataval.decoding import detect_encoding, first_foreign_word, is_ascii
 from dataval.errors import ReadError
 from dataval.readers.files import File
 from dataval.readers.records import MOST_RECORD_BYTES
@@ -19,6 +19,7 @@ class Text:
         self.file = file
         self.encoding = encoding
         """None for as long as everything read is ASCII."""
+        self.example: str | None = None
 
     @property
     def encoding_name(self) -> str:
@@ -83,4 +84,6 @@ class Text:
             encoding = detect_encoding(chunk + file.read(_LOOK_AHEAD))
         if encoding is None:
             raise self.file.error("it holds binary data, not text. Export the table as CSV, xlsx or Parquet.")
+        if not encoding.lower().startswith("utf"):
+            self.example = first_foreign_word(chunk, encoding)
         return encoding

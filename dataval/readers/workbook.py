@@ -1,9 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,8 @@ from dataval.readers.archive import inspect_archive
 from dataval.readers.blocks import past_header
 from dataval.readers.body import Body
 from dataval.readers.files import File
-from dataval.readers.header import Expected, Header, find_header
-from dataval.readers.native import Speller, each, mixed_cells, with_own_types
+from dataval.readers.header import Expected, Header, find_header, is_returned
+from dataval.readers.native import PYTHON_SPELLERS, Speller, each, mixed_cells, with_own_types
 from dataval.readers.source import Layout, Notice, Source, cell_column, numbered, rows_per_batch
 
 MOST_SHEET_CELLS = 100_000_000
@@ -44,7 +46,7 @@ def _duration(length: timedelta) -> str:
 _SPELLERS: dict[type, Speller] = {
     float: _numbers,
     bool: each(lambda truth: "TRUE" if truth else "FALSE"),
-    date: lambda values: spelled_series(pl.Series(values, dtype=pl.Date)),
+    date: PYTHON_SPELLERS[date],
     timedelta: each(_duration),
     calamine.CellError: each(lambda error: "#" + error.value.removeprefix("#")),
 }
@@ -57,7 +59,15 @@ class Workbook(Source):
         self.name = file.name
         unsaved = inspect_archive(file)
         with _explained(file), _opened(file) as book:
-            sheet, header, notices = _choose_sheet(file, book, expected)
+            load = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
+            visible = _visible_sheets(book)
+            # Where the schema names a sheet, there is no call to load them all.
+            likely = [
+                n for n in visible if n in (expected.read.sheet, "Data") or expected.read.sheet not in visible
+            ]
+            if any(map(is_returned, chain.from_iterable(_head(file, load(name), 5) for name in likely))):
+                expected = expected.returned()
+            sheet, header, notices = _choose_sheet(file, book, load, expected)
             names = tuple(book.sheet_names)
             rows = _rows(sheet)[header.row :]
         self.header = header.names
@@ -116,15 +126,18 @@ def _explained(file: File) -> Iterator[None]:
         raise file.error(f"{cause} Save it again.") from None
 
 
+def _visible_sheets(book: calamine.CalamineWorkbook) -> list[str]:
+    kinds = (calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible)
+    return [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == kinds]
+
+
 def _choose_sheet(
-    file: File, book: calamine.CalamineWorkbook, expected: Expected
+    file: File,
+    book: calamine.CalamineWorkbook,
+    load: Callable[[str], calamine.CalamineSheet],
+    expected: Expected,
 ) -> tuple[calamine.CalamineSheet, Header, list[Notice]]:
-    names = [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.typ == calamine.SheetTypeEnum.WorkSheet
-        and sheet.visible == calamine.SheetVisibleEnum.Visible
-    ]
+    names = _visible_sheets(book)
     if wanted := expected.read.sheet:
         if wanted not in book.sheet_names:
             raise file.error(
@@ -133,11 +146,8 @@ def _choose_sheet(
         names = [wanted]
 
     tables = []
-    for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MOST_SHEET_CELLS:
-            raise _too_large(file)
-        if header := find_header(_first_rows(sheet, expected.rows_to_search), expected):
+    for sheet in map(load, names):
+        if header := find_header(_head(file, sheet, expected.rows_to_search), expected):
             tables.append((sheet, header))
     if not tables:
         raise file.error(expected.no_header)
@@ -162,7 +172,9 @@ def _rows(sheet: calamine.CalamineSheet, most: int | None = None) -> list[list[A
     return sheet.to_python(skip_empty_area=False, nrows=most, preserve_errors=True, empty_as_none=True)
 
 
-def _first_rows(sheet: calamine.CalamineSheet, most: int) -> list[list[str | None]]:
+def _head(file: File, sheet: calamine.CalamineSheet, most: int) -> list[list[str | None]]:
+    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MOST_SHEET_CELLS:
+        raise _too_large(file)
     rows = _rows(sheet, most)
     texts = spelled_series(mixed_cells([cell for row in rows for cell in row], _SPELLERS)).to_list()
     return [texts[index * len(row) : (index + 1) * len(row)] for index, row in enumerate(rows)]

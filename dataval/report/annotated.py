@@ -5,7 +5,6 @@ from typing import BinaryIO
 
 import polars as pl
 
-from dataval.readers.source import ROW
 from dataval.report.sheets import HEADING, Book, Style, new_book, refuse_too_many_rows, sheet_rows
 from dataval.report.summary import Summary
 from dataval.report.tables import Written
@@ -50,7 +49,7 @@ def _add_data(book: Book, summary: Summary) -> None:
     # Errors come last, so that their mark wins in a cell that has both.
     findings = sorted(summary.run.findings, key=lambda finding: finding.severity == "error")
     for start, batch in rows.batches(list(columns)):
-        data = rows.with_reasons(start, batch, pl.repeat(True, batch.height, eager=True), findings)
+        data = rows.with_reasons(start, batch, pl.repeat(True, batch.height, eager=True), findings, "xlsx")
         if not sheet.rows:
             sheet.add_header(data.columns)
             sheet.worksheet.set_column(data.width - 1, data.width - 1, 80)
@@ -58,11 +57,11 @@ def _add_data(book: Book, summary: Summary) -> None:
         marks: dict[int, dict[int, Style]] = defaultdict(dict)
         reasons: dict[tuple[int, int], list[str]] = defaultdict(list)
         for finding, cells in rows.failing(findings, start, batch):
-            for row, reason in cells.select("row", "reason").iter_rows():
+            for row, reason in cells.select("at", "reason").iter_rows():
                 for column in [columns[position] for position in finding.positions] or [data.width - 1]:
                     marks[row][column] = _MARKS[finding.severity]
                     reasons[row, column].append(reason)
-        for row, values in zip(batch[ROW], sheet_rows(data), strict=True):
+        for row, values in enumerate(sheet_rows(data)):
             for column in marks.get(row, ()) if notes < _MOST_NOTES else ():
                 note = "\n".join(reasons[row, column])[:2000]
                 sheet.worksheet.write_comment(sheet.rows, column, note, {"x_scale": 2.5})

@@ -89,7 +89,7 @@ def write(
         content = [result.to_dict() for result in results]
         text = json.dumps(content if len(results) > 1 else content[0], indent=2, ensure_ascii=False)
     else:
-        frames = _frames(results, output)
+        frames = _frames(results, output, kind)
         return write_table(
             (f.filter(~dropping.mask(f)) for f in frames) if dropping else frames, file, kind, raw_csv
         )
@@ -100,7 +100,7 @@ def write(
 def preview(result: Summary, output: Output, dropping: EmptyRows | None) -> tuple[Written, int]:
     """What a data output would hold as CSV, and how many empty rows it would leave out."""
     written, dropped = Written(), 0
-    for frame in _own_frames(result, output):
+    for frame in _own_frames(result, output, "csv"):
         kept = frame.filter(~dropping.mask(frame)) if dropping else frame
         dropped += frame.height - kept.height
         written.rows += kept.height
@@ -110,18 +110,22 @@ def preview(result: Summary, output: Output, dropping: EmptyRows | None) -> tupl
     return written, dropped
 
 
-def _frames(results: Sequence[Result], output: Output) -> Iterator[pl.DataFrame]:
+def _frames(results: Sequence[Result], output: Output, kind: str) -> Iterator[pl.DataFrame]:
     for result in results:
-        for frame in _own_frames(result, output):
-            yield frame.select(pl.lit(result.source).alias("source"), pl.all()) if len(results) > 1 else frame
+        for frame in _own_frames(result, output, kind):
+            if len(results) > 1:
+                source = pl.col("file") if "file" in frame.columns else pl.lit(result.source)
+                frame = frame.select(source.alias("source"), pl.exclude("file"))
+            yield frame
 
 
-def _own_frames(result: Result, output: Output) -> Iterable[pl.DataFrame]:
+def _own_frames(result: Result, output: Output, kind: str) -> Iterable[pl.DataFrame]:
     if output == "report":
         return [result.findings]
     if isinstance(result, Unreadable):
-        return [pl.DataFrame(schema=FAILURE_COLUMNS)]
+        line = result.findings.select("variable", "check", "severity", reason="description")
+        return [pl.concat([pl.DataFrame(schema=FAILURE_COLUMNS), line], how="diagonal").drop("file")]
     rows = result.reread
     if output == "failures":
         return rows.failures(result.run.findings)
-    return {"data": rows.data, "valid": rows.valid, "rejected": rows.rejected}[output]()
+    return rows.rejected(kind) if output == "rejected" else rows.valid() if output == "valid" else rows.data()

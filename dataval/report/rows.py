@@ -14,7 +14,8 @@ from dataval.engine.watchers import shown
 from dataval.errors import DatavalError
 from dataval.names import column_letters, distinct
 from dataval.readers.ahead import read_ahead
-from dataval.readers.source import MISSHAPEN, ROW, cell_column
+from dataval.readers.source import FILE, MISSHAPEN, ROW, cell_column
+from dataval.report import keepsakes
 from dataval.schema.checks import RESERVED_NAMES
 
 FAILURE_COLUMNS = {
@@ -26,6 +27,7 @@ FAILURE_COLUMNS = {
     "source_column": pl.String,
     "cell": pl.String,
     "reason": pl.String,
+    "file": pl.String,
 }
 
 
@@ -55,45 +57,57 @@ class Rows:
     def source_names(self) -> dict[int, str]:
         """The source's own headers, made fit for a frame."""
         positions = [p for p in range(len(self._source.header)) if p not in self._source.unused]
-        return dict(zip(positions, distinct(map(self._source.label, positions), RESERVED_NAMES), strict=True))
+        return dict(
+            zip(
+                positions,
+                distinct(map(self._source.label, positions), (*RESERVED_NAMES, "_file")),
+                strict=True,
+            )
+        )
 
     def data(self) -> Iterator[pl.DataFrame]:
+        self._refuse_partial()
         for _, batch in self.batches(list(self.output_names)):
             yield self._harmonized(batch)
 
     def valid(self) -> Iterator[pl.DataFrame]:
+        self._refuse_partial()
         for start, batch in self.batches(list(self.output_names)):
             yield self._harmonized(batch.filter(~self._is_rejected(start, batch)))
 
-    def rejected(self) -> Iterator[pl.DataFrame]:
+    def rejected(self, kind: str | None = None) -> Iterator[pl.DataFrame]:
+        """`kind` is the format of the file that they are bound for."""
         for start, batch in self.batches(list(self.source_names)):
-            yield self.with_reasons(start, batch, self._is_rejected(start, batch), self._rejecting)
+            yield self.with_reasons(start, batch, self._is_rejected(start, batch), self._rejecting, kind)
 
     def failures(self, findings: Sequence[Finding]) -> Iterator[pl.DataFrame]:
         findings = [finding for finding in findings if finding.rows is not None]
-        yield pl.DataFrame(schema=FAILURE_COLUMNS)
+        columns = [name for name in FAILURE_COLUMNS if name != "file" or len(self._source.paths) > 1]
+        yield pl.DataFrame(schema=FAILURE_COLUMNS).select(columns)
         positions = sorted({position for finding in findings for position in finding.positions})
         for start, batch in self.batches(positions) if findings else ():
             parts = [self._lines(finding, cells) for finding, cells in self.failing(findings, start, batch)]
             if parts:
-                yield pl.concat(parts).sort("row", maintain_order=True)
+                yield pl.concat(parts).sort("at", maintain_order=True).select(columns)
 
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[int, pl.DataFrame]]:
         """Raw batches, each with the index of its first row."""
         if self._run.tallies is None:
-            raise DatavalError("Only the columns were checked. Use `validate` or `harmonize` to get rows.")
+            raise DatavalError("No rows were checked, so there are none to give. Run a full `validate`.")
         start = 0
         for batch in read_ahead(self._source.batches(positions)):
-            if batch.height:
+            if (batch := batch.head(self._run.rows - start)).height:
                 yield start, batch
             start += batch.height
+            if start == self._run.rows and not self._run.is_complete:
+                break
         if not start:
             yield 0, self._source.empty_batch()
 
     def failing(
         self, findings: Sequence[Finding], start: int, batch: pl.DataFrame, among: pl.Series | bool = True
     ) -> Iterator[tuple[Finding, pl.DataFrame]]:
-        """For each finding with rows in this batch, their `row`, `value` and `reason`."""
+        """For each finding with rows in this batch, their place `at`, `row`, `file`, `value` and `reason`."""
         for finding in findings:
             if finding.rows is None or not (mask := finding.rows.mask(start, batch.height) & among).any():
                 continue
@@ -104,25 +118,41 @@ class Rows:
                 reason = pl.lit(self.harmonizers[finding.positions[0]].apply(raw)["problem"])
             elif not finding.positions:
                 reason = pl.col("value")
-            cells = pl.DataFrame({"row": batch[ROW].filter(mask), "value": spelled_series(raw)})
+            cells = pl.DataFrame(
+                {"at": mask.arg_true(), "row": batch[ROW].filter(mask), "value": spelled_series(raw)}
+            )
+            cells = cells.with_columns(
+                file=batch[FILE].filter(mask) if FILE in batch.columns else pl.lit(None, pl.String)
+            )
             yield finding, cells.with_columns(reason=reason)
 
     def with_reasons(
-        self, start: int, batch: pl.DataFrame, chosen: pl.Series, findings: Sequence[Finding]
+        self,
+        start: int,
+        batch: pl.DataFrame,
+        chosen: pl.Series,
+        findings: Sequence[Finding],
+        kind: str | None,
     ) -> pl.DataFrame:
         """The chosen rows as they came, with `_row` and what these findings say of them in `_reasons`."""
         rows = batch.filter(chosen)
-        parts = [pl.DataFrame(schema={"row": pl.Int64, "reason": pl.String})]
+        parts = [pl.DataFrame(schema={"at": pl.UInt32, "reason": pl.String})]
+        at = pl.DataFrame({"at": chosen.arg_true()})
         if self._blockers:
             reasons = "; ".join(f"{finding.variable}: {finding.reason}" for finding in self._blockers)
-            parts.append(rows[[ROW]].with_columns(reason=pl.lit(reasons)))
+            parts.append(at.with_columns(reason=pl.lit(reasons)))
         for finding, cells in self.failing(findings, start, batch):
             label = finding.source_column or (finding.variable if finding.positions else finding.check)
-            parts.append(cells.select("row", reason=f"{label}: " + pl.col("reason")))
-        by_row = pl.concat(parts).group_by("row").agg(pl.col("reason").str.join("; "))
-        why = rows[[ROW]].join(by_row, on="row", how="left", maintain_order="left")["reason"]
-        own = {name: rows[cell_column(position)] for position, name in self.source_names.items()}
-        return pl.DataFrame(own | {"_row": rows[ROW], "_reasons": why})
+            parts.append(cells.select("at", reason=f"{label}: " + pl.col("reason")))
+        by_row = pl.concat(parts).group_by("at").agg(pl.col("reason").str.join("; "))
+        why = at.join(by_row, on="at", how="left", maintain_order="left")["reason"]
+
+        own = {position: rows[cell_column(position)] for position in self.source_names}
+        if kind:
+            own, why = keepsakes.for_coming_back(self._run, self.source_names, own, why, kind)
+        origin = {"_file": rows[FILE]} if FILE in rows.columns else {}
+        named = {name: own[position] for position, name in self.source_names.items()}
+        return pl.DataFrame(named | origin | {"_row": rows[ROW], "_reasons": why})
 
     @cached_property
     def output_names(self) -> dict[int, str]:
@@ -132,12 +162,20 @@ class Rows:
         }
         return named if self._run.schema.extra_columns == "drop" else named | self._run.extras
 
+    def _refuse_partial(self) -> None:
+        if self._run.tallies and not self._run.is_complete:
+            raise DatavalError(
+                "Checking stopped early, so not every row is known to be valid. Run without `fail_fast`."
+            )
+
     def _harmonized(self, batch: pl.DataFrame) -> pl.DataFrame:
         columns = {}
         for position, name in self.output_names.items():
             raw, harmonizer = batch[cell_column(position)], self.harmonizers.get(position)
-            columns[name] = harmonizer.output(raw) if harmonizer else raw
-        return pl.DataFrame(columns, height=batch.height)
+            columns[name] = (
+                harmonizer.output(raw) if harmonizer else self._source.passed_through(position, raw)
+            )
+        return pl.DataFrame(columns) if columns else pl.DataFrame(height=batch.height)
 
     def _is_rejected(self, start: int, batch: pl.DataFrame) -> pl.Series:
         return self._rejected.mask(start, batch.height) | bool(self._blockers)
@@ -151,4 +189,4 @@ class Rows:
         return cells.with_columns(
             cell=pl.lit(None, pl.String) if address is None else address,
             **{name: pl.lit(value, pl.String) for name, value in fixed.items()},
-        ).select(list(FAILURE_COLUMNS))
+        ).select("at", *FAILURE_COLUMNS)

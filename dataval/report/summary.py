@@ -59,6 +59,8 @@ class Summary:
         parts = [f"{self.rejected_rows:,} of {rows} rejected" if self.rejected_rows else rows]
         if self.run.tallies is None:
             parts = ["values not checked"]
+        elif not self.run.is_complete:
+            parts[0] = f"{self.rejected_rows:,} of the first {rows} rejected"
         if errors:
             columns = {finding.variable for finding in errors}
             where = f" in {counted(len(columns), 'column')}" if columns <= self.run.columns.keys() else ""
@@ -70,7 +72,7 @@ class Summary:
     def for_people(self) -> pl.DataFrame:
         """The findings, worst first, under the file's own column names."""
         lines = [
-            (f.severity, f.source_column or f.variable, f.check, f.description, f.examples)
+            (f.severity, f.source_column or f.variable, f.check, f.description.replace("`", ""), f.examples)
             for f in worst_first(self.run.findings)
         ]
         return pl.DataFrame(

@@ -49,13 +49,15 @@ class TableRule(Graded):
         """The schema columns that it reads."""
 
     def faults(self, types: Types) -> Faults:
-        for name in self.columns(types):
-            if name not in types:
-                yield self.key, f"'{name}' is not a column. {did_you_mean(name, types)}"
+        yield from ((self.key, message) for message in unknown_columns(self.columns(types), types))
 
     def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
         """The keys that have to change when a column is renamed, as YAML values."""
         return {}
+
+
+def unknown_columns(names: tuple[str, ...], types: Types) -> list[str]:
+    return [f"'{name}' is not a column. {did_you_mean(name, types)}" for name in names if name not in types]
 
 
 class RowRule(TableRule):

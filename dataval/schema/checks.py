@@ -105,7 +105,16 @@ def hints(schema: Schema) -> Iterator[Fault]:
             if (other := spellings.setdefault(loose(spelling), name)) != name:
                 message = f"'{spelling}' is so close to a name of {other} that a header must match exactly."
                 yield Fault(("schema", name), message)
+        for old, _ in column.map if column.case else ():
+            if old != getattr(old, str(column.case))():
+                yield Fault(
+                    ("schema", name, "map"), f"'{old}' is never met, because `case` is applied first."
+                )
         for rule in column.rules:
+            if curly := [text for text in (*rule.literals(), str(rule.value)) if text[:1] in tuple("“‘„")]:
+                yield Fault(
+                    ("schema", name, rule.key), f"the curly quotes of {curly[0]} are part of the value."
+                )
             yield from (Fault(("schema", name, rule.key), hint) for hint in rule.hints())
             if column.default is not None and isinstance(rule, CellRule) and _rejects_default(column, rule):
                 yield Fault(("schema", name, "default"), f"breaks this column's own {rule.key}.")

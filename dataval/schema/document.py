@@ -98,7 +98,12 @@ def _syntax_fault(error: Exception, text: str) -> Fault:
         return Fault((), "this is not a YAML text file. Choose the schema's .yaml file.")
     line = error.problem_mark.line + 1
     problem = " ".join(filter(None, [error.context, error.problem]))
-    if "escape" in problem:
+    written = "".join(text.splitlines()[max(line - 2, 0) : line])
+    if "nesting" in problem:
+        return _too_large(line).faults[0]
+    if "\u00a0" in written:
+        advice = "There is a no-break space here, perhaps from a web page. Type an ordinary space instead."
+    elif "escape" in problem:
         advice = "Put a pattern with backslashes in 'single quotes'."
     elif "".join(text.splitlines()[line - 1 : line]).lstrip(" ").startswith("\t"):
         advice = "Indent with spaces, not tabs."

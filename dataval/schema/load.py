@@ -35,7 +35,9 @@ _EXPECTED = {
 
 def load_schema(path: str | os.PathLike[str]) -> Schema:
     """Read and check a schema file."""
-    return parse_schema(read_schema_text(Path(path)), origin=os.fspath(path))
+    schema = parse_schema(read_schema_text(Path(path)), origin=os.fspath(path))
+    schema._file_stem = Path(path).stem
+    return schema
 
 
 def read_schema_text(path: Path) -> str:

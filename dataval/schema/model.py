@@ -162,10 +162,16 @@ class Schema(Model):
     rules: tuple[AnyTableRule, ...] = Field((), description="Rules over several columns, or the whole table.")
 
     _text: str | None = PrivateAttr(None)
+    _file_stem: str | None = PrivateAttr(None)
 
     @property
     def types(self) -> dict[str, ColumnType | None]:
         return {name: column.type for name, column in self.columns.items()}
+
+    @property
+    def history_name(self) -> str | None:
+        """What its runs are recorded under: the name of its file, as in the app, or else its `name`."""
+        return self._file_stem or self.name
 
     def to_yaml(self) -> str:
         """The schema's text, comments included."""

@@ -30,7 +30,7 @@ _CHECKS_WITH_IDEAS = ("Cast", "Ambiguous", "Allowed Values", "Regex", "Format")
 def suggest(summary: Summary) -> list[Suggestion]:
     """In the order of the findings, and for each finding the best first."""
     findings, trials = summary.run.findings, Trials(summary)
-    if summary.run.tallies is None:
+    if not summary.run.is_complete:
         return []
     promising = []
     for finding in findings:

@@ -84,7 +84,8 @@ def _covered(these: tuple[str, ...], those: tuple[str, ...]) -> float:
             scores[start : start + len(word)] = [
                 max(score, 0.8) for score in scores[start : start + len(word)]
             ]
-    return sum(scores) / len(scores)
+    weights = [0.4 if word in _GENERIC else 1 for word in these]
+    return sum(score * weight for score, weight in zip(scores, weights, strict=True)) / sum(weights)
 
 
 @lru_cache(maxsize=65_536)

@@ -118,9 +118,14 @@ def test_anything_else_is_refused_with_the_right_spelling(check, advice):
 
 
 @pytest.mark.parametrize("test", TESTS)
-@pytest.mark.parametrize(("column", "value"), [("a", "-5"), ("odd name", "it's"), ("end", "2024-01-31"), ("b", "true")])
+@pytest.mark.parametrize(
+    ("column", "value"), [("a", "-5"), ("odd name", "it's"), ("end", "2024-01-31"), ("b", "true")]
+)
 def test_a_built_clause_is_valid_and_reads_back(test, column, value):
-    clauses = [Clause(column, test, () if "NULL" in TESTS[test] else (value,)), Clause("x", "is", other_column="y")]
+    clauses = [
+        Clause(column, test, () if "NULL" in TESTS[test] else (value,)),
+        Clause("x", "is", other_column="y"),
+    ]
     sql = as_sql(clauses, TYPES)
     assert schema_with(sql).rules[0].columns(TYPES) == (column, "x", "y")
     assert from_sql(sql, TYPES) == clauses

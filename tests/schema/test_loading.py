@@ -98,7 +98,10 @@ def test_a_faulty_rule(rule, words):
         ("a: &a [*a]", "too large"),
         ("a: " + "[" * 100_000, "too large"),
         ("#" * 2_000_001, "too large"),
-        ("k0: &k0 x\n" + "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n}, ' * 9}]\n" for n in range(12)), "too large"),
+        (
+            "k0: &k0 x\n" + "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n}, ' * 9}]\n" for n in range(12)),
+            "too large",
+        ),
     ],
     ids=["tab", "escape", "csv", "cycle", "deep", "long", "alias bomb"],
 )
@@ -109,7 +112,9 @@ def test_text_that_is_no_schema(text, words):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_schema_saved_by_any_editor_loads(encoding, tmp_path):
     path = tmp_path / "schema.yaml"
-    path.write_bytes("schema:\r\n  société: {allowed_value: [Hôtel de la Forêt, Crédit à Besançon]}".encode(encoding))
+    path.write_bytes(
+        "schema:\r\n  société: {allowed_value: [Hôtel de la Forêt, Crédit à Besançon]}".encode(encoding)
+    )
     assert dataval.load_schema(path).columns["société"].rules[0].value[0] == "Hôtel de la Forêt"
 
 

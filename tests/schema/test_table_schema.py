@@ -51,7 +51,9 @@ def test_what_an_import_cannot_carry_is_listed():
         assert sum(word in notice for notice in notices) == 1
 
 
-@pytest.mark.parametrize("text", ["{", "[]", "{}", '{"fields": [1]}', '{"fields": [{"name": "a"}, {"name": "a"}]}'])
+@pytest.mark.parametrize(
+    "text", ["{", "[]", "{}", '{"fields": [1]}', '{"fields": [{"name": "a"}, {"name": "a"}]}']
+)
 def test_what_is_no_table_schema_is_refused(text):
     with pytest.raises(dataval.SchemaError):
         import_table_schema(text)
@@ -86,7 +88,11 @@ rules: [{name: positive, check: a > 0}]
         assert word in " ".join(notices)
 
 
-@pytest.mark.parametrize(("regex", "pattern"), [("^(a|b)$", "(a|b)"), ("^a|b$", ".*(?:^a|b$).*"), ("a", ".*(?:a).*")])
+@pytest.mark.parametrize(
+    ("regex", "pattern"), [("^(a|b)$", "(a|b)"), ("^a|b$", ".*(?:^a|b$).*"), ("a", ".*(?:a).*")]
+)
 def test_a_searching_regex_becomes_a_whole_value_pattern(regex, pattern):
-    descriptor, _ = export_table_schema(dataval.parse_schema(f"schema: {{s: {{type: string, regex: '{regex}'}}}}"))
+    descriptor, _ = export_table_schema(
+        dataval.parse_schema(f"schema: {{s: {{type: string, regex: '{regex}'}}}}")
+    )
     assert descriptor["fields"][0]["constraints"] == {"pattern": pattern}

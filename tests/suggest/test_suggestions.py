@@ -21,9 +21,21 @@ def check(tmp_path):
 @pytest.mark.parametrize(
     ("column", "values", "words", "effect", "result"),
     [
-        ("{type: float}", ["12.0 oz.", "16 OZ", "1", "x1"], 'unit "oz"', "2 of 3", ["12.0", "16.0", "1.0", None]),
+        (
+            "{type: float}",
+            ["12.0 oz.", "16 OZ", "1", "x1"],
+            'unit "oz"',
+            "2 of 3",
+            ["12.0", "16.0", "1.0", None],
+        ),
         ("{type: integer}", ["No. 5", "7"], 'unit "No"', "1 of 1", ["5", "7"]),
-        ("{type: integer}", ["-", "TBD", "3", "-"], 'Treat "-", "TBD" as missing', "3 of 3", [None, None, "3", None]),
+        (
+            "{type: integer}",
+            ["-", "TBD", "3", "-"],
+            'Treat "-", "TBD" as missing',
+            "3 of 3",
+            [None, None, "3", None],
+        ),
         ("{type: string}", ["#N/A", "a"], 'Treat "#N/A" as missing', "1 of 1", [None, "a"]),
         ("{type: float}", ["1.299"], "decimal comma", "1 of 1", ["1299.0"]),
         ("{type: float}", ["1.299"], "decimal point", "1 of 1", ["1.299"]),
@@ -31,7 +43,13 @@ def check(tmp_path):
         ("{type: integer}", ["1,5", "2"], "type to float", "1 of 1", ["1.5", "2.0"]),
         ("{type: date}", ["03/04/2024"], "day first", "1 of 1", ["2024-04-03"]),
         ("{type: date}", ["03/04/2024"], "month first", "1 of 1", ["2024-03-04"]),
-        ("{type: date}", ["45292", "2024-02-01"], "spreadsheet dates", "1 of 1", ["2024-01-01", "2024-02-01"]),
+        (
+            "{type: date}",
+            ["45292", "2024-02-01"],
+            "spreadsheet dates",
+            "1 of 1",
+            ["2024-01-01", "2024-02-01"],
+        ),
         ("{type: date}", ["2024-03", "12/25/2024"], "%Y-%m", "1 of 1", ["2024-03-01", "2024-12-25"]),
         ("{type: time}", ["13.30"], "%H.%M", "1 of 1", ["13:30:00"]),
         ("{type: boolean}", ["ja", "Nein"], 'Read "ja" as "true"', "2 of 2", ["true", "false"]),
@@ -86,7 +104,9 @@ def test_layout_suggestions(check, text, words, rows):
 
 
 def test_a_bad_last_row_of_data_is_no_footer(check):
-    assert not [s for s in check("{type: integer}", "k,v,w\na,1,x\nb,oops,x\n").suggestions() if "footer" in s.action]
+    assert not [
+        s for s in check("{type: integer}", "k,v,w\na,1,x\nb,oops,x\n").suggestions() if "footer" in s.action
+    ]
 
 
 def test_renamed_columns_are_found_and_one_without_a_counterpart_is_not():
@@ -95,14 +115,18 @@ def test_renamed_columns_are_found_and_one_without_a_counterpart_is_not():
     vendor |= {"payment_plan": "Billing", "hull_value": "HullVal", "operator_age": "Age of Operator"}
     rows = dataval.harmonize(EXAMPLES / "boat_rating_sample.csv", schema).data()
     rows = rows.rename(vendor).drop("quote_date").with_columns(load_date=pl.lit("2025-06-01"))
-    found = {s.variable: s.action for s in dataval.validate(rows, schema).suggestions() if s.finding.check == "Existence"}
+    found = {
+        s.variable: s.action
+        for s in dataval.validate(rows, schema).suggestions()
+        if s.finding.check == "Existence"
+    }
     assert found == {name: f'Accept "{header}" as an alias' for name, header in vendor.items()}
 
 
 def test_findings_can_be_made_warnings_one_at_a_time(check):
     text = "v,extra\nx,1\n9,1\n"
     schema = dataval.parse_schema(
-        "extra_columns: error\nschema:\n  v: {type: integer, range: [0, 5]}\n  w: {}\nrules: [{check: v < 2}]\n"
+        "extra_columns: error\nschema: {v: {type: integer, range: [0, 5]}, w: {}}\nrules: [{check: v < 2}]\n"
     )
     for left in range(5, 0, -1):
         report = check(schema, text)

@@ -1,0 +1,67 @@
+"""Wherever a command takes a file, it takes a database URL too."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from dataval.errors import DatavalError
+from dataval.phrases import first_line
+from dataval.readers.database import Database, is_url
+
+From = Annotated[
+    list[str] | None,
+    typer.Option("--from", metavar="TABLE", help="The table of a database URL. Repeat it for several URLs."),
+]
+Query = Annotated[
+    list[str] | None, typer.Option("--query", metavar="SQL", help="A SELECT, instead of --from.")
+]
+
+_CONNECT_SECONDS = 10
+
+
+def sources(
+    names: Sequence[str], tables: list[str] | None, queries: list[str] | None
+) -> list[str | Database]:
+    """One --from or --query serves every URL. Several serve the URLs in order."""
+    urls = [name for name in names if is_url(name)]
+    choices = tables or queries or []
+    if tables and queries:
+        raise DatavalError("Give --from or --query, not both.")
+    if bool(urls) != bool(choices) or len(choices) not in (min(len(urls), 1), len(urls)):
+        raise DatavalError("Each database URL needs --from TABLE or --query SQL, and these need a URL.")
+    chosen = iter(choices * len(urls))
+    return [
+        name
+        if not is_url(name)
+        else Database(name, table=next(chosen))
+        if tables
+        else Database(name, query=next(chosen))
+        for name in names
+    ]
+
+
+def label(source: str | Database) -> str:
+    """A name for it that holds no password."""
+    return source if isinstance(source, str) else source.table or "query"
+
+
+@contextmanager
+def dask_executor(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise DatavalError(
+            "--scheduler needs an extra. Install dataval with [dask] after its name."
+        ) from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DatavalError(f"Cannot reach the Dask scheduler: {first_line(error)}") from None
+    with client:
+        yield client.get_executor(pure=False)

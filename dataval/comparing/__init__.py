@@ -1,0 +1,1 @@
+"""What differs between an old and a new source of the same data."""

@@ -1,0 +1,150 @@
+"""The ranked differences between two sources."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dataval.comparing.columns import Difference, column_differences, is_ordered, shares
+from dataval.comparing.rows import CHANGE_COLUMNS, keyed_changes, keyed_differences, unkeyed_differences
+from dataval.comparing.sides import Side, pairs, shared_names
+from dataval.engine.findings import TABLE
+from dataval.errors import DatavalError
+from dataval.names import loose
+from dataval.phrases import counted, did_you_mean
+from dataval.readers import Readable
+from dataval.report import figures
+from dataval.schema.model import Schema
+
+_COLUMNS = {"variable": pl.String, "aspect": pl.String, "description": pl.String, "size": pl.Float64}
+_MOST_BARS = 15
+
+
+class Comparison:
+    def __init__(
+        self,
+        old: Readable,
+        new: Readable,
+        schema: Schema | None,
+        key: Sequence[str],
+        tolerance: float,
+        min_size: float,
+    ) -> None:
+        if not 0 <= tolerance < float("inf"):
+            raise DatavalError("The tolerance has to be a number, 0 or more.")
+        before, after = Side(old, schema), Side(new, schema)
+        self.old, self.new = before.source.name, after.source.name
+        self.old_rows, self.new_rows = (side.raw.height + side.misshapen for side in (before, after))
+        self._pairs = {pair.name: pair for pair in pairs(before, after, schema)}
+        self.changes = pl.DataFrame(schema=CHANGE_COLUMNS)
+        """With a key: each row added or removed, and each cell changed."""
+
+        found = list(self._table_differences(before, after))
+        found += [d for pair in self._pairs.values() for d in column_differences(pair, tolerance)]
+        if key:
+            self.changes = keyed_changes(self._pairs, [self._shared(name) for name in key], tolerance)
+            found += keyed_differences(self.changes, max(self.old_rows, self.new_rows))
+        else:
+            found += unkeyed_differences(list(self._pairs.values()), tolerance)
+        ranked = sorted((d for d in found if d.size >= min_size), key=lambda difference: -difference.size)
+        self.differences = pl.DataFrame(map(astuple, ranked), _COLUMNS, orient="row")
+        """Largest first: `variable`, `aspect`, `description`, and a `size` from 0 to 1."""
+        self.same = not ranked
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that both sides have."""
+        return list(self._pairs)
+
+    @property
+    def verdict(self) -> str:
+        what = (
+            f"{counted(self.new_rows, 'row', grouped=True)} and {counted(len(self._pairs), 'shared column')}"
+        )
+        return (
+            f"No difference in {what}"
+            if self.same
+            else f"{counted(self.differences.height, 'difference')} in {what}"
+        )
+
+    def figure(self, variable: str) -> figures.Figure | None:
+        """The column's old and new distributions, overlaid, for `plotly.io.show`."""
+        pair = self._pairs.get(variable)
+        sides = [cells.values.drop_nulls() for cells in (pair.old, pair.new)] if pair else []
+        if not any(map(len, sides)):
+            return None
+        if is_ordered(sides[0]):
+            edges = figures.bin_edges(figures.on_axis(pl.concat(sides)), whole=sides[0].dtype.is_integer())
+            heights = [np.histogram(figures.on_axis(side), edges)[0] / max(len(side), 1) for side in sides]
+            traces = [figures.bars(edges, side.tolist(), figures.ACCENT) for side in heights]
+            axis, mode = figures.axis_of(sides[0].dtype), "overlay"
+        else:
+            top = shares(*sides).head(_MOST_BARS)
+            traces = [{"type": "bar", "y": top[side].to_list()} for side in ("old", "new")]
+            axis, mode = (
+                {"tickvals": list(range(top.height)), "ticktext": list(map(figures.label, top["value"]))},
+                "group",
+            )
+        looks = [
+            {"color": figures.ACCENT},
+            {"color": figures.WARNING, "pattern": {"shape": "/", "fillmode": "overlay"}},
+        ]
+        for trace, name, look in zip(traces, ("old", "new"), looks, strict=True):
+            trace |= {"name": name, "marker": look, "opacity": 0.65}
+        return figures.figure(
+            traces,
+            260,
+            barmode=mode,
+            xaxis=axis,
+            yaxis={"tickformat": ".0%", "title": {"text": "Share of values"}},
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        facts = {name: getattr(self, name) for name in ("old", "new", "same", "old_rows", "new_rows")}
+        return facts | {"differences": self.differences.to_dicts()}
+
+    def __bool__(self) -> bool:
+        return self.same
+
+    def __str__(self) -> str:
+        lines = (
+            f"{variable}: {text}"
+            for variable, text in self.differences["variable", "description"].iter_rows()
+        )
+        return "\n".join([self.verdict, *lines])
+
+    def _shared(self, name: str) -> str:
+        found = (
+            name if name in self._pairs else next((n for n in self._pairs if loose(n) == loose(name)), None)
+        )
+        if found is None:
+            raise DatavalError(
+                f"The key {name} is not a column of both sides. {did_you_mean(name, self._pairs)}"
+            )
+        return found
+
+    def _table_differences(self, old: Side, new: Side) -> Iterator[Difference]:
+        shared = shared_names(old, new)
+        for name in old.positions:
+            yield from (
+                [Difference(name, "Column Lost", "Only the old source has this column.", 1)]
+                if name not in shared
+                else []
+            )
+        for name in new.positions:
+            if name not in shared.values():
+                yield Difference(name, "Column Gained", "Only the new source has this column.", 0.95)
+        if self.old_rows != self.new_rows:
+            text = f"The number of rows went from {self.old_rows:,} to {self.new_rows:,}."
+            yield Difference(
+                TABLE,
+                "Row Count",
+                text,
+                abs(self.new_rows - self.old_rows) / max(self.old_rows, self.new_rows),
+            )
+        for word, side in (("old", old), ("new", new)):
+            if side.misshapen:
+                text = f"{counted(side.misshapen, f'{word} row')} of the wrong shape could not be compared."
+                yield Difference(TABLE, "Row Shape", text, 1)

@@ -1,0 +1,105 @@
+"""Which rows were added, removed and changed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from dataval.comparing.columns import Difference, percent
+from dataval.comparing.sides import Cells, Pair
+from dataval.engine.findings import TABLE
+from dataval.errors import DatavalError
+from dataval.phrases import clipped, counted
+
+CHANGE_COLUMNS = dict.fromkeys(("change", "key", "variable", "old", "new"), pl.String)
+
+
+def keyed_changes(pairs: Mapping[str, Pair], key: Sequence[str], tolerance: float) -> pl.DataFrame:
+    """One line for each row that was added or removed, and for each cell that changed."""
+    old, new = (_keys([getattr(pairs[name], side) for name in key], side) for side in ("old", "new"))
+    on = [name for name in old.columns if name not in ("at", "key")]
+    both = old.join(new, on, nulls_equal=True, maintain_order="left")
+    parts = [
+        one.join(other, on, "anti", nulls_equal=True, maintain_order="left").select(
+            "key", change=pl.lit(change)
+        )
+        for change, one, other in (("removed", old, new), ("added", new, old))
+    ]
+    for pair in pairs.values():
+        before, after = _gathered(pair.old, both["at"]), _gathered(pair.new, both["at_right"])
+        if (differs := _differs(before, after, tolerance)).any():
+            at = differs.arg_true()
+            cells = {
+                "key": both["key"][at],
+                "old": _gathered(before, at).shown,
+                "new": _gathered(after, at).shown,
+            }
+            parts.append(
+                pl.DataFrame(cells).with_columns(change=pl.lit("changed"), variable=pl.lit(pair.name))
+            )
+    return pl.concat([pl.DataFrame(schema=CHANGE_COLUMNS), *parts], how="diagonal")
+
+
+def keyed_differences(changes: pl.DataFrame, rows: int) -> Iterator[Difference]:
+    for (change, variable), lines in changes.group_by("change", "variable", maintain_order=True):
+        count, share = counted(lines.height, "row", grouped=True), min(lines.height / rows, 1)
+        _, key, _, before, after = (clipped(text or "(empty)", 40) for text in lines.row(0))
+        if change == "changed":
+            text = f"Changed in {count} ({percent(share)}), such as {key}: {before} became {after}."
+            yield Difference(variable, "Changed", text, share)
+        else:
+            yield Difference(TABLE, f"Rows {change.title()}", f"{count} {change}, such as {key}.", share)
+
+
+def unkeyed_differences(pairs: Sequence[Pair], tolerance: float) -> Iterator[Difference]:
+    """Columns can each be the same while their values have changed rows."""
+    exact = [pair for pair in pairs if not (tolerance and pair.old.values.dtype.is_numeric())]
+    if not exact:
+        return
+    sides = [_frame([getattr(pair, side) for pair in exact]) for side in ("old", "new")]
+    signed = pl.concat(
+        [rows.with_columns(sign=pl.lit(sign)) for rows, sign in zip(sides, (-1, 1), strict=True)]
+    )
+    balance = signed.group_by(sides[0].columns).agg(pl.col("sign").sum())["sign"]
+    gone, come = -int(balance.filter(balance < 0).sum()), int(balance.filter(balance > 0).sum())
+    if gone and come:
+        text = f"{gone:,} old and {come:,} new rows have no exact match. A key would say which."
+        yield Difference(TABLE, "Rows", text, 0.1 * (gone + come) / signed.height)
+
+
+def _frame(columns: Sequence[Cells]) -> pl.DataFrame:
+    values = {f"value{index}": cells.values for index, cells in enumerate(columns)}
+    return pl.DataFrame(values | {f"unread{index}": cells.unread for index, cells in enumerate(columns)})
+
+
+def _keys(columns: Sequence[Cells], side: str) -> pl.DataFrame:
+    keys = _frame(columns)
+    label = pl.concat_str([pl.lit(cells.shown.fill_null("")) for cells in columns], separator=" | ")
+    labelled = keys.with_columns(key=label).with_row_index("at")
+    if (repeated := labelled.filter(keys.is_duplicated())).height:
+        example = clipped(repeated["key"][0] or "(empty)", 40)
+        raise DatavalError(
+            f"The key {example} occurs more than once in the {side} rows. Add a column to the key."
+        )
+    return labelled
+
+
+def _gathered(cells: Cells, at: pl.Series) -> Cells:
+    return Cells(cells.values.gather(at), cells.unread.gather(at))
+
+
+def _differs(old: Cells, new: Cells, tolerance: float) -> pl.Series:
+    differs = old.values.ne_missing(new.values)
+    if tolerance and old.values.dtype.is_numeric():
+        before, after = old.values.cast(pl.Float64), new.values.cast(pl.Float64)
+        gap = (
+            (after - before).abs()
+            if old.values.dtype.is_float()
+            else (_wide(new.values) - _wide(old.values)).abs().cast(pl.Float64)
+        )
+        noise = 1e-15 * (before.abs() if old.values.dtype.is_float() else gap)
+        differs &= (gap > noise + tolerance).fill_null(True)
+    return differs | old.unread.ne_missing(new.unread)
+
+
+def _wide(values: pl.Series) -> pl.Series:
+    return values.cast(pl.Int128) if values.dtype.is_integer() else values

@@ -1,0 +1,53 @@
+"""Screen a source's partitions on an executor. Only the suspects and the watched columns come back."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from itertools import islice
+
+from dataval.engine.plan import ColumnPlan
+from dataval.engine.screen import Screen, Screened
+from dataval.errors import DatavalError, ReadError
+from dataval.phrases import first_line
+from dataval.readers.source import Notes, Source
+
+_MOST_IN_FLIGHT = 64
+
+
+@dataclass(frozen=True)
+class Job:
+    plans: list[ColumnPlan]
+    watched: list[str]
+    positions: list[int]
+
+
+def screened_elsewhere(
+    source: Source, partitions: Sequence[Callable[[], Source]], job: Job, executor: Executor
+) -> Iterator[Screened]:
+    """In source order, so the report is the one that a local run gives."""
+    submitted = (executor.submit(screen_partition, partition, job) for partition in partitions)
+    pending: deque[Future[tuple[list[Screened], Notes]]] = deque()
+    notes = []
+    try:
+        pending.extend(islice(submitted, _MOST_IN_FLIGHT))
+        while pending:
+            batches, found = pending.popleft().result()
+            pending.extend(islice(submitted, 1))
+            notes.append(found)
+            yield from batches
+    except DatavalError:
+        raise
+    except Exception as error:  # Each kind of executor has its own ways to lose a worker.
+        raise ReadError(
+            f"Cannot read {source.name} on the executor: {first_line(error) or repr(error)}"
+        ) from error
+    finally:
+        for future in pending:
+            future.cancel()
+    source.take_notes(notes)
+
+
+def screen_partition(partition: Callable[[], Source], job: Job) -> tuple[list[Screened], Notes]:
+    source, screen = partition(), Screen(job.plans, job.watched)
+    return list(map(screen.screened, source.batches(job.positions))), source.notes

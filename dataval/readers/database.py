@@ -1,0 +1,29 @@
+"""A table or query in a database, as users name it."""
+
+import re
+from dataclasses import dataclass, field
+
+from dataval.errors import ReadError
+
+
+@dataclass(frozen=True)
+class Database:
+    """Rows from SQLite or PostgreSQL, read over a read-only connection.
+
+    Args:
+        url: Such as `sqlite:///rates.db` or `postgresql://user:password@host/rates`.
+        table: A table or view, perhaps with its schema: `pricing.policies`.
+        query: One SELECT statement, instead of `table`.
+    """
+
+    url: str = field(repr=False)
+    table: str | None = None
+    query: str | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.table) == bool(self.query):
+            raise ReadError("A database source needs a table (--from) or a query (--query), and not both.")
+
+
+def is_url(name: str) -> bool:
+    return re.match(r"[A-Za-z][\w+]+://", name) is not None

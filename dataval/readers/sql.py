@@ -1,0 +1,139 @@
+"""Rows streamed from a database. A cell of the wrong type is delivered like any other."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import NoneType
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from dataval.cells import MIXED, spelled_series
+from dataval.errors import ReadError
+from dataval.readers.connections import Connections
+from dataval.readers.database import Database
+from dataval.readers.native import PYTHON_SPELLERS, mixed_cells
+from dataval.readers.source import Layout, Source, cell_column, numbered, rows_per_batch
+
+# By PostgreSQL's numbers for its types.
+_HELD_AS: dict[int, pl.DataType] = {
+    **dict.fromkeys((20, 21, 23), pl.Int64()),
+    **dict.fromkeys((700, 701), pl.Float64()),
+    **dict.fromkeys((19, 25, 1042, 1043, 2950), pl.String()),
+    16: pl.Boolean(),
+    17: pl.Binary(),
+}
+_SENT_AS_TEXT: dict[int, pl.DataType] = {
+    1700: pl.Decimal(),
+    1082: pl.Date(),
+    1083: pl.Time(),
+    1114: pl.Datetime(),
+    1184: pl.Datetime(time_zone="UTC"),
+}
+_SQLITE_TYPES: dict[type, pl.DataType] = {
+    sa.Integer: pl.Int64(),
+    sa.Float: pl.Float64(),
+    sa.Numeric: pl.Decimal(),
+    sa.String: pl.String(),
+    sa.Boolean: pl.Boolean(),
+    sa.Date: pl.Date(),
+    sa.DateTime: pl.Datetime(),
+    sa.Time: pl.Time(),
+}
+_FETCHED_AT_ONCE = 2000
+"""Few enough that the rows are turned into columns while they are still in the processor's cache."""
+
+
+class Query(Source):
+    """A second reading may give other rows, or another order, so it belongs inside a `Replay`."""
+
+    typed = True
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._connections = database, Connections(database.url)
+        path = self._connections.path
+        self.name = f"{self._connections.name}: {database.table or 'query'}"
+        self.layout = Layout("SQLite" if path else "PostgreSQL")
+        self.paths, self.enforces_types = (path,) if path else (), path is None
+        self._kinds: dict[int, set[type]] = defaultdict(set)
+        with self._connections.opened(self.name) as connection, self._cursor(connection) as cursor:
+            self._description = [(column[0], column[1]) for column in cursor.description]
+            self._declared = self._declared_types(connection)
+        self.header = [name for name, _ in self._description]
+        self.dtypes = [_HELD_AS.get(code, MIXED) for _, code in self._description]
+
+    def declared_type(self, position: int) -> pl.DataType | None:
+        return self._declared[position]
+
+    def passed_through(self, position: int, raw: pl.Series) -> pl.Series:
+        kinds = self._kinds[position] - {NoneType}
+        dtype = pl.Int64 if kinds == {int} else pl.Float64 if kinds == {float} else None
+        return spelled_series(raw).cast(dtype) if dtype and raw.dtype == MIXED else raw
+
+    def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
+        row, size = 1, rows_per_batch(4 * len(self.header))
+        with self._connections.opened(self.name) as connection, self._cursor(connection) as cursor:
+            if [(column[0], column[1]) for column in cursor.description] != self._description:
+                raise ReadError(f"Cannot read {self.name}: its columns changed after checking began.")
+            while values := _fetched(cursor, size):
+                cells = pl.DataFrame(
+                    {cell_column(p): self._cells(p, column) for p, column in enumerate(values)}
+                )
+                yield numbered(cells, row)
+                row += cells.height
+
+    def _cells(self, position: int, values: list[Any]) -> pl.Series:
+        code = self._description[position][1]
+        if code in _HELD_AS:
+            return pl.Series(values, dtype=_HELD_AS[code])
+        kinds = set(map(type, values))
+        self._kinds[position] |= kinds
+        return mixed_cells(
+            values, PYTHON_SPELLERS, kinds, text_is_native=code in _SENT_AS_TEXT, keep_empty=True
+        )
+
+    @contextmanager
+    def _cursor(self, connection: sa.Connection) -> Iterator[Any]:
+        """The driver's own cursor, which spares making an object of each row. On a server it streams."""
+        statement = self._database.query
+        if statement is None:
+            parts = filter(None, self._table_name(connection))
+            statement = "SELECT * FROM " + ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+        driver: Any = connection.connection.driver_connection
+        cursor = driver.cursor() if self._connections.path else driver.cursor("dataval")
+        try:
+            cursor.execute(statement)
+            if cursor.description is None:
+                raise ReadError(f"Cannot read {self.name}: the statement gives no rows. Write a SELECT.")
+            yield cursor
+        finally:
+            cursor.close()
+
+    def _table_name(self, connection: sa.Connection) -> tuple[str | None, str]:
+        table = str(self._database.table)
+        schema, dot, name = table.partition(".")
+        return (schema, name) if dot and not sa.inspect(connection).has_table(table) else (None, table)
+
+    def _declared_types(self, connection: sa.Connection) -> list[pl.DataType | None]:
+        if self._connections.path is None or self._database.table is None:
+            return [(_HELD_AS | _SENT_AS_TEXT).get(code) for _, code in self._description]
+        schema, table = self._table_name(connection)
+        columns = {
+            column["name"]: column["type"] for column in sa.inspect(connection).get_columns(table, schema)
+        }
+        return [
+            next(
+                (dtype for kind, dtype in _SQLITE_TYPES.items() if isinstance(columns.get(name), kind)), None
+            )
+            for name, _ in self._description
+        ]
+
+
+def _fetched(cursor: Any, most: int) -> list[list[Any]]:
+    """The next rows, column by column."""
+    columns: list[list[Any]] = [[] for _ in cursor.description]
+    while len(columns[0]) < most and (rows := cursor.fetchmany(min(most, _FETCHED_AT_ONCE))):
+        for column, values in zip(columns, zip(*rows, strict=True), strict=True):
+            column += values
+    return columns if columns[0] else []

@@ -1,0 +1,1 @@
+"""Runs over time. Only names and counts are stored, never a cell's value."""
