@@ -52,11 +52,22 @@ def on_calendar(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 def spelled_series(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.String:
         return cells
+    if cells.dtype.is_integer():
+        return cells.cast(pl.String)
     return cells.to_frame().select(spelled(pl.first().alias("cells"), cells.dtype)).to_series()
 
 
 def is_native(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return cells.struct.field("native").fill_null(False) if dtype == MIXED else pl.lit(not is_text(dtype))
+
+
+def detached(cells: pl.Series) -> pl.Series:
+    """A copy. A few cells taken from a batch would otherwise keep all of that batch's text in memory."""
+    if cells.dtype == MIXED:
+        return (
+            cells.to_frame("cells").select(pl.first().struct.with_fields(pl.field("text") + "")).to_series()
+        )
+    return cells + "" if cells.dtype == pl.String else cells
 
 
 def is_among(cells: pl.Expr, values: pl.Series) -> pl.Expr:

@@ -1,26 +1,35 @@
-"""Harmonize and judge the cells of many columns, batch after batch."""
+"""Harmonize and judge the suspects of many columns, once for each distinct value."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from dataval.engine.harmonizer import harmonize_together
+from dataval.cells import detached, is_castable, spelled_series
 from dataval.engine.plan import ColumnPlan
-from dataval.engine.screen import Cells, Screen, Screened
-from dataval.engine.tally import ColumnTally, Failures
+from dataval.engine.screen import Cells, Screened
+from dataval.engine.tally import ColumnTally, Failures, value_counts
 from dataval.parsing import AMBIGUOUS, evidence_words
 
-MOST_WAITING_CELLS = 500_000
+MOST_WAITING_CELLS = 2_000_000
+
+_MOST_ATTACHED_CELLS = 24_000_000
+_MANY_CELLS = 100_000
+_NOTES = ("problem", "evidence", "changes")
+_IS_AMBIGUOUS = pl.col("problem").is_in([problem.value for problem in AMBIGUOUS])
 
 
 class Examiner:
     """Suspects wait until there are enough of them, because examining a column has a fixed cost."""
 
-    def __init__(self, plans: Sequence[ColumnPlan], screen: Screen) -> None:
-        self._screen = screen
+    def __init__(self, plans: Sequence[ColumnPlan]) -> None:
         self._tallies = {plan: ColumnTally([Failures() for _ in plan.rules]) for plan in plans}
         self._waiting: dict[ColumnPlan, Cells] = {}
-        self._waiting_cells = 0
+        self._waiting_cells = self._attached_cells = 0
 
     def add(self, screened: Screened, start: int) -> None:
         cells = screened.rows - (len(screened.misshapen[0]) if screened.misshapen else 0)
@@ -38,50 +47,106 @@ class Examiner:
                 )
         if self._waiting_cells > MOST_WAITING_CELLS:
             self._examine_waiting()
+        self._attached_cells += cells * len(self._tallies)
+        if self._attached_cells > _MOST_ATTACHED_CELLS:
+            self._waiting = {plan: (indices, detached(raw)) for plan, (indices, raw) in self._waiting.items()}
+            self._attached_cells = 0
 
     def tallies(self) -> dict[ColumnPlan, ColumnTally]:
         self._examine_waiting()
         return self._tallies
 
     def _examine_waiting(self) -> None:
-        harmonized = harmonize_together([(plan.harmonizer, raw) for plan, (_, raw) in self._waiting.items()])
-        for (plan, (indices, raw)), cells in zip(self._waiting.items(), harmonized, strict=True):
-            self._examine(plan, indices, raw, cells)
+        # Columns that are harmonized alike share the fixed cost.
+        groups = defaultdict(list)
+        for plan in self._waiting:
+            groups[plan.harmonizer].append(plan)
+        with ThreadPoolExecutor(2, "dataval-examiner") as pool:
+            list(pool.map(self._examine, groups.values()))
         self._waiting, self._waiting_cells = {}, 0
 
-    def _examine(self, plan: ColumnPlan, indices: pl.Series, raw: pl.Series, cells: pl.DataFrame) -> None:
-        tally, problems = self._tallies[plan], cells["problem"]
-        failed = len(problems) - problems.null_count()
-        tally.empty += cells["value"].null_count() - failed - raw.null_count()
-        _count_notes(tally, cells)
+    def _examine(self, plans: list[ColumnPlan]) -> None:
+        harmonizer, suspects = plans[0].harmonizer, [self._waiting[plan] for plan in plans]
+        is_many = harmonizer.raw == pl.String and sum(len(raw) for _, raw in suspects) > _MANY_CELLS
+        distinct, indices = (_counted(suspects), None) if is_many else _distinct(suspects)
+        cells = distinct.hstack(harmonizer.apply(distinct["raw"]))
+        self._count_notes(plans, cells)
+        if not is_castable(harmonizer.raw):
+            cells = cells.with_columns(raw=spelled_series(cells["raw"]))
 
-        cast = pl.col("problem").is_null()
-        checks = [cast & fails for fails in plan.failing(pl.col("value"))]
-        records = list(tally.rules)
-        if failed:
-            ambiguous = pl.col("problem").is_in([problem.value for problem in AMBIGUOUS])
-            checks += [~ambiguous, ambiguous]
-            records += [tally.cast, tally.ambiguous]
-        masks = cells.select_seq(check.fill_null(False).alias(str(n)) for n, check in enumerate(checks))
-        for failures, mask in zip(records, masks, strict=True):
-            if mask.any():
-                failures.add(indices.filter(mask), raw.filter(mask))
+        judged = cells.with_columns(ambiguous=_IS_AMBIGUOUS, failed=pl.col("problem").is_not_null())
+        values, counts = judged["value"].to_frame(), pl.DataFrame([judged["raw"], judged["rows"]])
+        repeats, failed = judged["rows"].to_numpy(), judged["failed"].to_numpy()
+        ambiguous = judged["ambiguous"].fill_null(False).to_numpy()
+        ends = np.searchsorted(judged["column"].to_numpy(), np.arange(len(plans)), "right")
+        start = offset = 0
+        for plan, end, (own, raw) in zip(plans, ends.tolist(), suspects, strict=True):
+            tally, part = self._tallies[plan], slice(start, end)
+            masks = [failed[part] & ~ambiguous[part], ambiguous[part]]
+            if plan.rules:
+                verdicts = values.slice(start, end - start).select_seq(plan.verdicts)
+                masks += [verdict.to_numpy() & ~failed[part] for verdict in verdicts.get_columns()]
+            values_here = counts.slice(start, end - start)
+            for failures, mask in zip((tally.cast, tally.ambiguous, *tally.rules), masks, strict=True):
+                if not mask.any():
+                    continue
+                if mask.all():
+                    rows = own.to_numpy()
+                elif indices is None:
+                    failing = _chosen(values_here, mask)["raw"].implode()
+                    rows = own.filter(raw.is_in(failing, nulls_equal=True)).to_numpy()
+                else:
+                    rows = indices[offset : offset + len(own)][np.repeat(mask, repeats[part])]
+                failures.add_counted(rows, partial(_chosen, values_here, mask))
+            start, offset = end, offset + len(own)
 
-        if self._screen.learns(plan):
-            good = cells["changes"] == 0
-            for mask in masks:
-                good &= ~mask
-            # Only text that has a value may be passed unseen: empty results are counted here.
-            if (good := good & (cells["value"].is_not_null() | raw.is_null())).any():
-                self._screen.learn(plan, raw.filter(good))
+    def _count_notes(self, plans: list[ColumnPlan], cells: pl.DataFrame) -> None:
+        empty = pl.col("value").is_null() & pl.col("problem").is_null()
+        emptied = (empty.cast(pl.Int64) - pl.col("raw").is_null()) * pl.col("rows")
+        notes = cells.group_by("column", *_NOTES).agg(pl.col("rows").sum(), emptied.sum())
+        for column, problem, evidence, changes, rows, more_empty in notes.iter_rows():
+            tally = self._tallies[plans[column]]
+            tally.empty += more_empty
+            tally.clean_ups[changes] += rows
+            tally.evidence |= evidence_words([evidence])
+            if problem:
+                tally.problems[problem] += rows
 
 
-def _count_notes(tally: ColumnTally, cells: pl.DataFrame) -> None:
-    if cells["problem"].null_count() < cells.height:
-        tally.problems.update(dict(cells["problem"].drop_nulls().value_counts().iter_rows()))
-    if cells["changes"].max():
-        tally.clean_ups.update(dict(cells["changes"].value_counts().iter_rows()))
-    tally.evidence |= evidence_in(cells)
+def _distinct(suspects: Sequence[Cells]) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
+    """Each `column`'s `raw` values with their `rows`, as they appear, and the row indices in that order."""
+    cells = pl.DataFrame(
+        {
+            "column": np.repeat(np.arange(len(suspects), dtype=np.uint32), [len(raw) for _, raw in suspects]),
+            "raw": pl.concat([raw for _, raw in suspects], rechunk=True),
+            "index": pl.concat([indices for indices, _ in suspects], rechunk=True),
+        }
+    )
+    if not is_castable(cells["raw"].dtype):
+        return cells.select("column", "raw", rows=pl.lit(1, pl.UInt32)), cells["index"].to_numpy()
+    keys = ["column", "raw"] if len(suspects) > 1 else ["raw"]
+    groups = cells.group_by(keys, maintain_order=True).agg("index")
+    distinct = groups.select(
+        pl.col("column") if len(suspects) > 1 else pl.lit(0).alias("column"),
+        "raw",
+        rows=pl.col("index").list.len(),
+    )
+    return distinct, groups["index"].explode().to_numpy()
+
+
+def _counted(suspects: Sequence[Cells]) -> pl.DataFrame:
+    """The same values and counts. With many cells, it is cheaper to look the failing ones up again."""
+    counts = (
+        value_counts(raw).with_columns(column=pl.lit(n, pl.UInt32)) for n, (_, raw) in enumerate(suspects)
+    )
+    return pl.concat(counts, rechunk=True)
+
+
+def _chosen(counts: pl.DataFrame, mask: NDArray[np.bool_]) -> pl.DataFrame:
+    if mask.all():
+        return counts
+    chosen = pl.Series(mask)
+    return pl.DataFrame([column.filter(chosen) for column in counts.get_columns()])
 
 
 def evidence_in(cells: pl.DataFrame) -> set[str]:

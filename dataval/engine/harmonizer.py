@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import IntFlag, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import polars as pl
@@ -90,7 +90,8 @@ class Harmonizer:
         known = {*evidence, *self.inherited, *evidence_of_dtype(self.raw)}
         if isinstance(self.default, Decimal):
             known.add(f"scale:{len(f'{self.default:f}'.partition('.')[2])}")
-        return replace(self, parser=self.parser.given(known))
+        parser = _parser_given(self.parser, frozenset(known))
+        return self if parser == self.parser else replace(self, parser=parser)
 
     @property
     def dtype(self) -> pl.DataType:
@@ -106,13 +107,18 @@ class Harmonizer:
         if self.case:
             untouched.append(self._cased(text) == text)
         if self._is_string:
-            untouched.append(text != ("NaN" if self.raw.is_float() else ""))
+            # One comparison sets aside empty text and error cells, with a few that are neither.
+            is_filled = text != ("NaN" if self.raw.is_float() else "")
+            untouched.append(is_filled if self.typed_source or self.raw.is_float() else text >= "$")
             if self.trim:
                 untouched.append(text.str.strip_chars().str.len_bytes() == text.str.len_bytes())
-            if not self.typed_source:
-                untouched.append(~text.str.starts_with("#"))
         direct = None if is_text(self.raw) else self.parser.direct(raw, self.raw)
+        if direct and self.raw == self.dtype:
+            direct = Plain(raw, direct.conditions)
         return (direct or self.parser.plain(text)).also(lambda _: untouched)
+
+    def quick_values(self, raw: pl.Series) -> pl.DataFrame:
+        return self._quick.of(raw.to_frame("raw")).to_frame()
 
     def apply(self, raw: pl.Series) -> pl.DataFrame:
         """For each cell its `value`, `problem`, `evidence` and `changes` (`CleanUp` bits)."""
@@ -120,10 +126,9 @@ class Harmonizer:
         return self._applied(raw, settled, [pl.col(name) for name in settled])
 
     def values(self, raw: pl.Series) -> pl.DataFrame:
-        """For each cell its `value`, and whether its cast `failed`."""
-        return self._applied(
-            raw, {"failed": pl.lit(False)}, [pl.col("problem").is_not_null().alias("failed")]
-        )
+        """For each cell its `value`, whether its cast `failed`, and whether it was `plain`."""
+        examined = [pl.col("problem").is_not_null().alias("failed"), pl.lit(False).alias("plain")]
+        return self._applied(raw, {"failed": pl.lit(False), "plain": pl.lit(True)}, examined)
 
     def output(self, raw: pl.Series) -> pl.Series:
         """The column as the harmonized table holds it."""
@@ -229,6 +234,11 @@ class Harmonizer:
         yield CleanUp.MISSING, pl.when(~(usual | _TEXT.is_in(["", *self._missing]))).then(_TEXT)
 
 
+@lru_cache(maxsize=256)
+def _parser_given(parser: Parser, evidence: frozenset[str]) -> Parser:
+    return parser.given(evidence)
+
+
 def _template(pattern: str, replacement: str) -> str:
     """The replacement as Polars wants it. Polars writes \\1 as it is, and drops the $5 of "US$5"."""
     if not re.search(r"[$\\]", replacement):
@@ -247,14 +257,20 @@ def _bit(condition: pl.Expr, clean_up: CleanUp) -> pl.Expr:
     return condition.cast(pl.UInt8) * clean_up.value
 
 
-def harmonize_together(jobs: Sequence[tuple[Harmonizer, pl.Series]]) -> list[pl.DataFrame]:
-    """`apply` for many columns. Those that are harmonized alike share the fixed cost of one call."""
+def harmonize_together(
+    jobs: Sequence[tuple[Harmonizer, pl.Series]],
+    method: Callable[[Harmonizer, pl.Series], pl.DataFrame] = Harmonizer.apply,
+) -> list[pl.DataFrame]:
+    """One method for many columns. Those that are harmonized alike share the fixed cost of one call."""
     groups = defaultdict(list)
     for index, (harmonizer, _) in enumerate(jobs):
         groups[harmonizer].append(index)
     results = {}
     for harmonizer, indices in groups.items():
-        together, start = harmonizer.apply(pl.concat([jobs[index][1] for index in indices], rechunk=True)), 0
+        together, start = (
+            method(harmonizer, pl.concat([jobs[index][1] for index in indices], rechunk=True)),
+            0,
+        )
         for index in indices:
             results[index] = together.slice(start, len(jobs[index][1]))
             start += len(jobs[index][1])

@@ -9,7 +9,7 @@ import polars as pl
 from dataval.engine.harmonizer import Harmonizer
 from dataval.parsing import ColumnType, Evidence
 from dataval.readers.source import cell_column
-from dataval.rules.column import CellRule
+from dataval.rules.column import CellRule, Nullable
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,21 @@ class ColumnPlan:
     def cells(self) -> str:
         return cell_column(self.position)
 
+    @cached_property
+    def minds_empties(self) -> bool:
+        return self.harmonizer.default is not None or any(isinstance(rule, Nullable) for rule in self.rules)
+
     def given(self, evidence: Evidence) -> Self:
-        return replace(self, harmonizer=self.harmonizer.given(evidence))
+        harmonizer = self.harmonizer.given(evidence)
+        return self if harmonizer is self.harmonizer else replace(self, harmonizer=harmonizer)
 
     def failing(self, value: pl.Expr) -> list[pl.Expr]:
         return [rule.fails(value, self.type, self.harmonizer.dtype) for rule in self.rules]
+
+    @cached_property
+    def verdicts(self) -> list[pl.Expr]:
+        """For each rule, whether the column `value` fails it."""
+        failing = self.failing(pl.col("value"))
+        return [
+            fails.fill_null(False).alias(rule.key) for rule, fails in zip(self.rules, failing, strict=True)
+        ]

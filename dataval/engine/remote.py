@@ -3,10 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass
 from itertools import islice
 
-from dataval.engine.plan import ColumnPlan
 from dataval.engine.screen import Screen, Screened
 from dataval.errors import DatavalError, ReadError
 from dataval.phrases import first_line
@@ -15,18 +13,11 @@ from dataval.readers.source import Notes, Source
 _MOST_IN_FLIGHT = 64
 
 
-@dataclass(frozen=True)
-class Job:
-    plans: list[ColumnPlan]
-    watched: list[str]
-    positions: list[int]
-
-
 def screened_elsewhere(
-    source: Source, partitions: Sequence[Callable[[], Source]], job: Job, executor: Executor
+    source: Source, partitions: Sequence[Callable[[], Source]], screen: Screen, executor: Executor
 ) -> Iterator[Screened]:
     """In source order, so the report is the one that a local run gives."""
-    submitted = (executor.submit(screen_partition, partition, job) for partition in partitions)
+    submitted = (executor.submit(screen_partition, partition, screen) for partition in partitions)
     pending: deque[Future[tuple[list[Screened], Notes]]] = deque()
     notes = []
     try:
@@ -48,6 +39,6 @@ def screened_elsewhere(
     source.take_notes(notes)
 
 
-def screen_partition(partition: Callable[[], Source], job: Job) -> tuple[list[Screened], Notes]:
-    source, screen = partition(), Screen(job.plans, job.watched)
-    return list(map(screen.screened, source.batches(job.positions))), source.notes
+def screen_partition(partition: Callable[[], Source], screen: Screen) -> tuple[list[Screened], Notes]:
+    source = partition()
+    return list(screen.over(source)), source.notes

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 
 class RowSet:
@@ -23,13 +24,15 @@ class RowSet:
     def __len__(self) -> int:
         return int(np.bitwise_count(self._bytes).sum())
 
-    def add(self, ascending: pl.Series) -> None:
-        indices = ascending.to_numpy()
-        first, last = int(indices[0]) // 8, int(indices[-1]) // 8
-        bits = np.zeros((last + 1 - first) * 8, np.bool_)
-        bits[indices - first * 8] = True
+    def add(self, indices: NDArray[np.uint32]) -> None:
+        first, last = int(indices.min()) // 8, int(indices.max()) // 8
         self._reserve(last + 1)
-        self._bytes[first : last + 1] |= np.packbits(bits)
+        if len(indices) < last - first:
+            np.bitwise_or.at(self._bytes, indices >> 3, (128 >> (indices & 7)).astype(np.uint8))
+        else:
+            bits = np.zeros((last + 1 - first) * 8, np.bool_)
+            bits[np.subtract(indices, first * 8, dtype=np.intp)] = True
+            self._bytes[first : last + 1] |= np.packbits(bits)
 
     def mask(self, start: int, length: int) -> pl.Series:
         """For `length` rows from `start` on, whether each is in the set."""

@@ -1,49 +1,21 @@
 """Pass over a source, as often as its columns' conventions take to settle. Nearly always that is once."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import reduce
-from itertools import chain, islice
-from operator import or_
-from typing import Any
+import threading
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 
-import polars as pl
-
-from dataval.engine.examiner import Examiner, evidence_in
-from dataval.engine.harmonizer import harmonize_together
+from dataval.engine.passes import Pass, Schedule, Tallies
 from dataval.engine.plan import ColumnPlan
-from dataval.engine.remote import Job, screened_elsewhere
-from dataval.engine.screen import Screen, Screened
-from dataval.engine.tally import ColumnTally, ShapeTally
-from dataval.engine.watchers import TypedRows, Watch
-from dataval.parsing.words import StringParser
-from dataval.progress import advance
-from dataval.readers.ahead import read_ahead
-from dataval.readers.source import MISSHAPEN, Source
+from dataval.engine.watchers import Watch
+from dataval.progress import advance, reporting
+from dataval.readers.source import Columnar, Source
 
-_FIRST_LOOK_ROWS = 1000
+__all__ = ["Schedule", "Tallies", "scan"]
 
+_MOST_COLUMNS_TOGETHER = 20
+_THREADS = 3
 
-@dataclass
-class Tallies:
-    """The results for one source. Kept between runs, it spares the work that an edit does not touch."""
-
-    shape: ShapeTally | None = None
-    columns: dict[ColumnPlan, ColumnTally] = field(default_factory=dict)
-    watched: dict[Watch, Any] = field(default_factory=dict)
-    partial: bool = False
-    """The scan stopped early."""
-
-    def settled(self, plan: ColumnPlan) -> ColumnPlan:
-        return plan.given(self.columns[plan].evidence)
-
-
-@dataclass(frozen=True)
-class Schedule:
-    executor: Executor | None = None
-    stop_when: Callable[[Tallies], bool] | None = None
-    """Asked after each batch, with the tallies so far."""
+Group = tuple[list[ColumnPlan], list[Watch]]
 
 
 def scan(
@@ -51,9 +23,22 @@ def scan(
     plans: Sequence[ColumnPlan],
     watches: Sequence[Watch],
     known: Tallies,
-    schedule: Schedule = Schedule(),
+    schedule: Schedule | None = None,
 ) -> Tallies:
     """The tallies of these plans and watches, taken from `known` where it has them."""
+    schedule = schedule or Schedule()
+    if (
+        isinstance(source, Columnar)
+        and schedule == Schedule()
+        and len(groups := _groups(plans, watches, known)) > 1
+    ):
+        known = _by_groups(source, groups, known)
+    return _until_settled(source, plans, watches, known, schedule)
+
+
+def _until_settled(
+    source: Source, plans: Sequence[ColumnPlan], watches: Sequence[Watch], known: Tallies, schedule: Schedule
+) -> Tallies:
     result = Tallies(
         known.shape,
         {plan: known.columns[plan] for plan in plans if plan in known.columns},
@@ -65,7 +50,7 @@ def scan(
         waiting = [watch for watch in watches if watch not in result.watched]
         if result.shape and not due and not waiting:
             return result
-        found = _Pass(source, due, waiting, evidence).run(schedule)
+        found = Pass(source, due, waiting, evidence).run(schedule)
         if schedule.stop_when and len(found.columns) < len(due):
             continue  # A convention changed, and counts that may stop early have to cover the same rows.
         result = Tallies(
@@ -75,99 +60,42 @@ def scan(
             return result
 
 
-class _Pass:
-    """One reading of the source. It adds to `evidence`, and keeps the results that still stand."""
-
-    def __init__(
-        self,
-        source: Source,
-        plans: list[ColumnPlan],
-        watches: list[Watch],
-        evidence: Mapping[ColumnPlan, set[str]],
-    ) -> None:
-        self._source, self._plans, self._evidence = source, plans, evidence
-        self._watchers = {watch: watch.watcher() for watch in watches}
-        self._watched = list(dict.fromkeys(plan for watch in watches for plan in watch.plans))
-        self._positions = sorted({plan.position for plan in (*plans, *self._watched)})
-        self._shape = ShapeTally()
-
-        batches = read_ahead(source.batches(self._positions))
-        first = list(islice(batches, 1))
-        _take_first_look(first, {plan: evidence[plan] for plan in plans})
-        self._batches: Iterator[pl.DataFrame] = chain(first, batches)
-        self._used = {plan: plan.given(evidence[plan]) for plan in (*plans, *self._watched)}
-        self._job = Job(
-            [self._used[plan] for plan in plans], [plan.cells for plan in self._watched], self._positions
-        )
-        self._screen = Screen(self._job.plans, self._job.watched)
-        self._examiner = Examiner(self._job.plans, self._screen)
-
-    def run(self, schedule: Schedule) -> Tallies:
-        screening: Iterator[Screened] = map(self._screen.screened, self._batches)
-        if schedule.executor and (partitions := self._source.partitions()):
-            self._batches = iter(())
-            screening = screened_elsewhere(self._source, partitions, self._job, schedule.executor)
-        for screened in screening:
-            self._add(screened)
-            advance(self._shape.rows)
-            if schedule.stop_when:
-                so_far = self._standing(partial=True)
-                if len(so_far.columns) < len(self._plans) or schedule.stop_when(so_far):
-                    return so_far
-        return self._standing(partial=False)
-
-    def _add(self, screened: Screened) -> None:
-        start = self._shape.rows
-        self._shape.rows += screened.rows
-        if screened.misshapen:
-            self._shape.misshapen.add(screened.misshapen[0] + start, screened.misshapen[1])
-        self._examiner.add(screened, start)
-        raw, indices = screened.watched, screened.indices + start
-        typed = {plan: self._used[plan].harmonizer.values(raw[plan.cells]) for plan in self._watched}
-        for watch, watcher in self._watchers.items():
-            rows = TypedRows(
-                indices,
-                raw=pl.DataFrame([raw[plan.cells] for plan in watch.plans]),
-                values=pl.DataFrame({plan.cells: typed[plan]["value"] for plan in watch.plans}),
-                failed_cast=reduce(or_, (typed[plan]["failed"] for plan in watch.plans)),
-            )
-            watcher.add(rows)
-
-    def _standing(self, partial: bool) -> Tallies:
-        watchers = {watch: w for watch, w in self._watchers.items() if not (partial and w.needs_every_row)}
-        # Sorting keys leaves Python free to examine the last suspects meanwhile.
-        with ThreadPoolExecutor(1) as pool:
-            results = {watch: pool.submit(watcher.result) for watch, watcher in watchers.items()}
-            tallies = self._examiner.tallies()
-        for plan in self._plans:
-            self._evidence[plan].update(tallies[self._used[plan]].evidence)
-            tallies[self._used[plan]].evidence = set(self._evidence[plan])
-        stands = {plan for plan, used in self._used.items() if plan.given(self._evidence[plan]) == used}
-        return Tallies(
-            self._shape,
-            {plan: tallies[self._used[plan]] for plan in self._plans if plan in stands},
-            {watch: result.result() for watch, result in results.items() if stands.issuperset(watch.plans)},
-            partial,
-        )
+def _groups(plans: Sequence[ColumnPlan], watches: Sequence[Watch], known: Tallies) -> list[Group]:
+    """Watched columns first, because what follows their reading takes longest. Then like with like."""
+    waiting = [watch for watch in watches if watch not in known.watched]
+    watched = dict.fromkeys(plan for watch in waiting for plan in watch.plans)
+    alike: dict[object, list[ColumnPlan]] = {}
+    for plan in plans:
+        if plan not in watched and plan not in known.columns:
+            alike.setdefault(plan.harmonizer, []).append(plan)
+    rest = [plan for group in alike.values() for plan in group]
+    size = _MOST_COLUMNS_TOGETHER
+    groups: list[Group] = [(list(watched), waiting)] if waiting else []
+    return groups + [(rest[start : start + size], []) for start in range(0, len(rest), size)]
 
 
-def _take_first_look(first: list[pl.DataFrame], evidence: Mapping[ColumnPlan, set[str]]) -> None:
-    """Gather evidence from the first rows of a large table, so that one pass is likely to do."""
-    if (
-        not first
-        or first[0].height <= 4 * _FIRST_LOOK_ROWS
-        or not (due := list(filter(_has_conventions, evidence)))
-    ):
-        return
-    head = first[0].head(_FIRST_LOOK_ROWS).filter(pl.col(MISSHAPEN).is_null())
-    while due:
-        used = [plan.given(evidence[plan]) for plan in due]
-        harmonized = harmonize_together([(plan.harmonizer, head[plan.cells]) for plan in used])
-        for plan, cells in zip(due, harmonized, strict=True):
-            evidence[plan].update(evidence_in(cells))
-        due = [plan for plan, before in zip(due, used, strict=True) if plan.given(evidence[plan]) != before]
+def _by_groups(source: Columnar, groups: list[Group], known: Tallies) -> Tallies:
+    """While Python prepares or examines one group of columns, Polars reads another, and reuses its memory."""
+    rows, stopped = [0] * len(groups), threading.Event()
 
+    def scanned(index: int) -> Tallies:
+        def note(done: int) -> None:
+            rows[index] = done
+            if stopped.is_set():
+                raise CancelledError
 
-def _has_conventions(plan: ColumnPlan) -> bool:
-    harmonizer = plan.harmonizer
-    return harmonizer.raw != harmonizer.dtype and not isinstance(harmonizer.parser, StringParser)
+        with reporting(note):
+            return _until_settled(source, *groups[index], known, Schedule())
+
+    with ThreadPoolExecutor(_THREADS, "dataval-columns") as pool:
+        futures = [pool.submit(scanned, index) for index in range(len(groups))]
+        try:
+            while True:
+                done, running = wait(futures, 0.1, FIRST_EXCEPTION)
+                results = [future.result() for future in done]
+                advance(sum(rows) // len(groups))
+                if not running:
+                    return Tallies.joined([known, *results])
+        finally:
+            stopped.set()
+            pool.shutdown(cancel_futures=True)

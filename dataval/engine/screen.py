@@ -1,25 +1,15 @@
 """The quick look that every cell gets. Only the suspects go on to be examined."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
+from operator import and_, or_
 
 import polars as pl
 
 from dataval.cells import is_among
 from dataval.engine.plan import ColumnPlan
-from dataval.readers.source import MISSHAPEN
-
-_SAMPLE_ROWS = 2000
-_MOST_KNOWN = 20_000
-
-
-@dataclass(frozen=True)
-class _Test:
-    values: list[pl.Expr]
-    """Columns that `suspect` refers to."""
-    suspect: pl.Expr
-    known: pl.Series | None = None
-
+from dataval.readers.source import INDEX, MISSHAPEN, Columnar, Source, cell_column
 
 Cells = tuple[pl.Series, pl.Series]
 """Row indices, and the raw cells there."""
@@ -39,70 +29,111 @@ class Screened:
     """Whole columns of the well-shaped rows, which `indices` numbers."""
 
 
+@dataclass(frozen=True)
+class _Test:
+    values: list[pl.Expr]
+    """Columns that `suspect` refers to."""
+    suspect: pl.Expr
+
+
 class Screen:
     """Clears a cell if a plain cast settles it and it breaks no rule, or if its text is known to be good."""
 
-    def __init__(self, plans: Sequence[ColumnPlan], watched: Sequence[str]) -> None:
-        self._watched = watched
-        self._tests = {plan: _casting(plan) for plan in plans}
-        self._sampled = False
+    def __init__(
+        self, plans: Sequence[ColumnPlan], watched: Sequence[int], first: pl.DataFrame | None
+    ) -> None:
+        """`first` holds the first rows of the columns that gain by looking up, if the table is large."""
+        self._columns, self._watched = [plan.cells for plan in plans], watched
+        self._tests = tests = {plan: _casting(plan) for plan in plans}
+        if first is not None:
+            tests |= _lookups(
+                {plan: test for plan, test in tests.items() if gains_by_looking_up(plan)}, first
+            )
+        self._values = [value for test in tests.values() for value in test.values]
+        self._masks = [test.suspect.alias(f"{plan.cells} suspect") for plan, test in tests.items()]
 
-    def screened(self, batch: pl.DataFrame) -> Screened:
+    def over(self, source: Source) -> Iterator[Screened]:
+        if isinstance(source, Columnar):
+            return (self._searched(source, rows) for rows in source.stretches())
+        positions = sorted({*self._watched, *(plan.position for plan in self._tests)})
+        batches = source.extended(positions, self._with_masks) if self._masks else source.batches(positions)
+        return map(self._screened, batches)
+
+    def _searched(self, source: Columnar, rows: range) -> Screened:
+        empty, suspects = [], []
+        for plan, test in self._tests.items():
+            found = source.search(plan.position, rows, partial(_suspects_and_empties, plan, test))
+            indices, raw = found.get_column(INDEX), found.get_column(plan.cells)
+            empty.append(raw.null_count())
+            if empty[-1] and not plan.minds_empties:
+                indices, raw = indices.filter(filled := raw.is_not_null()), raw.filter(filled)
+            suspects.append((indices, raw) if len(raw) else None)
+        watched = {cell_column(p): source.search(p, rows, None).to_series() for p in self._watched}
+        indices = pl.int_range(len(rows) if watched else 0, dtype=pl.UInt32, eager=True)
+        return Screened(len(rows), None, empty, suspects, indices, watched)
+
+    def _with_masks(self, cells: pl.LazyFrame) -> pl.LazyFrame:
+        return cells.with_columns(self._values).select(pl.exclude("^.* value$"), *self._masks)
+
+    def _screened(self, batch: pl.DataFrame) -> Screened:
         rows, problems, misshapen = batch.height, batch.get_column(MISSHAPEN), None
         indices = pl.int_range(rows, dtype=pl.UInt32, eager=True)
         if problems.null_count() < rows:
             bad = problems.is_not_null()
             misshapen = indices.filter(bad), problems.filter(bad)
             batch, indices = batch.filter(~bad), indices.filter(~bad)
-        columns = [batch.get_column(plan.cells) for plan in self._tests]
-        pairs = zip(columns, self._masks(columns), strict=True)
-        suspects = [(indices.filter(mask), raw.filter(mask)) if mask.any() else None for raw, mask in pairs]
-        watched = {name: batch.get_column(name) for name in self._watched}
-        empty = [raw.null_count() for raw in columns]
+        empty, suspects = [], []
+        for name in self._columns:
+            raw, mask = batch.get_column(name), batch.get_column(f"{name} suspect")
+            empty.append(raw.null_count())
+            suspects.append((indices.filter(mask), raw.filter(mask)) if mask.any() else None)
+        watched = {name: batch.get_column(name) for name in map(cell_column, self._watched)}
         return Screened(rows, misshapen, empty, suspects, indices if watched else indices.clear(), watched)
 
-    def _masks(self, columns: list[pl.Series]) -> list[pl.Series]:
-        cells = pl.DataFrame(columns)
-        large = cells.height > 2 * _SAMPLE_ROWS
-        if large and not self._sampled:
-            self._sample(cells.head(_SAMPLE_ROWS))
-        tests = self._tests.values()
-        query = cells.lazy().with_columns(value for test in tests for value in test.values)
-        query = query.select(test.suspect for test in tests)
-        masks = query.collect(
-            engine="streaming" if large else "in-memory", optimizations=pl.QueryOptFlags.none()
-        )
-        return masks.get_columns()
 
-    def learns(self, plan: ColumnPlan) -> bool:
-        return self._tests[plan].known is not None
+def gains_by_looking_up(plan: ColumnPlan) -> bool:
+    """Whether finding a value in a short list is cheaper than trimming, casting and judging it."""
+    harmonizer = plan.harmonizer
+    is_cheap = (
+        harmonizer.dtype == pl.String and not harmonizer.trim and all(rule.is_cheap for rule in plan.rules)
+    )
+    return harmonizer.raw == pl.String and not is_cheap
 
-    def learn(self, plan: ColumnPlan, good: pl.Series) -> None:
-        if (known := self._tests[plan].known) is not None:
-            known = pl.concat([known, good]).unique()
-            self._tests[plan] = _looking_up(plan, known) if len(known) <= _MOST_KNOWN else _casting(plan)
 
-    def _sample(self, head: pl.DataFrame) -> None:
-        """Where few values repeat, looking one up is cheaper than trimming, casting and judging it."""
-        self._sampled = True
-        texts = {plan: test for plan, test in self._tests.items() if plan.harmonizer.raw == pl.String}
-        good = head.with_columns(value for test in texts.values() for value in test.values).select(
-            pl.col(plan.cells).filter(~test.suspect.fill_null(False)).unique().implode()
-            for plan, test in texts.items()
-        )
-        for plan, lists in zip(texts, good, strict=True):
-            if len(known := lists[0]) <= _SAMPLE_ROWS // 10:
-                self._tests[plan] = _looking_up(plan, known)
+def _suspects_and_empties(plan: ColumnPlan, test: _Test, cells: pl.LazyFrame) -> pl.LazyFrame:
+    cells = cells.with_columns(test.values) if test.values else cells
+    return cells.filter(test.suspect | pl.col(plan.cells).is_null())
 
 
 def _casting(plan: ColumnPlan) -> _Test:
     raw, value = pl.col(plan.cells), pl.col(f"{plan.cells} value")
     quick = plan.harmonizer.quick(raw)
-    unsettled = value.is_null() if plan.harmonizer.default is not None else value.is_null() ^ raw.is_null()
-    doubts = [unsettled, *(~condition for condition in quick.conditions(value)), *plan.failing(value)]
-    return _Test([quick.value.alias(f"{plan.cells} value")], pl.any_horizontal(doubts).alias(plan.cells))
+    if quick.value is raw:
+        value, values, doubts = raw, [], []
+    else:
+        values, doubts = [quick.value.alias(f"{plan.cells} value")], [value.is_null() ^ raw.is_null()]
+    doubts += [raw.is_null()] if plan.harmonizer.default is not None else []
+    if conditions := quick.conditions(value):
+        doubts.append(~reduce(and_, conditions))
+    doubts += plan.failing(value)
+    return _Test(values, reduce(or_, doubts) if doubts else raw.is_null() & False)
 
 
-def _looking_up(plan: ColumnPlan, known: pl.Series) -> _Test:
-    unknown = ~is_among(pl.col(plan.cells), known.drop_nulls())
-    return _Test([], unknown if known.has_nulls() else unknown.fill_null(True), known)
+def _lookups(tests: dict[ColumnPlan, _Test], first: pl.DataFrame) -> dict[ColumnPlan, _Test]:
+    cells = pl.DataFrame([first.get_column(plan.cells).rechunk() for plan in tests])
+    most = first.height // 10
+    counts = cells.head(2 * most).select(pl.all().n_unique()).row(0) if tests else ()
+    tests = {plan: test for (plan, test), count in zip(tests.items(), counts, strict=True) if count <= most}
+    good = cells.with_columns(value for test in tests.values() for value in test.values).select(
+        pl.col(plan.cells).filter(test.suspect.ne_missing(True)).unique().implode()
+        for plan, test in tests.items()
+    )
+    lookups = {}
+    for plan, lists in zip(tests, good, strict=True):
+        raw, known = pl.col(plan.cells), lists[0]
+        if len(known) > 4:  # Comparing with each value would be dozens of steps to plan, for every block.
+            lookups[plan] = _Test([], ~raw.is_in(pl.lit(lists), nulls_equal=True))
+        else:
+            unknown = ~is_among(raw, known.drop_nulls())
+            lookups[plan] = _Test([], unknown if known.has_nulls() else unknown.fill_null(True))
+    return lookups

@@ -1,12 +1,14 @@
 """What is kept of the rows once their batch is gone."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from dataval.cells import is_castable, spelled_series
+from dataval.cells import detached, is_castable, spelled_series
 from dataval.engine.rowset import RowSet
 from dataval.phrases import clipped
 
@@ -20,30 +22,41 @@ class Failures:
     def __init__(self) -> None:
         self.count = 0
         self.rows = RowSet()
-        self._values: pl.DataFrame | None = None
+        self._parts: list[pl.DataFrame] = []
 
     def add(self, indices: pl.Series, raw: pl.Series) -> None:
-        if indices.is_empty():
-            return
+        if len(indices):
+            is_simple = is_castable(raw.dtype)
+            self.add_counted(
+                indices.to_numpy(), lambda: value_counts(raw if is_simple else spelled_series(raw))
+            )
+
+    def add_counted(self, indices: NDArray[np.uint32], counts: Callable[[], pl.DataFrame]) -> None:
         self.count += len(indices)
         self.rows.add(indices)
-        if self._values is None or self._values.height <= MOST_DISTINCT:
-            values = value_counts(raw if is_castable(raw.dtype) else spelled_series(raw))
-            self._values = (values if self._values is None else added_up([self._values, values])).head(
-                MOST_DISTINCT + 1
-            )
+        if not self._parts or self._parts[0].height <= MOST_DISTINCT:
+            self._parts.append(counts().head(MOST_DISTINCT + 1))
+            if sum(part.height for part in self._parts) > 2 * MOST_DISTINCT or len(self._parts) > 4:
+                self._add_up()
+
+    def _add_up(self) -> pl.DataFrame | None:
+        if len(self._parts) > 1:
+            values = added_up(self._parts).head(MOST_DISTINCT + 1)
+            self._parts = [values.with_columns(raw=detached(values["raw"]))]
+        return next(iter(self._parts), None)
 
     @property
     def values(self) -> pl.DataFrame | None:
         """Each `raw` value and its `rows`. None if there are none, or too many to keep."""
-        return self._values if self._values is not None and self._values.height <= MOST_DISTINCT else None
+        values = self._add_up()
+        return values if values is not None and values.height <= MOST_DISTINCT else None
 
     def examples(self) -> str:
-        if self._values is None:
+        if (values := self._add_up()) is None:
             return ""
-        first, more = spelled_series(self._values["raw"].head(3)).to_list(), self._values.height - 3
+        first, more = spelled_series(values["raw"].head(3)).to_list(), values.height - 3
         shown = ", ".join(clipped(value, 200) if value else EMPTY for value in first)
-        if self.values is None:
+        if values.height > MOST_DISTINCT:
             return f"{shown}, ... (over {MOST_DISTINCT} in all)"
         return f"{shown}, ... (+{more} more)" if more > 0 else shown
 

@@ -196,7 +196,7 @@ class FloatParser(NumberParser):
     def _cast(self, text: pl.Expr) -> Plain:
         def conditions(value: pl.Expr) -> list[pl.Expr]:
             no_underflow = (value != 0) | (text.str.len_bytes() < len("1e-400"))
-            return [value.abs() < EXACT_IN_FLOAT, no_underflow]
+            return [value.is_between(-EXACT_IN_FLOAT, EXACT_IN_FLOAT, "none"), no_underflow]
 
         return Plain(text.cast(pl.Float64, strict=False), conditions)
 

@@ -15,9 +15,10 @@ from dataval.readers.delimited import Delimited
 from dataval.readers.files import File
 from dataval.readers.folder import Folder, files_of
 from dataval.readers.foreign import foreign_table
-from dataval.readers.frames import Frame, Scan, scan_parquet
+from dataval.readers.frames import Frame, Scan
 from dataval.readers.header import Expected, is_returned
 from dataval.readers.json_records import JsonRecords
+from dataval.readers.parquet import Parquet
 from dataval.readers.replay import Replay
 from dataval.readers.returned import Returned
 from dataval.readers.source import Source
@@ -107,7 +108,7 @@ def _open_file(file: File, expected: Expected) -> Source:
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return Workbook(file, expected)
     if _PARQUET.match(magic):
-        return Scan(lambda: scan_parquet(file), "Parquet", file)
+        return Parquet(file)
     if magic.startswith(b"ARROW1\0\0"):
         return Scan(lambda: pl.scan_ipc(content, glob=False, hive_partitioning=False), "Arrow", file)
     if magic.startswith(_ARROW_STREAM_START):

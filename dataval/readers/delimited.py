@@ -8,12 +8,21 @@ import polars as pl
 
 from dataval.errors import ReadError
 from dataval.phrases import first_line, listed
-from dataval.readers.ahead import read_ahead
+from dataval.readers.ahead import begun, map_ahead
 from dataval.readers.blocks import parse, rows_of, swallowing_rows
 from dataval.readers.body import Body
 from dataval.readers.header import MOST_COLUMNS, Expected, Header, Row, find_header
-from dataval.readers.records import UnendingRecordError, blocks
-from dataval.readers.source import MISSHAPEN, ROW, Layout, Notice, Source, cell_column
+from dataval.readers.records import Block, UnendingRecordError, blocks
+from dataval.readers.source import (
+    FIRST_ROWS,
+    MISSHAPEN,
+    ROW,
+    Extend,
+    Layout,
+    Notice,
+    Source,
+    cell_column,
+)
 from dataval.readers.text import Text
 
 _DELIMITERS = ",;\t|"
@@ -31,11 +40,13 @@ class Delimited(Source):
         self.name = text.file.name
         self._text = text
         self._read = expected.read
+        self._begun: Iterator[Block] | None = None
         # A spreadsheet hides this line, so it has no row number.
         sep_line = _SEP_LINE.match(start)
         self._skipped = sep_line.end() if sep_line else 0
         stated = expected.read.delimiter or (sep_line[1].decode("latin-1") if sep_line else None)
-        self._delimiter, self._header = self._find_table(start[self._skipped :], stated, expected)
+        self._start = start[self._skipped :]
+        self._delimiter, self._header = self._find_table(self._start, stated, expected)
         self.header = self._header.names
         self.dtypes = [pl.String()] * len(self.header)
         self.notices = self._header.notices
@@ -49,11 +60,34 @@ class Delimited(Source):
             encoding_example=text.example,
         )
 
+    def prefetch(self) -> None:
+        self._begun = begun(self._blocks(), 3)
+
+    def _blocks(self) -> Iterator[Block]:
+        # Each block costs a query to plan, and planning takes longer the more columns there are.
+        scale = min(max(len(self.header) / 128, 1), 4)
+        return blocks(self._text.chunks(self._skipped, scale=scale), self._delimiter)
+
+    def first_rows(self, columns: Sequence[int]) -> pl.DataFrame | None:
+        if self._start.count(b"\n", 0, _SAMPLE_BYTES) * self._text.file.size < 2 * FIRST_ROWS * _SAMPLE_BYTES:
+            return None
+        try:
+            block = next(blocks([self._start], self._delimiter))
+            batch = parse(block, self._delimiter, len(self.header), self._read.pad_short_rows)
+        except (UnendingRecordError, UnicodeError, StopIteration, pl.exceptions.PolarsError):
+            return None  # Reading the rows will say what is wrong.
+        # They give evidence, so they have to be data: well clear of the header and of any footer.
+        rows = min(FIRST_ROWS, batch.height * 3 // 4 - self._header.row - (self._read.footer_rows or 0))
+        return batch.slice(self._header.row, rows) if rows > 50 else None
+
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
+        return self.extended(columns, None)
+
+    def extended(self, columns: Sequence[int], extend: Extend | None) -> Iterator[pl.DataFrame]:
         body = Body(self._header, self._read.footer_rows)
         swallowing: list[int] = []
         try:
-            yield from body.data_rows(self._parsed(swallowing))
+            yield from body.data_rows(self._parsed(swallowing, extend))
         except UnendingRecordError as error:
             raise self._text.file.error(str(error)) from None
         except UnicodeError as error:
@@ -72,11 +106,16 @@ class Delimited(Source):
             self.layout, encoding=self._text.encoding_name, encoding_example=self._text.example
         )
 
-    def _parsed(self, swallowing: list[int]) -> Iterator[pl.DataFrame]:
+    def _parsed(self, swallowing: list[int], extend: Extend | None) -> Iterator[pl.DataFrame]:
         width = len(self.header)
-        for block in read_ahead(blocks(self._text.chunks(self._skipped), self._delimiter)):
-            swallowing += (r for r in swallowing_rows(block, self._delimiter, width) if r > self._header.row)
-            batch = parse(block, self._delimiter, width, self._read.pad_short_rows)
+
+        def parsed(block: Block) -> tuple[pl.DataFrame, list[int]]:
+            batch = parse(block, self._delimiter, width, self._read.pad_short_rows, extend)
+            return batch, swallowing_rows(block, self._delimiter, width)
+
+        upcoming, self._begun = self._begun or self._blocks(), None
+        for batch, rows in map_ahead(parsed, upcoming):
+            swallowing += (row for row in rows if row > self._header.row)
             if self._double_spaced:
                 # A spreadsheet shows a blank row after each CR CR LF, but it is no missing value.
                 filled = pl.any_horizontal(pl.col(cell_column(0), MISSHAPEN).is_not_null())

@@ -38,6 +38,10 @@ class File:
             raise self._unopenable(error) from error
         self._refuse_change()
 
+    @property
+    def size(self) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else (self._stamp or (0, 0))[0]
+
     def start(self, size: int) -> bytes:
         with self.opened() as file:
             return file.read(size)

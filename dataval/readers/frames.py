@@ -1,16 +1,17 @@
-"""Typed sources: frames, Parquet and Arrow."""
+"""Polars frames and queries."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
-from pathlib import Path
 
 import polars as pl
 
 from dataval.errors import ReadError
 from dataval.phrases import first_line
 from dataval.readers.files import File
-from dataval.readers.source import Layout, Source, cell_column, numbered, rows_per_batch
+from dataval.readers.source import Extend, Layout, Source, cell_column, numbered, rows_per_batch
+
+_WITHOUT_SHARING = pl.QueryOptFlags(comm_subexpr_elim=False)
+"""No step is repeated in these queries, and looking for one takes long."""
 
 
 class Frame(Source):
@@ -27,6 +28,10 @@ class Frame(Source):
         for start in range(0, self._cells.height, size):
             yield numbered(self._cells.slice(start, size), start + 1)
 
+    def extended(self, columns: Sequence[int], extend: Extend) -> Iterator[pl.DataFrame]:
+        query = extend(self._cells.lazy().select(map(cell_column, columns)))
+        return _streamed(query, 2 * rows_per_batch(len(columns)))
+
 
 class Scan(Source):
     """A lazy query. Only one that scans a file is sure to give its rows in the same order twice."""
@@ -41,25 +46,17 @@ class Scan(Source):
             schema = self._query.collect_schema()
         self.header, self.dtypes = schema.names(), schema.dtypes()
 
-    def partitions(self) -> Sequence[Callable[[], Source]]:
-        if self._file is None or self.layout.format != "Parquet" or not isinstance(self._file.content, Path):
-            return ()
-        with self._explained():
-            rows, size = self._query.select(pl.len()).collect().item(), 4 * rows_per_batch(len(self.header))
-        return [partial(_parquet_rows, self._file, start, size) for start in range(0, rows, size)]
-
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
+        return self.extended(columns, lambda query: query)
+
+    def extended(self, columns: Sequence[int], extend: Extend) -> Iterator[pl.DataFrame]:
+        with self._explained():
+            yield from _streamed(extend(self._selected(columns)), rows_per_batch(len(columns)))
+
+    def _selected(self, columns: Sequence[int]) -> pl.LazyFrame:
         # With no column at all there would be no rows to count.
         wanted = columns or range(len(self.header))[:1]
-        query = self._query.select(pl.nth(position).alias(cell_column(position)) for position in wanted)
-        row = 1
-        with self._explained():
-            for cells in query.collect_batches(chunk_size=rows_per_batch(len(wanted))):
-                yield numbered(cells, row)
-                row += cells.height
-            # Polars trusts each row group's own count, so one damaged byte could shorten the table.
-            if self.layout.format == "Parquet" and row - 1 != self._query.select(pl.len()).collect().item():
-                raise pl.exceptions.ShapeError("its row counts disagree")
+        return self._query.select(pl.nth(position).alias(cell_column(position)) for position in wanted)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -73,10 +70,8 @@ class Scan(Source):
             raise ReadError(f"Cannot read the {self.name}: {first_line(error)}") from error
 
 
-def scan_parquet(file: File) -> pl.LazyFrame:
-    return pl.scan_parquet(file.content, glob=False, hive_partitioning=False)
-
-
-def _parquet_rows(file: File, start: int, length: int) -> Source:
-    """Polars reads only the row groups that the slice touches."""
-    return Scan(lambda: scan_parquet(file).slice(start, length), "Parquet", file)
+def _streamed(query: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
+    row = 1
+    for cells in query.collect_batches(chunk_size=size, optimizations=_WITHOUT_SHARING):
+        yield numbered(cells, row)
+        row += cells.height

@@ -7,15 +7,17 @@ first proved regular, or rewritten until it is.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
+from operator import or_
 
 import numpy as np
-from numpy.typing import NDArray
+
+from dataval.readers import bits
+from dataval.readers.bits import Bits
 
 MOST_RECORD_BYTES = 16 * 2**20
 QUOTE, LF, CR = b'"\n\r'
-
-Mask = NDArray[np.bool_]
 
 
 class UnendingRecordError(Exception):
@@ -30,10 +32,10 @@ class Block:
     data: bytes
     first_row: int
     rows: int
-    unquoted: Mask | None
+    unquoted: Bits | None
     """Which bytes are outside quotes, if there are any quotes."""
 
-    def marks(self, byte: int) -> Mask:
+    def marks(self, byte: int) -> Bits:
         """Where the byte stands outside quotes."""
         return _marks(self.data, byte, self.unquoted)
 
@@ -51,50 +53,42 @@ def blocks(chunks: Iterable[bytes], delimiter: str) -> Iterator[Block]:
         end = max(end, data.rfind(b"\r", end, -1) + 1)
         lines, unquoted, hopeless = _regular(data[:end], separator)
         line_ends = _marks(lines, LF, unquoted)
-        rows = int(np.count_nonzero(line_ends))
-        cut = len(lines)
-        if lines and not line_ends[-1]:
-            cut = len(lines) - int(line_ends[::-1].argmax()) if rows else 0
+        rows, cut = bits.count(line_ends), len(lines) if unquoted is None else bits.last(line_ends) + 1
         if rows:
-            yield Block(lines[:cut], row, rows, None if unquoted is None else unquoted[:cut])
+            yield Block(lines[:cut], row, rows, unquoted)
         row, rest = row + rows, lines[cut:] + data[end:]
         if hopeless or (last and rest) or len(rest) > MOST_RECORD_BYTES:
             raise UnendingRecordError(row, in_quotes=cut < len(lines))
 
 
-def _marks(data: bytes, byte: int, unquoted: Mask | None) -> Mask:
-    found: Mask = np.frombuffer(data, np.uint8) == byte
-    return found if unquoted is None else np.logical_and(found, unquoted, out=found)
+def _marks(data: bytes, byte: int, unquoted: Bits | None) -> Bits:
+    found = bits.bits_of(data, byte)
+    return found if unquoted is None else found & unquoted[: len(found)]
 
 
-def _regular(lines: bytes, separator: bytes) -> tuple[bytes, Mask | None, bool]:
+def _regular(lines: bytes, separator: bytes) -> tuple[bytes, Bits | None, bool]:
     """The lines made regular, their unquoted bytes, and whether they stop at a quote that cannot close."""
     unquoted, hopeless = None, False
     if QUOTE in lines:
-        quotes = np.flatnonzero(_marks(lines, QUOTE, None))
-        if not _quotes_pair_up(lines, quotes, separator):
+        quotes = bits.bits_of(lines, QUOTE)
+        unquoted = ~bits.between_pairs(quotes)
+        if not _quotes_pair_up(lines, quotes, unquoted, separator):
             lines, hopeless = _requoted(lines, separator)
-            quotes = np.flatnonzero(_marks(lines, QUOTE, None))
-        stretches = np.diff(quotes, prepend=0, append=len(lines))
-        unquoted = np.repeat(np.arange(len(stretches)) % 2 == 0, stretches)
-    if CR in lines:
-        codes = np.frombuffer(lines, np.uint8)
-        returns = np.flatnonzero(_marks(lines, CR, unquoted))
-        bare = returns[codes.take(returns + 1, mode="clip") != LF]
-        if len(bare):
-            codes = codes.copy()
-            codes[bare] = LF
-            lines = codes.tobytes()
+            unquoted = ~bits.between_pairs(bits.bits_of(lines, QUOTE))
+    if CR in lines and (bare := _marks(lines, CR, unquoted) & ~bits.before(bits.bits_of(lines, LF))).any():
+        codes = np.frombuffer(lines, np.uint8).copy()
+        codes[bits.positions(bare)] = LF
+        lines = codes.tobytes()
     return lines, unquoted, hopeless
 
 
-def _quotes_pair_up(lines: bytes, quotes: NDArray[np.intp], separator: bytes) -> bool:
+def _quotes_pair_up(lines: bytes, quotes: Bits, unquoted: Bits, separator: bytes) -> bool:
     """Whether each odd quote opens a cell and each even one closes it, doubled quotes aside."""
-    is_edge = np.zeros(256, np.bool_)
-    is_edge[[separator[0], QUOTE, LF, CR]] = True
-    codes = np.frombuffer(lines, np.uint8)
-    # The lines end in a line break, so index -1 is an edge too.
-    return bool(is_edge[codes[quotes[::2] - 1]].all() and is_edge[codes[quotes[1::2] + 1]].all())
+    edges = reduce(
+        or_, (bits.bits_of(lines, byte) for byte in (separator[0], LF, CR) if byte in lines), quotes
+    )
+    opening, closing = quotes & ~unquoted, quotes & unquoted
+    return not (opening & ~bits.after(edges)).any() and not (closing & ~bits.before(edges)).any()
 
 
 def _requoted(lines: bytes, separator: bytes) -> tuple[bytes, bool]:

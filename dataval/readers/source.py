@@ -1,8 +1,9 @@
 """What the engine needs from any table: a header, and batches of raw cells."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -17,11 +18,30 @@ ROW = "row"
 MISSHAPEN = "misshapen"
 """A batch's column that says what is wrong with a row's shape, or is null."""
 
+INDEX = "index"
 FILE = "file"
 """A further column, in a table of several files: the one that the row is in."""
 
-BATCH_CELLS = 4_000_000
+BATCH_CELLS = 2_000_000
+FIRST_ROWS = 2000
 DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
+
+
+Extend = Callable[[pl.LazyFrame], pl.LazyFrame]
+"""Adds columns that are worked out from each row's own cells."""
+
+AS_WRITTEN = pl.QueryOptFlags.none()
+"""These queries have nothing to optimize, and with hundreds of columns, trying takes long."""
+
+
+def collected(query: pl.LazyFrame) -> pl.DataFrame:
+    return query.collect(engine="streaming", optimizations=AS_WRITTEN)
+
+
+def extended_batch(batch: pl.DataFrame, columns: Iterable[int], extend: Extend) -> pl.DataFrame:
+    # Selecting would first cut all the batch's columns into the same chunks.
+    cells = pl.DataFrame([batch.get_column(cell_column(position)) for position in columns])
+    return batch.hstack(collected(extend(cells.lazy())).get_columns()[cells.width :])
 
 
 def cell_column(position: int) -> str:
@@ -101,6 +121,19 @@ class Source(ABC):
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         """The data rows: `ROW`, `MISSHAPEN`, and at least these columns."""
 
+    def extended(self, columns: Sequence[int], extend: Extend) -> Iterator[pl.DataFrame]:
+        """`batches` with more columns. A source that runs a query does best to add them to it."""
+        return (extended_batch(batch, columns, extend) for batch in self.batches(columns))
+
+    def prefetch(self) -> None:
+        """Begin on the next reading, which is about to be asked for."""
+        return
+
+    def first_rows(self, columns: Sequence[int]) -> pl.DataFrame | None:
+        """A batch of about `FIRST_ROWS` rows, or None if the table is too small for a first look to pay."""
+        first = next(self.batches(columns), None)
+        return first.head(FIRST_ROWS) if first is not None and first.height > 2 * FIRST_ROWS else None
+
     def declared_type(self, position: int) -> pl.DataType | None:
         """The type that a typed source gives a column, if it says."""
         return None if self.dtypes[position] == MIXED else self.dtypes[position]
@@ -134,6 +167,18 @@ class Source(ABC):
         return pl.DataFrame(schema={**cells, ROW: pl.Int64(), MISSHAPEN: pl.String()})
 
 
+class Columnar(Source):
+    """A source that can search one column without reading the others, or even building all of its cells."""
+
+    @abstractmethod
+    def stretches(self) -> list[range]:
+        """All row indices, in pieces that bound the memory of a search."""
+
+    @abstractmethod
+    def search(self, position: int, rows: range, narrow: Extend | None) -> pl.DataFrame:
+        """The column's cells that `narrow` keeps, with their `INDEX` within `rows`."""
+
+
 class Wrapped(Source):
     """A source that does one thing more than the one inside it."""
 
@@ -156,8 +201,13 @@ class Wrapped(Source):
 def numbered(cells: pl.DataFrame, first_row: int, misshapen: pl.Series | None = None) -> pl.DataFrame:
     """Make a batch of rows that follow one another."""
     rows = pl.int_range(first_row, first_row + cells.height, eager=True).alias(ROW)
-    problems = pl.repeat(None, cells.height, dtype=pl.String, eager=True) if misshapen is None else misshapen
+    problems = _no_problems(cells.height.bit_length()).head(cells.height) if misshapen is None else misshapen
     return cells.hstack([rows, problems.alias(MISSHAPEN)])
+
+
+@lru_cache(maxsize=4)
+def _no_problems(bits: int) -> pl.Series:
+    return pl.Series(dtype=pl.String).clear(2**bits)
 
 
 def rows_per_batch(width: int) -> int:

@@ -9,7 +9,7 @@ from dataval.errors import ReadError
 from dataval.readers.files import File
 from dataval.readers.records import MOST_RECORD_BYTES
 
-CHUNK_BYTES = 8 * 2**20
+CHUNK_BYTES = 12 * 2**20
 _HEAD_BYTES = 2**20
 _LOOK_AHEAD = 2**18
 
@@ -26,10 +26,10 @@ class Text:
         name = codecs.lookup(self.encoding or "utf-8").name
         return "UTF-8" if name.startswith("utf-8") else (self.encoding or name)
 
-    def chunks(self, skipped: int = 0) -> Iterator[bytes]:
+    def chunks(self, skipped: int = 0, size: int | None = None, scale: float = 1) -> Iterator[bytes]:
         """UTF-8 passes through unchecked, since whatever parses it has to check it anyway."""
         decoder, started = None, False
-        for offset, chunk in self._raw_chunks():
+        for offset, chunk in self._raw_chunks(size or int(scale * CHUNK_BYTES)):
             if self.encoding is None and not is_ascii(chunk):
                 self.encoding = self._detect(chunk, offset)
             if self.encoding_name != "UTF-8":
@@ -47,7 +47,7 @@ class Text:
     def head(self) -> bytes:
         """Enough whole lines to find the table in, however the text is cut into chunks."""
         chunks, size = [], 0
-        for chunk in self.chunks():
+        for chunk in self.chunks(size=_HEAD_BYTES):
             chunks.append(chunk)
             size += len(chunk)
             if size >= _HEAD_BYTES and (end := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r") + 1):
@@ -66,13 +66,13 @@ class Text:
             "Save the file as UTF-8, or name its encoding with `read.encoding`."
         )
 
-    def _raw_chunks(self) -> Iterator[tuple[int, bytes]]:
+    def _raw_chunks(self, least: int) -> Iterator[tuple[int, bytes]]:
         """Chunks with their offsets, then an empty one. Ending each at a line end saves copying it later."""
         with self.file.opened() as file:
             size, offset = file.seek(0, io.SEEK_END), 0
             while offset < size:
-                file.seek(offset + CHUNK_BYTES)
-                length = min(CHUNK_BYTES + len(file.readline(_LOOK_AHEAD)), size - offset)
+                file.seek(offset + least)
+                length = min(least + len(file.readline(_LOOK_AHEAD)), size - offset)
                 file.seek(offset)
                 yield offset, file.read(length)
                 offset += length

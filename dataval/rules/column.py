@@ -71,6 +71,9 @@ class ColumnRule(Graded):
 class CellRule(ColumnRule):
     """A rule that judges each value by itself."""
 
+    is_cheap: ClassVar[bool] = True
+    """False if it takes longer than looking the value up in a list."""
+
     @abstractmethod
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
         """True fails, false passes, null is not judged."""
@@ -211,6 +214,7 @@ class ForbiddenValues(_ValueList):
 
 
 class _Pattern(CellRule):
+    is_cheap = False
     value: str = Field(min_length=1)
 
     def faults(self, column_type: ColumnType | None) -> Iterable[str]:
@@ -285,6 +289,7 @@ class Format(CellRule):
     """`email`, `url` or `uuid`."""
 
     key, label, check = "format", "Format", "Format"
+    is_cheap = False
     types = (None, "string")
     value: Literal["email", "url", "uuid"]
 

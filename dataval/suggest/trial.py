@@ -68,10 +68,7 @@ class Trials:
         cells = settled_cells(plan.harmonizer, counts["raw"], known)
         plan = plan.given({*known, *evidence_in(cells)})
         cast = pl.col("problem").is_null()
-        checks = {
-            rule.key: (cast & fails).fill_null(False)
-            for rule, fails in zip(plan.rules, plan.failing(pl.col("value")), strict=True)
-        }
+        checks = {rule.key: cast & verdict for rule, verdict in zip(plan.rules, plan.verdicts, strict=True)}
         checks["type"] = ~cast
         return counts.hstack(
             cells.select("value", "problem", fails=pl.any_horizontal(checks.values()), **checks)

@@ -34,7 +34,7 @@ def pick_column(work: Work, draft: Draft) -> str:
     changed = {
         name for name, column in draft.schema.columns.items() if draft.base.columns.get(name) != column
     }
-    wanted = dict(zip(_FILTERS, (draft.schema.columns, failing, changed, absent), strict=True))[chosen_filter]
+    wanted = [set(draft.schema.columns), set(failing), changed, absent][_FILTERS.index(chosen_filter)]
     names = [
         name
         for name, column in draft.schema.columns.items()

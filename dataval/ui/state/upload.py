@@ -55,16 +55,9 @@ class Upload:
 
     def _checked(self, schema: Schema, tables: Tables) -> Summary | Unreadable:
         try:
-            source, known = self.source(Expected.of(schema)), Tallies()
-            for result in self._results.values():
-                if (
-                    isinstance(result, Summary)
-                    and result.run.source is source
-                    and (tallies := result.run.tallies)
-                ):
-                    known = Tallies(
-                        tallies.shape, known.columns | tallies.columns, known.watched | tallies.watched
-                    )
+            source = self.source(Expected.of(schema))
+            runs = [result.run for result in self._results.values() if isinstance(result, Summary)]
+            known = Tallies.joined([run.tallies for run in runs if run.source is source and run.tallies])
             return Summary(Run(source, schema, Options(known=known, read_keys=tables.keys)))
         except DatavalError as error:
             return Unreadable(self.name, str(error))
