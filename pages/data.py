@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dataval.ui import fixes, intake, links, reading, session
+from dataval.ui import databases, fixes, intake, links, reading, session
 from dataval.ui.text import heading
 
 work = session.current_work()
@@ -14,11 +14,14 @@ if not work.upload:
 files, schema = st.columns(2, gap="large")
 with files:
     intake.drop_zone()
-    intake.example_button()
+    with st.container(horizontal=True):
+        intake.example_button()
+        databases.picker("data table", lambda work, upload: work.take([upload]))
 with schema:
     intake.schema_picker(work)
-    intake.schema_fit(work)
-    intake.draft_button(work)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        intake.schema_fit(work)
+        intake.draft_button(work)
 intake.import_notices(work)
 intake.referenced_tables(work)
 intake.file_list(work)

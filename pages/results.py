@@ -11,7 +11,7 @@ if (report := links.report_or_next_step(work)) and (upload := work.upload):
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(report.verdict, 3)
         downloads.result_buttons(work, report)
-    if finding := results.pick_finding(report):
+    if finding := results.pick_finding(work, report):
         results.finding_heading(work, report, finding)
         values, remedies = st.columns([2, 3], gap="large")
         with values:

@@ -458,3 +458,10 @@ schema:
     description: Reason for any exception to the plan.
     optional: true
     length: [1, 500]
+
+rules:
+  - name: ends after it starts
+    check: expiry_date > effective_date
+  - name: motor boats have power
+    when: propulsion = 'motor'
+    check: horsepower IS NOT NULL

@@ -20,7 +20,7 @@ _MOST_BARS = 12
 _BINS = 30
 
 
-def figure(traces: list[dict[str, Any]], height: int = 230, **layout: Any) -> Figure:
+def figure(traces: list[dict[str, Any]], height: int = 180, **layout: Any) -> Figure:
     margin = {"l": 10, "r": 10, "t": 24, "b": 10}
     legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
     axes = {name: {"automargin": True} | layout.pop(name, {}) for name in ("xaxis", "yaxis")}

@@ -121,7 +121,7 @@ def file_list(work: Work) -> None:
     ]
     files = pl.DataFrame({"File": [upload.name for upload in work.uploads], "Verdict": verdicts})
     current = work.uploads.index(work.upload) if work.upload else 0
-    picked = picked_row(files, f"files {id(work.uploads)}", 6, first=current)
+    picked = picked_row(files, f"files {[id(upload) for upload in work.uploads]}", 6, first=current)
     if picked != current:
         work.upload = work.uploads[picked]
         st.rerun()

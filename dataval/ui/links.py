@@ -11,7 +11,14 @@ from dataval.ui.state.work import Work
 from dataval.ui.text import message
 from dataval.workspace import APP_FOLDER
 
-PAGES = {"data": "upload_file", "columns": "view_column", "results": "fact_check", "schema": "rule"}
+PAGES = {
+    "data": "upload_file",
+    "columns": "view_column",
+    "results": "fact_check",
+    "schema": "rule",
+    "compare": "difference",
+    "history": "timeline",
+}
 
 
 def page_path(name: str) -> Path:

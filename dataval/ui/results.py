@@ -8,8 +8,10 @@ import streamlit as st
 from dataval.engine.findings import Finding
 from dataval.report import details, figures
 from dataval.report.summary import Summary, worst_first
+from dataval.trends.store import stored_variable
 from dataval.ui import charts, fixes, links
 from dataval.ui.grid import failing_grid
+from dataval.ui.history import in_words
 from dataval.ui.state.upload import Upload
 from dataval.ui.state.work import Work
 from dataval.ui.text import heading, message, picked_row, small, table, visible_spaces
@@ -18,8 +20,12 @@ _PAGE_ROWS = 200
 _MOST_VALUES = 1000
 
 
-def pick_finding(report: Summary) -> Finding | None:
-    findings = worst_first(report.run.findings)
+def pick_finding(work: Work, report: Summary) -> Finding | None:
+    findings, since = worst_first(report.run.findings), work.since_last_run(report)
+    if since:
+        small(in_words(since, "Since this schema's last run"))
+    if work.upload and work.upload.recording.problem:
+        message(work.upload.recording.problem)
     if not findings:
         message("Every row keeps every rule.", "good")
         return None
@@ -29,13 +35,16 @@ def pick_finding(report: Summary) -> Finding | None:
             "Column or rule": [finding.variable for finding in findings],
             "Check": [finding.check for finding in findings],
             "Examples": [finding.examples for finding in findings],
-            "What is wrong": [finding.description for finding in findings],
+            "What is wrong": [finding.description.replace("`", "") for finding in findings],
         }
     )
+    if since:
+        ages = ["new" if (stored_variable(f), f.check) in since["new"] else "lasting" for f in findings]
+        lines = lines.insert_column(1, pl.Series("Since", ages))
     # When the findings change, the selection starts again at the worst.
     key = f"findings {hash(tuple((finding.variable, finding.key, finding.check) for finding in findings))}"
     widths = {"Severity": 85, "Column or rule": 170, "Check": 125, "Examples": 240, "What is wrong": 560}
-    return findings[picked_row(lines, key, 6, widths)]
+    return findings[picked_row(lines, key, 5, widths)]
 
 
 def finding_heading(work: Work, report: Summary, finding: Finding) -> None:
@@ -53,15 +62,14 @@ def bad_values(upload: Upload, report: Summary, finding: Finding) -> None:
             ("values", finding.rows), lambda: details.failing_values(report.reread, finding)
         )
         value = visible_spaces(pl.col("raw")).fill_null("(empty)")
-        table(counts.head(_MOST_VALUES).select(Value=value, Rows="rows"), 5)
+        table(counts.head(_MOST_VALUES).select(Value=value, Rows="rows"), 4)
 
 
 def chart(upload: Upload, report: Summary, finding: Finding) -> None:
-    """For a range, where the column's values lie. Otherwise, where the failures are."""
+    """For a range, where the column's values lie."""
     if finding.check == "Range":
         position, column = finding.positions[0], report.run.schema.columns[finding.variable]
-        values = column_values(upload, report, position)["value"]
-        if figure := figures.histogram(values, column):
+        if figure := figures.histogram(column_values(upload, report, position)["value"], column):
             charts.show(figure, "histogram", "Histogram of the column, with its bounds")
 
 

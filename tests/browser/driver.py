@@ -122,7 +122,7 @@ class Visitor:
         grid.click(position={"x": 150, "y": 33 * (index + 1) + 18})
         self.settle()
 
-    def download(self, name):
+    def download(self, name, within=None):
         with self.page.expect_download() as started:
-            self.button(name).click()
+            self.button(name, within).click()
         return Path(started.value.path()).read_bytes()

@@ -45,11 +45,8 @@ def test_work_survives_page_switches_and_a_refresh(visitor):
 
 
 def test_every_empty_page_says_what_to_do(visitor, address):
-    for page, words in [
-        ("columns", "Drop a file"),
-        ("results", "Drop a file"),
-        ("schema", "Choose a schema"),
-    ]:
+    advice = {"columns": "Drop a file", "results": "Drop a file", "schema": "Choose a schema"}
+    for page, words in (advice | {"compare": "Drop both sources", "history": "Save a schema"}).items():
         visitor.page.goto(f"{address}/{page}")
         expect(visitor.main).to_contain_text(words)
 

@@ -47,7 +47,6 @@ def show(work: Work, name: str) -> None:
         facts.append("from {} to {}".format(*spelled_series(pl.Series([profile.low, profile.high]))))
     small(" · ".join(facts))
     if figure := figures.histogram(cells["value"], column):
-        figure["layout"]["height"] = 180
         charts.show(figure, "profile", "Histogram of the column, with its bounds")
     if profile.counts is not None:
         top = profile.counts.head(_MOST_OFFERED)

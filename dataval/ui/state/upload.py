@@ -9,12 +9,14 @@ from dataval.engine.scan import Tallies
 from dataval.errors import DatavalError
 from dataval.readers import Readable, open_source
 from dataval.readers.delimited import Delimited
+from dataval.readers.files import File
 from dataval.readers.header import Expected
 from dataval.readers.replay import Replay
 from dataval.readers.source import Source
 from dataval.references import Tables
 from dataval.report.summary import Summary, Unreadable
 from dataval.schema.model import Schema
+from dataval.ui.state.recording import Recording
 
 T = TypeVar("T")
 
@@ -30,6 +32,12 @@ class Upload:
         self._sources: dict[Expected, Source] = {}
         self._results: dict[tuple[str, Tables], Summary | Unreadable] = {}
         self._details: dict[Hashable, Any] = {}
+        self._large_details: dict[Hashable, Any] = {}
+        self.recording = Recording()
+
+    @classmethod
+    def of_file(cls, name: str, content: bytes) -> "Upload":
+        return cls(name, File(name, content), len(content))
 
     def source(self, expected: Expected) -> Source:
         with self._lock:
@@ -40,10 +48,11 @@ class Upload:
             key = (schema.to_yaml(), tables)
             return _recent(self._results, key, lambda: self._checked(schema, tables), _KEPT_RESULTS)
 
-    def detail(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        """Remember a closer look, so that a click elsewhere does not repeat it."""
+    def detail(self, key: Hashable, work_out: Callable[[], T], large: bool = False) -> T:
+        """Remember a closer look, so that a click elsewhere does not repeat it. One large one is kept."""
         with self._lock:
-            return _recent(self._details, key, work_out, _KEPT_DETAILS)  # type: ignore[no-any-return]
+            cache: dict[Hashable, T] = self._large_details if large else self._details
+            return _recent(cache, key, work_out, 1 if large else _KEPT_DETAILS)
 
     def _opened(self, expected: Expected) -> Source:
         source = open_source(self.given, expected)

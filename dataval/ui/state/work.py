@@ -15,6 +15,8 @@ from dataval.schema.edits import Edit
 from dataval.schema.load import parse_schema, schema_text
 from dataval.schema.model import ReadOptions, Schema
 from dataval.schema.table_schema.importing import import_table_schema
+from dataval.trends.changes import Problem
+from dataval.trends.store import History
 from dataval.ui.state.draft import Draft
 from dataval.ui.state.picking import fits
 from dataval.ui.state.upload import Upload
@@ -27,6 +29,7 @@ _BLANK_SCHEMA = "schema:\n  id:\n    type: string\n"
 class Work:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self.history = History(workspace)
         self.last_seen = time.monotonic()
         self.uploads: list[Upload] = []
         self.upload: Upload | None = None
@@ -41,6 +44,10 @@ class Work:
         self.is_cancelled = False
         self.notices: list[str] = []
         """About the last import."""
+        self.old: Upload | None = None
+        """What the Compare page holds `upload` against."""
+        self.compare_key: tuple[str, ...] = ()
+        self.compare_tolerance = 0.0
         self.column: str | None = None
         self.rule: int | None = None
         self.editor_view = "Columns"
@@ -48,7 +55,7 @@ class Work:
     @property
     def size(self) -> int:
         files = [table.content for table in self.tables.given.values() if isinstance(table, File)]
-        return sum(upload.size for upload in self.uploads) + sum(
+        return sum(upload.size for upload in (*self.uploads, self.old) if upload) + sum(
             len(f) for f in files if isinstance(f, bytes)
         )
 
@@ -67,21 +74,30 @@ class Work:
     def result(self, upload: Upload) -> Summary | Unreadable | None:
         if self.draft is None or self.is_cancelled:
             return None
-        return upload.check(self.draft.schema, self.tables)
+        result = upload.check(self.draft.schema, self.tables)
+        if isinstance(result, Summary) and not self.draft.is_unsaved and not self.draft.is_example:
+            upload.recording.record(self.history, result, self.draft.name)
+        return result
+
+    def since_last_run(self, report: Summary) -> dict[str, list[Problem]] | None:
+        if self.upload is None or self.draft is None or self.draft.path is None or self.draft.is_example:
+            return None
+        return self.upload.recording.since_last_run(self.history, report, self.draft.name)
 
     def edit(self, edit: Edit) -> None:
         if self.draft:
             self.draft.edit(edit)
 
     def take(self, uploads: Sequence[Upload]) -> None:
-        """Work on these files from now on, with the schema that fits the first."""
+        """Work on these files from now on, with the best schema for the first file that has one."""
         self.uploads, self.upload = list(uploads), uploads[0]
         self.is_cancelled, self.read = False, ReadOptions()
         candidates = [self.draft] if self.draft else []
         for choice in self.choices():
             with suppress(DatavalError):
                 candidates += [] if choice is self.draft else [self._opened(choice)]
-        scores = fits(uploads[0], [draft.schema for draft in candidates])
+        each_file = (fits(upload, [draft.schema for draft in candidates]) for upload in uploads)
+        scores = next(filter(any, each_file), [0.0] * len(candidates))
         if self.draft and (self.draft.is_unsaved or self._was_chosen) and scores[0]:
             return
         best = max(range(len(scores)), key=scores.__getitem__, default=None)
@@ -97,7 +113,7 @@ class Work:
             if (name, content) not in tables:
                 self.open_schema(name, content)
         if tables:
-            self.take([Upload(name, File(name, content), len(content)) for name, content in tables])
+            self.take([Upload.of_file(name, content) for name, content in tables])
 
     def try_example(self) -> None:
         self.choose(_EXAMPLE_SCHEMA)

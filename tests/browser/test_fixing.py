@@ -1,0 +1,86 @@
+import io
+
+import polars as pl
+import python_calamine
+from playwright.sync_api import expect
+
+from tests.support import cli, written
+
+SCHEMA = """\
+schema:
+  id: {type: integer}
+  latitude: {type: float, range: [-90, 90]}
+  kind: {type: string, allowed_value: [sail, motor]}
+  weight: {type: float}
+  sold: {type: date}
+"""
+JANUARY = (
+    "id,Lat,kind,weight,sold\n1,51.5,Sail,12 kg,03/04/2024\n2,48.1,motor,tbd,05/06/2024\n3,9.9,raft,7 kg,\n"
+)
+FEBRUARY = "id,Lat,kind,weight,sold\n4,3.5,Sail,9 kg,01/02/2024\n5,8.1,raft,tbd,\n"
+
+
+def test_suggestions_alone_take_a_messy_file_to_a_pass_that_holds_next_month(visitor, saved, tmp_path):
+    schema = written(saved / "boats.yaml", SCHEMA)
+    visitor.drop(written(tmp_path / "january.csv", JANUARY))
+    visitor.go("Results")
+    for _ in range(6):
+        expect(visitor.status).to_contain_text("Failed")
+        visitor.click("Accept")
+    expect(visitor.status).to_contain_text("Passed: 3 rows")
+    visitor.click("Save schema")
+    visitor.click("Save", within=visitor.page.get_by_role("dialog"))
+    out = tmp_path / "valid.parquet"
+    assert (
+        cli("validate", written(tmp_path / "february.csv", FEBRUARY), "-s", schema, "--valid", out).status
+        == 0
+    )
+    assert str(pl.read_parquet(out).row(0)) == "(4, 3.5, 'sail', 9.0, datetime.date(2024, 2, 1))"
+
+
+def test_a_renamed_column_is_fixed_for_good_in_four_actions(visitor, saved, tmp_path):
+    schema = written(saved / "boats.yaml", SCHEMA)
+    visitor.drop(written(tmp_path / "boats.csv", "id,Lat,kind,weight,sold\n1,51.5,sail,1,\n"))
+    visitor.click("Accept as alias")
+    visitor.click("Save schema")
+    visitor.click("Save", within=visitor.page.get_by_role("dialog"))
+    assert schema.read_text() == SCHEMA.replace("90]}", "90], aliases: [Lat]}")
+
+
+def test_a_finding_leads_to_its_rule_and_can_become_a_warning(visitor, saved, tmp_path):
+    written(saved / "boats.yaml", SCHEMA)
+    visitor.drop(written(tmp_path / "boats.csv", "id,latitude,kind,weight,sold\n1,99,sail,1,\n"))
+    visitor.go("Results")
+    visitor.click("Make it a warning")
+    expect(visitor.status).to_contain_text("Passed")
+    visitor.click("Go to the rule")
+    expect(visitor.page.locator(".st-key-row-range")).to_contain_text("Warns of 1 row")
+
+
+def test_several_files_get_a_verdict_each_and_one_report(visitor, saved, tmp_path):
+    schema = written(saved / "boats.yaml", SCHEMA)
+    texts = {"scan.csv": "%PDF-1.7", "january.csv": JANUARY, "february.csv": FEBRUARY}
+    visitor.drop(*(written(tmp_path / name, text) for name, text in texts.items()))
+    expect(visitor.status).to_contain_text("Could not be read")
+    visitor.pick_row(2)
+    expect(visitor.status).to_contain_text("february.csv (3 of 3)")
+    expect(visitor.status).to_contain_text(f"Schema: {schema.stem}")
+    report = pl.read_csv(visitor.download("Report CSV"))
+    assert report["source"].unique(maintain_order=True).to_list() == list(texts)
+
+
+def test_downloads_can_drop_empty_rows_and_be_workbooks(visitor, saved, tmp_path):
+    written(saved / "pairs.yaml", "schema: {a: {type: integer}, b: {type: string}}")
+    visitor.drop(written(tmp_path / "pairs.csv", "a,b\n1,=1+1\n2,\nx,y\n"))
+    visitor.go("Results")
+    visitor.click("More downloads")
+    dialog = visitor.page.get_by_role("dialog")
+    visitor.choose("Rows with empty cells", "Drop if any of these is empty", dialog)
+    expect(dialog).to_contain_text("1 row, after 1 with empty cells were dropped")
+    assert visitor.download("Download", dialog).decode("utf-8-sig") == "a,b\n1,'=1+1\n"
+    visitor.click_text("xlsx", dialog)
+    visitor.click("Make the workbook", dialog)
+    sheet = python_calamine.load_workbook(
+        io.BytesIO(visitor.download("Download", dialog))
+    ).get_sheet_by_index(0)
+    assert sheet.to_python() == [["a", "b"], [1, "=1+1"]]
