@@ -1,5 +1,6 @@
 """Which type a column's cells could have, judged by the parsers that will later read them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,11 +9,19 @@ from dataval.cells import MIXED, is_text, spelled_series
 from dataval.engine.examiner import evidence_in
 from dataval.engine.harmonizer import Harmonizer
 from dataval.engine.tally import value_counts
-from dataval.parsing import AMBIGUOUS, PARSERS, ColumnType, Evidence, Problem
+from dataval.parsing import (
+    AMBIGUOUS,
+    MOMENTS,
+    NUMBERS,
+    PARSERS,
+    ColumnType,
+    Evidence,
+    Problem,
+    date_shapes,
+    number_shapes,
+)
 from dataval.readers.source import Source
 from dataval.schema.model import Column, ReadOptions
-
-_ORDER: tuple[ColumnType, ...] = ("integer", "float", "decimal", "boolean", "date", "datetime", "time")
 
 
 @dataclass(frozen=True)
@@ -54,12 +63,11 @@ def guess_type(read: ReadOptions, source: Source, position: int, raw: pl.Series)
         return None
     counts = value_counts(raw.drop_nulls())
     texts = spelled_series(counts["raw"])
-    has_digits = texts.str.contains("[0-9]").sum() * 2 > len(texts) - 3
     best: Guess | None = None
-    for column_type in _ORDER:
-        if (column_type == "boolean" and len(texts) > 12) or (column_type != "boolean" and not has_digits):
+    for column_type in _worth_trying(texts):
+        if best and column_type == "decimal" and not texts.str.contains("[0-9.,]{17}").any():
             continue
-        if column_type in ("date", "datetime", "time") and best and best.share > 0.5:
+        if best and column_type in MOMENTS and best.type not in MOMENTS:
             break
         cells = settled_cells(Harmonizer.of(Column(type=column_type), read, source, position), counts["raw"])
         guess = _judged(column_type, cells.with_columns(text=texts, rows=counts["rows"]))
@@ -68,6 +76,23 @@ def guess_type(read: ReadOptions, source: Source, position: int, raw: pl.Series)
         if best and best.share == 1:
             break
     return best
+
+
+def _worth_trying(texts: pl.Series) -> list[ColumnType]:
+    """Going by the shapes of some values, since each trial has a fixed cost."""
+    text = pl.col("text").str.strip_chars()
+    some = texts.gather_every(len(texts) // 40 + 1).to_frame("text")
+    shapes = some.select(
+        number=number_shapes.shape_of(number_shapes.standard_characters(text)),
+        date=date_shapes.shape_of(date_shapes.standard_characters(text)),
+    )
+    plausible: list[tuple[bool, Sequence[ColumnType]]] = [
+        (any(map(number_shapes.read_shape, shapes["number"])), NUMBERS),
+        (len(texts) <= 12, ["boolean"]),
+        (any(map(date_shapes.read_shape, shapes["date"])), MOMENTS[:2]),
+        (any(shape.startswith(("9:", "99:")) for shape in shapes["date"]), ["time"]),
+    ]
+    return [column_type for holds, types in plausible if holds for column_type in types]
 
 
 def _judged(column_type: ColumnType, cells: pl.DataFrame) -> Guess | None:

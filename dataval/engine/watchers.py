@@ -10,7 +10,7 @@ import polars as pl
 
 from dataval.cells import detached, spelled, spelled_series
 from dataval.engine.plan import ColumnPlan
-from dataval.engine.tally import Failures
+from dataval.engine.tally import EMPTY, Failures
 from dataval.readers.source import collected
 
 
@@ -53,7 +53,7 @@ def shown(raw: pl.DataFrame) -> pl.Series:
     """Several cells of a row as one example."""
     if raw.width == 1:
         return raw.to_series()
-    cells = [spelled(pl.col(name), dtype).fill_null("") for name, dtype in raw.schema.items()]
+    cells = [spelled(pl.col(name), dtype).fill_null(EMPTY) for name, dtype in raw.schema.items()]
     return raw.select(pl.concat_str(cells, separator=" | ")).to_series()
 
 

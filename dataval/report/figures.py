@@ -22,7 +22,7 @@ _BINS = 30
 
 def figure(traces: list[dict[str, Any]], height: int = 180, **layout: Any) -> Figure:
     margin = {"l": 10, "r": 10, "t": 24, "b": 10}
-    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
+    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
     axes = {name: {"automargin": True} | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
     return {
         "data": traces,
@@ -49,7 +49,11 @@ def failures_by_column(findings: Sequence[Finding]) -> Figure | None:
             "name": f"{severity}s",
             "x": [totals[name][severity] or None for name in worst],
             "texttemplate": "%{x:,}",
-            "marker": {"color": colour, "pattern": {"shape": pattern}},
+            "textangle": 0,
+            "marker": {
+                "color": colour,
+                "pattern": {"shape": pattern, "fillmode": "overlay", "fgopacity": 0.25},
+            },
             "hoverinfo": "x+name",
         }
         for severity, colour, pattern in (("error", ERROR, ""), ("warning", WARNING, "/"))
@@ -79,7 +83,7 @@ def histogram(values: pl.Series, column: Column) -> Figure | None:
         return None
     texts = tuple(text for rule in column.rules if rule.check == "Range" for text in rule.literals())
     bounds = on_axis(pl.Series(parse_literals(column.type, texts))).tolist() if texts else []
-    numbers = on_axis(values)
+    numbers, is_cut = _without_far_tails(on_axis(values), bounds)
     counts, edges = np.histogram(numbers, bin_edges(numbers, whole=column.type == "integer"))
     lines = [
         {
@@ -102,11 +106,21 @@ def histogram(values: pl.Series, column: Column) -> Figure | None:
     rows = {"type": "log", "dtick": 1, "rangemode": "tozero"} if counts.max() > 200 else {}
     return figure(
         [trace],
-        xaxis=axis_of(values.dtype),
+        xaxis=axis_of(values.dtype)
+        | ({"title": {"text": "The end bars take in values beyond them"}} if is_cut else {}),
         yaxis=rows | {"title": {"text": "Rows"}},
         shapes=lines,
         annotations=notes,
     )
+
+
+def _without_far_tails(numbers: Any, bounds: list[float]) -> tuple[Any, bool]:
+    """One 9999 would squeeze everything else into a single bar."""
+    marks = [*np.quantile(numbers, [0.02, 0.98]), *bounds]
+    margin = max(marks) / 4 - min(marks) / 4
+    low, high = min(marks) - margin, max(marks) + margin
+    is_cut = bool(margin > 0 and (numbers.min() < low - margin or numbers.max() > high + margin))
+    return numbers.clip(low, high) if is_cut else numbers, is_cut
 
 
 def on_axis(values: pl.Series) -> Any:

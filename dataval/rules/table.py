@@ -79,7 +79,7 @@ def _compiled(sql: str, types: Types) -> "Condition":
 
 
 class Check(RowRule):
-    """A SQL condition that each row has to meet, or with `when`, each row that meets another."""
+    """A condition that each row has to meet. With `when`, only the rows that meet that are judged."""
 
     key, label, check_name = "check", "Condition on each row", "Rule"
     when: str | None = Field(None, description="Judge only the rows for which this is true.")

@@ -4,6 +4,7 @@ A YAML loader would turn NO into false and 010 into 8, and let a repeated key wi
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -65,6 +66,7 @@ class Document:
         return {key: value for part in reversed(parts) for key, value in part.items()}
 
 
+@lru_cache(maxsize=4)
 def compose(text: str) -> yaml.Node | None:
     """The text's nodes, after making sure that it is YAML of a sane size."""
     if len(text) > MOST_CHARACTERS:

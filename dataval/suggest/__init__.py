@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
 import polars as pl
 
 from dataval.cells import MIXED, spelled_series
 from dataval.engine.findings import Finding
-from dataval.engine.harmonizer import Harmonizer
-from dataval.guessing import settled_cells
 from dataval.parsing.dates import MomentParser
 from dataval.report.summary import Summary
 from dataval.schema import edits
@@ -32,23 +31,28 @@ def suggest(summary: Summary) -> list[Suggestion]:
     findings, trials = summary.run.findings, Trials(summary)
     if not summary.run.is_complete:
         return []
-    promising = []
-    for finding in findings:
-        if finding.check in _CHECKS_WITH_IDEAS and finding.rejects:
-            failing = trials.failing(finding)
-            tried = [
-                (idea, trials.measured(finding, failing, idea)) for idea in _ideas(trials, finding, failing)
-            ]
-            ranked = [(idea, suggestion) for idea, suggestion in tried if suggestion]
-            promising += sorted(ranked, key=lambda pair: (pair[0].loosens, -pair[1].fixed))
+    failing = {id(f): trials.failing(f) for f in findings if f.check in _CHECKS_WITH_IDEAS and f.rejects}
+    ideas = [(f, idea) for f in findings if id(f) in failing for idea in _ideas(trials, f, failing[id(f)])]
 
-    far = [(suggestion.finding, idea) for idea, suggestion in promising if idea.reaches_far]
-    columns = summary.run.columns
-    trials.read_whole([columns[name].subject.positions[0] for pair in far for name in trials.reached(*pair)])
+    def measured(far: bool) -> list[tuple[int, Idea, Suggestion]]:
+        chosen = [(order, f, idea) for order, (f, idea) in enumerate(ideas) if idea.reaches_far == far]
+        return [
+            (order, idea, s) for order, f, idea in chosen if (s := trials.measured(f, failing[id(f)], idea))
+        ]
+
+    # While the source is read again for the ideas that reach far, the others are tried on what is at hand.
+    far = measured(far=True)
+    reached = [summary.run.columns[name] for _, idea, s in far for name in trials.reached(s.finding, idea)]
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(trials.read_whole, [column.subject.positions[0] for column in reached])
+        near = measured(far=False)
+        reading.result()
+    safe = [*near, *(entry for entry in far if trials.is_harmless(entry[2].finding, entry[1]))]
+    safe.sort(key=lambda entry: (entry[1].loosens, -entry[2].fixed, entry[0]))
     suggestions = [
         *layout_suggestions(summary),
         *alias_suggestions(trials, [finding for finding in findings if finding.check == "Existence"]),
-        *(s for idea, s in promising if not idea.reaches_far or trials.is_harmless(s.finding, idea)),
+        *(suggestion for _, _, suggestion in safe),
     ]
     places = {id(finding): place for place, finding in enumerate(findings)}
     return sorted(suggestions, key=lambda suggestion: places[id(suggestion.finding)])
@@ -89,7 +93,7 @@ def _ideas(trials: Trials, finding: Finding, failing: pl.DataFrame) -> Iterator[
     name, position = finding.variable, finding.positions[0]
     column = trials.run.schema.columns[name]
     if not finding.is_failed_cast:
-        values = spelled_series(failing["value"]).unique(maintain_order=True).to_list()
+        values = failing["text"].unique(maintain_order=True).to_list()
         if finding.check == "Allowed Values":
             allowed = next(rule.value for rule in column.rules if rule.key == finding.key)
             yield from list_ideas(name, column, allowed, values)
@@ -98,16 +102,9 @@ def _ideas(trials: Trials, finding: Finding, failing: pl.DataFrame) -> Iterator[
             yield from case_ideas(name, column)
         return
 
-    # `map` and `missing` see a cell after it has been trimmed and rewritten.
-    as_text = column.model_copy(update={"type": "string", "map": (), "missing": (), "default": None})
-    cleaned = settled_cells(
-        Harmonizer.of(as_text, trials.run.schema.read, trials.run.source, position), failing["raw"]
-    )
     causes: dict[str, list[str]] = defaultdict(list)
-    for text, problem in zip(
-        cleaned["value"].fill_null(spelled_series(failing["raw"])), failing["problem"], strict=True
-    ):
-        causes[problem] += [] if text in causes[problem][-50:] else [text]
+    for text, problem in failing.select("text", "problem").unique(maintain_order=True).iter_rows():
+        causes[problem].append(text)
 
     @cache
     def formats_in_use() -> list[str]:

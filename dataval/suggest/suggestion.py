@@ -1,7 +1,7 @@
 """A suggested edit to the schema, and what it was measured to do."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from dataval.engine.findings import Finding
@@ -20,6 +20,8 @@ class Idea:
     """It could also change cells that pass, so it has to be tried on all of them."""
     loosens: bool = False
     """It accepts the data as it is, rather than reading it better."""
+    touches: Collection[str] | None = None
+    """The only values that it can fix, if it names them."""
 
 
 @dataclass(frozen=True)

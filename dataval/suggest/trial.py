@@ -9,6 +9,7 @@ from dataval.cells import spelled_series
 from dataval.engine.columns import ColumnRun
 from dataval.engine.examiner import evidence_in
 from dataval.engine.findings import Finding
+from dataval.engine.harmonizer import Harmonizer
 from dataval.engine.headers import Match
 from dataval.engine.tally import added_up, value_counts
 from dataval.guessing import settled_cells
@@ -75,11 +76,20 @@ class Trials:
         )
 
     def failing(self, finding: Finding) -> pl.DataFrame:
-        """The finding's values as `judged` gives them, most frequent first."""
+        """The finding's values as `judged` gives them, with their `text`, most frequent first."""
         name, position = finding.variable, finding.positions[0]
         counts = self.whole(position) if finding.values is None else finding.values
         cells = self.judged(self.run.schema, name, position, counts, self.evidence(name))
-        return cells.filter(_is_in(finding)).sort("rows", descending=True, maintain_order=True)
+        failing = cells.filter(_is_in(finding)).sort("rows", descending=True, maintain_order=True)
+        if not finding.is_failed_cast:
+            return failing.with_columns(text=spelled_series(failing["value"]))
+        # `map` and `missing` see a cell after it has been trimmed and rewritten.
+        column = self.run.schema.columns[name]
+        as_text = column.model_copy(update={"type": "string", "map": (), "missing": (), "default": None})
+        cleaned = Harmonizer.of(as_text, self.run.schema.read, self.run.source, position).values(
+            failing["raw"]
+        )
+        return failing.with_columns(text=cleaned["value"].fill_null(spelled_series(failing["raw"])))
 
     def reached(self, finding: Finding, idea: Idea) -> list[str]:
         """The columns whose passing cells the idea could touch."""
@@ -92,6 +102,8 @@ class Trials:
     def measured(self, finding: Finding, failing: pl.DataFrame, idea: Idea) -> Suggestion | None:
         """None if the idea fixes nothing."""
         name = finding.variable
+        if idea.touches is not None:
+            failing = failing.filter(failing["text"].is_in(list(idea.touches)))
         after = self.judged(
             self._schema(idea, [name]),
             name,

@@ -28,12 +28,12 @@ def quoted(values: Sequence[str]) -> str:
 
 def mapping(name: str, pairs: dict[str, str]) -> Idea:
     words = listed([f'"{clipped(old, 30)}" as "{clipped(new, 30)}"' for old, new in pairs.items()], 2)
-    return Idea(f"Read {words}", partial(edits.add_pairs, name=name, key="map", pairs=pairs))
+    return Idea(f"Read {words}", partial(edits.add_pairs, name=name, key="map", pairs=pairs), touches=pairs)
 
 
 def as_missing(name: str, values: Sequence[str], loosens: bool = False) -> Idea:
     edit = partial(edits.add_to_list, name=name, key="missing", values=values)
-    return Idea(f"Treat {quoted(values)} as missing", edit, loosens=loosens)
+    return Idea(f"Treat {quoted(values)} as missing", edit, loosens=loosens, touches=values)
 
 
 def marker_ideas(name: str, values: Sequence[str], words_too: bool) -> Iterator[Idea]:
