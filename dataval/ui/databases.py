@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
-from streamlit.errors import StreamlitSecretNotFoundError
 
 from dataval.errors import DatavalError
 from dataval.readers import open_source
@@ -12,6 +11,7 @@ from dataval.readers.database import Database
 from dataval.readers.header import Expected
 from dataval.schema.model import ReadOptions
 from dataval.ui import session
+from dataval.ui.login import secret_section
 from dataval.ui.state.upload import Upload
 from dataval.ui.state.work import Work
 from dataval.ui.text import message
@@ -48,10 +48,7 @@ def picker(key: str, take: Callable[[Work, Upload], None]) -> None:
 
 
 def _connections() -> dict[str, Mapping[str, Any]]:
-    try:
-        named = st.secrets.get("connections", {})
-    except StreamlitSecretNotFoundError:
-        return {}
+    named = secret_section("connections")
     return {name: entry for name, entry in named.items() if isinstance(entry, Mapping) and "url" in entry}
 
 

@@ -77,6 +77,8 @@ def read_fields(work: Work, layout: Layout | None) -> None:
 def _with_detected(field: Field, key: str, layout: Layout | None) -> Field:
     detected = getattr(layout, key, None)
     field.placeholder = "Detected" if detected is None else "Detected: " + str(detected).replace("\t", "tab")
+    if key == "missing":
+        field.placeholder = None
     if key == "sheet" and layout:
         field.widget, field.options = "choice", layout.sheets
     return field

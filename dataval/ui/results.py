@@ -6,6 +6,7 @@ import polars as pl
 import streamlit as st
 
 from dataval.engine.findings import Finding
+from dataval.engine.tally import EMPTY
 from dataval.report import details, figures
 from dataval.report.summary import Summary, worst_first
 from dataval.trends.store import stored_variable
@@ -61,7 +62,7 @@ def bad_values(upload: Upload, report: Summary, finding: Finding) -> None:
         counts = upload.detail(
             ("values", finding.rows), lambda: details.failing_values(report.reread, finding)
         )
-        value = visible_spaces(pl.col("raw")).fill_null("(empty)")
+        value = visible_spaces(pl.col("raw")).fill_null(EMPTY)
         table(counts.head(_MOST_VALUES).select(Value=value, Rows="rows"), 4)
 
 

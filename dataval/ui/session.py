@@ -1,6 +1,7 @@
 """Ties a browser tab to its work, and runs the actions that widgets ask for."""
 
 import gc
+import importlib
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -12,12 +13,14 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dataval.errors import DatavalError
 from dataval.schema.edits import Edit
+from dataval.ui import login
 from dataval.ui.state.draft import Draft
 from dataval.ui.state.store import Store
 from dataval.ui.state.work import Work
 
 _TOKEN = "work"
 _SWEEP_SECONDS = 60
+_NEEDED_SOON = ("dataval.schema.rewrite", "dataval.rules.expressions.clauses")
 
 
 @st.cache_resource(show_spinner=False)
@@ -25,6 +28,8 @@ def _store() -> Store:
     store = Store()
 
     def keep_sweeping() -> None:
+        for module in _NEEDED_SOON:  # Loaded while the first visitor is still looking for a file.
+            importlib.import_module(module)
         while True:
             time.sleep(_SWEEP_SECONDS)
             store.sweep()
@@ -36,7 +41,7 @@ def _store() -> Store:
 
 def current_work() -> Work:
     known = st.session_state.get(_TOKEN) or st.query_params.get(_TOKEN)
-    token, work = _store().find(known)
+    token, work = _store().find(known, login.identity())
     if known and known != token:
         st.session_state["problem"] = (
             "Your earlier work has expired, or the server was restarted. Saved schemas are kept."

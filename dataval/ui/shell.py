@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit import net_util
 
 from dataval.errors import DatavalError
-from dataval.ui import session, status
+from dataval.ui import login, session, status
 from dataval.ui.links import PAGES, page_path
 from dataval.ui.text import message
 
@@ -27,6 +27,7 @@ def run() -> None:
     ]
     page = st.navigation(pages, position="top")
     st.html(_STYLE)
+    login.require()
     work = session.current_work()
     session.keep_token_in_address()
     try:

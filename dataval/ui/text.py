@@ -68,7 +68,8 @@ def table(
     frame: pl.DataFrame, most_rows: int = 8, widths: Mapping[str, int] | None = None, **options: Any
 ) -> Any:
     config = {name: st.column_config.Column(width=width) for name, width in (widths or {}).items()}
-    height = 33 * (min(max(frame.height, 1), most_rows) + 1) + 3
+    # Half a row at the bottom shows that there are more.
+    height = 33 * (min(max(frame.height, 1), most_rows) + 1) + (20 if frame.height > most_rows else 3)
     return st.dataframe(
         frame, hide_index=True, height=height, row_height=33, placeholder="", column_config=config, **options
     )

@@ -46,7 +46,11 @@ def show(work: Work, draft: Draft, name: str) -> None:
 
     rest = [key for key in Column.model_fields if key not in (*_TOP, *_CLEAN_UP, *COLUMN_RULES)]
     groups = {"Rules": list(COLUMN_RULES), "Clean-up": _CLEAN_UP, "Matching and severity": rest}
-    for tab, keys in zip(st.tabs(list(groups), key="column tab"), groups.values(), strict=True):
+    for tab, keys in zip(
+        st.tabs(list(groups), key="column tab", on_change="rerun"), groups.values(), strict=True
+    ):
+        if not tab.open:
+            continue
         with tab:
             # What is set comes first, in an order that stays put while the column is being edited.
             opened = st.session_state.setdefault("keys when opened", {})

@@ -25,7 +25,10 @@ def condition(work: Work, types: Types, label: str, key: str, given: list[Clause
                 names,
                 names.index(before.column) if before else None,
                 key=f"{key} {index} column",
-                placeholder="Choose a column" if not index else "Another column (optional)",
+                placeholder="Choose a column" if not index else "and… (optional)",
+                label_visibility="collapsed"
+                if index and not before and not st.session_state.get(f"{key} {index} column")
+                else "visible",
                 width=260,
             )
             clause = column is not None and _rest(work, types, column, f"{key} {index} {column}", before)

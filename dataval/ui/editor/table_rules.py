@@ -51,6 +51,7 @@ def pick_rule(work: Work, draft: Draft) -> int | None:
 
 
 def show(work: Work, draft: Draft, index: int | None) -> None:
+    outcome = st.container(horizontal=True, vertical_alignment="center")
     given = {} if index is None else draft.tree["rules"][index]
     # The fields start afresh whenever the rule that they began from changes.
     form = f"rule {index} {len(draft.schema.rules)} {hash(repr(given))}"
@@ -60,7 +61,6 @@ def show(work: Work, draft: Draft, index: int | None) -> None:
         ]
     else:
         kind = type(draft.schema.rules[index])
-    st.caption(kind.__doc__)
     keys: edits.Tree = st.session_state.setdefault(f"{form} {kind.key} keys", dict(given))
 
     own = [name for name in kind.model_fields if name not in TableRule.model_fields]
@@ -74,7 +74,9 @@ def show(work: Work, draft: Draft, index: int | None) -> None:
     with st.container(horizontal=True):
         _fields(draft, kind, ["name", *Graded.model_fields], f"{form} {kind.key}", keys)
     wanted = {key: keys[key] for key in dict.fromkeys([*given, "name", *own, *keys]) if keys.get(key)}
-    _try_and_apply(work, draft, index, wanted if kind.key in wanted else None, changed=wanted != given)
+    st.caption(kind.__doc__)
+    with outcome:  # At the top, where it can be seen however long the rule is.
+        _try_and_apply(work, draft, index, wanted if kind.key in wanted else None, changed=wanted != given)
 
 
 def _fields(draft: Draft, model: type[BaseModel], names: list[str], form: str, keys: edits.Tree) -> None:
@@ -122,8 +124,9 @@ def _try_and_apply(
         except DatavalError as error:
             message(plain_message(error), "bad")
     if trial:
-        small(f"The rule: {trial.rules[place].summary()}")
-        if report := work.report_under(trial):
+        if (report := work.report_under(trial)) is None:
+            small(trial.rules[place].summary())
+        else:
             title = trial.rules[place].title if index is None else draft.schema.rules[index].title
             saved = work.report_under(draft.base)
             before = (
@@ -137,15 +140,12 @@ def _try_and_apply(
         work.edit(lambda tree: edits.set_rule(tree, index, keys))
         work.rule = place if keys else None
 
-    with st.container(horizontal=True):
-        label = "Add rule" if index is None else "Apply changes"
-        st.button(
-            label,
-            type="primary",
-            disabled=not (trial and changed),
-            on_click=session.action(lambda w: apply(w, keys)),
-        )
-        if index is not None:
-            st.button(
-                "Delete rule", icon=":material/delete:", on_click=session.action(lambda w: apply(w, None))
-            )
+    label = "Add rule" if index is None else "Apply changes"
+    st.button(
+        label,
+        type="primary",
+        disabled=not (trial and changed),
+        on_click=session.action(lambda w: apply(w, keys)),
+    )
+    if index is not None:
+        st.button("Delete rule", icon=":material/delete:", on_click=session.action(lambda w: apply(w, None)))

@@ -17,12 +17,12 @@ class Store:
         self._works: dict[str, Work] = {}
         self._lock = threading.Lock()
 
-    def find(self, token: str | None) -> tuple[str, Work]:
+    def find(self, token: str | None, owner: str | None = None) -> tuple[str, Work]:
         """A token that is not known gets new work under a new token: nobody can choose their own."""
         with self._lock:
-            if token is None or token not in self._works:
+            if token is None or token not in self._works or self._works[token].owner != owner:
                 token = secrets.token_urlsafe(18)
-                self._works[token] = Work(Workspace.default())
+                self._works[token] = Work(Workspace.default(), owner)
             work = self._works[token] = self._works.pop(token)
             work.last_seen = time.monotonic()
         self.sweep()
@@ -33,13 +33,10 @@ class Store:
         with self._lock:
             cutoff = time.monotonic() - IDLE_SECONDS
             self._works = {token: work for token, work in self._works.items() if work.last_seen > cutoff}
-            older = list(self._works)[:-1]
-            # Visits that never began any work are the first to go.
-            for token in sorted(
-                older, key=lambda token: self._works[token].draft is not None or self._works[token].size > 0
-            ):
-                too_large = sum(work.size for work in self._works.values()) > MOST_UPLOADED_BYTES
-                if len(self._works) > MOST_VISITORS or (too_large and self._works[token].size):
-                    del self._works[token]
-                elif not too_large:
-                    break
+            size = sum(work.size for work in self._works.values())
+            # Visits that began no work go first, and the visitor of the moment stays.
+            for token in sorted(list(self._works)[:-1], key=lambda token: self._works[token].is_begun):
+                if len(self._works) > MOST_VISITORS or (
+                    size > MOST_UPLOADED_BYTES and self._works[token].size
+                ):
+                    size -= self._works.pop(token).size

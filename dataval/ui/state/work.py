@@ -27,8 +27,8 @@ _BLANK_SCHEMA = "schema:\n  id:\n    type: string\n"
 
 
 class Work:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, owner: str | None = None) -> None:
+        self.workspace, self.owner = workspace, owner
         self.history = History(workspace)
         self.last_seen = time.monotonic()
         self.uploads: list[Upload] = []
@@ -58,6 +58,10 @@ class Work:
         return sum(upload.size for upload in (*self.uploads, self.old) if upload) + sum(
             len(f) for f in files if isinstance(f, bytes)
         )
+
+    @property
+    def is_begun(self) -> bool:
+        return bool(self.uploads or self.draft)
 
     @property
     def expected(self) -> Expected:

@@ -1,0 +1,102 @@
+import pytest
+from streamlit import net_util
+from streamlit.testing.v1 import AppTest
+
+from dataval.parsing import PARSERS
+from dataval.rules.column import COLUMN_RULES
+from dataval.rules.table import TABLE_RULES
+from dataval.schema.checks import fits
+from dataval.schema.model import Column, ReadOptions
+from dataval.ui import session
+from dataval.ui.fields import split_list
+from dataval.ui.links import PAGES, page_path
+from dataval.workspace import WORKSPACE_VARIABLE
+from tests.support import written
+
+
+@pytest.fixture
+def app(tmp_path, monkeypatch):
+    monkeypatch.setenv(WORKSPACE_VARIABLE, str(tmp_path))
+    return AppTest.from_file(
+        written(tmp_path / "app.py", "from dataval.ui import shell\nshell.run()"), default_timeout=60
+    )
+
+
+def begun(app, schema, data):
+    work = session._store().find(app.run().session_state["work"])[1]
+    work.take_files([("schema.yaml", schema.encode()), ("rows.csv", data.encode())])
+    return work
+
+
+def shown(app, page):
+    app.switch_page(str(page_path(page))).run()
+    assert not app.exception
+    return app
+
+
+def field_keys(app):
+    kinds = (app.text_input, app.checkbox, app.selectbox, app.multiselect)
+    return " ".join(f"{widget.key} " for widgets in kinds for widget in widgets)
+
+
+@pytest.mark.parametrize("column_type", ["string", "integer", "date"])
+def test_the_form_has_exactly_the_keys_that_fit_the_type(app, column_type):
+    begun(app, f"schema: {{a: {{type: {column_type}}}}}", "a\n1\n")
+    keys = ""
+    for tab in ("Rules", "Clean-up", "Matching and severity"):
+        app.session_state["column tab"] = tab
+        keys += field_keys(shown(app, "schema"))
+    in_form = {key for key in Column.model_fields if f"column a {key} " in keys}
+    assert in_form == {key for key in Column.model_fields if fits(key, column_type)}
+
+
+def test_every_column_rule_fits_one_of_those_types():
+    assert all({"string", "integer", "date"} & set(kind.types) for kind in COLUMN_RULES.values())
+
+
+@pytest.mark.parametrize("key", TABLE_RULES)
+def test_every_table_rule_has_a_form(app, key):
+    begun(app, "schema: {a: {type: integer}}", "a\n1\n").editor_view = "Table rules"
+    shown(app, "schema").selectbox[0].select(key).run()
+    assert not app.exception
+    assert f" {'target key' if key == 'references' else key} " in field_keys(app).replace(f" {key} name", "")
+
+
+def test_every_reading_option_has_a_field(app):
+    begun(app, "schema: {a: {}}", "a\n1\n").editor_view = "Settings"
+    keys = field_keys(shown(app, "schema"))
+    assert [key for key in ReadOptions.model_fields if f"read {key} " not in keys] == []
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["", ",\n", "x,x\n1\n,\n2024-01-31,1\n13:30,2\n1e308,3\n-1e308,4\n"],
+    ids=["none", "blank", "mixed"],
+)
+@pytest.mark.parametrize("column_type", PARSERS)
+def test_every_page_draws_awkward_data(app, column_type, rows):
+    work = begun(app, f"schema: {{a: {{type: {column_type}, unique: true}}, b: {{}}}}", "a,b\n" + rows)
+    work.old = work.upload
+    for page in PAGES:
+        assert shown(app, page).get("html")
+
+
+def test_with_a_login_set_up_nothing_is_shown_without_one(app):
+    app.secrets["auth"] = {"client_id": "dataval"}
+    assert [button.label for button in app.run().button] == ["Log in"]
+    assert "work" not in app.session_state
+
+
+def test_the_server_never_asks_for_its_outside_address(app, monkeypatch):
+    app.run()
+    monkeypatch.setattr(
+        net_util, "_make_blocking_http_get", lambda *_, **__: pytest.fail("a request was made")
+    )
+    assert net_util.get_external_ip() is None
+
+
+@pytest.mark.parametrize(
+    ("text", "values"), [("a, b,", ["a", "b"]), ("a, b\r\nc\n", ["a, b", "c"]), ("a\tb", ["a", "b"])]
+)
+def test_a_pasted_list_is_split(text, values):
+    assert split_list(text) == values
