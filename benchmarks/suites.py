@@ -130,10 +130,42 @@ def _process() -> list[Table]:
     return [Table("Whole process, imports included", commands[0].name, "cost", [Row("small CSV", commands)])]
 
 
+def _features() -> list[Table]:
+    def row(label: str, feature: str, floor: str, given: Input) -> Row:
+        return Row(
+            label, [Case("dataval", f"features:{feature}", given), Case("floor", f"features:{floor}", given)]
+        )
+
+    floors = {
+        "failing cells as CSV": ("failures", "read"),
+        "valid rows as CSV": ("valid_csv", "copy"),
+        "valid rows as Parquet": ("valid_parquet", "copy"),
+        "rejected rows as CSV": ("rejected", "copy"),
+        "HTML report": ("html", "read"),
+        "suggestions": ("suggestions", "read"),
+        "check with a cross-column rule": ("condition", "read"),
+        "check with a reference": ("reference", "read"),
+        "draft a schema": ("infer", "read"),
+        "compare with itself": ("compare", "read"),
+    }
+    rows = [
+        row(f"{shape.name}, {label}", *tools, Input(shape))
+        for label, tools in floors.items()
+        for shape in (SMALL, *SHAPES)
+    ]
+    rows += [
+        row("small, annotated workbook", "annotated", "copy_to_workbook", Input(SMALL)),
+        row("small, record in the history", "record", "read", Input(SMALL)),
+        row("SQLite, 1,000,000 x 12", "database", "read_database", Input(TALL, forms.PARQUET)),
+    ]
+    return [Table("Other features, against a plain Polars read or copy", "dataval", "cost", rows)]
+
+
 SUITES: dict[str, list[Table]] = {
     "peers": _peers(),
     "large": _large(),
     "unusual": _unusual(),
     "reading": _reading(),
     "process": _process(),
+    "features": _features(),
 }
