@@ -1,0 +1,76 @@
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import dataval
+from dataval.rules.column import COLUMN_RULES
+from dataval.rules.table import TABLE_RULES
+from dataval.workspace import EXAMPLES
+from tests import reference
+from tests.support import cli
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))
+
+
+def test_the_reference_is_up_to_date():
+    assert reference.current_page() == reference.PAGE.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("key", [*COLUMN_RULES, *TABLE_RULES])
+def test_every_rule_has_a_reference_entry_and_cases(key):
+    cases = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests" / "cases").glob("*.yaml"))
+    assert f"| `{key}` |" in reference.PAGE.read_text(encoding="utf-8")
+    assert re.search(rf"[{{,] ?{key}: ", cases)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/schema.md"])
+def test_example_schemas_load(page):
+    assert [dataval.parse_schema(text) for text in blocks(page, "yaml")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_the_readmes_examples_run(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "schemas")
+    monkeypatch.chdir(tmp_path)
+    [command] = [
+        line for block in blocks("README.md", "sh") for line in block.splitlines() if " validate " in line
+    ]
+    assert cli(*shlex.split(command)[3:]).status == 1
+    exec(blocks("README.md", "python")[0], {})
+    assert (tmp_path / "rejected.xlsx").exists()
+
+
+def test_a_new_rule_is_one_class():
+    [rule] = blocks("docs/architecture.md", "python")
+    source = (ROOT / "dataval" / "rules" / "column.py").read_text(encoding="utf-8")
+    extended = source.replace("\nCOLUMN_RULES", f"\n{rule}\nCOLUMN_RULES")
+    script = f"""
+import importlib.machinery as machinery
+load = machinery.SourceFileLoader.get_code
+def with_the_rule(loader, name):
+    return compile({extended!r}, name, "exec") if name == "dataval.rules.column" else load(loader, name)
+machinery.SourceFileLoader.get_code = with_the_rule
+import dataval, polars
+schema = dataval.parse_schema("schema: {{n: {{type: integer, multiple_of: 5}}}}")
+print(dataval.validate(polars.DataFrame({{"n": [5, 7]}}), schema).findings["description"][0])
+"""
+    finished = subprocess.run(
+        [sys.executable, "-"], input=script, capture_output=True, encoding="utf-8", check=True
+    )
+    assert finished.stdout.strip() == "1 row not a multiple of 5"
