@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,14 +12,27 @@ from dataval.errors import WriteError
 
 
 def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
-    if any(path.exists() and given.exists() and path.samefile(given) for given in inputs):
-        raise WriteError(f"Cannot write {path}: it is one of the inputs. Choose another name.")
+    for given in inputs:
+        with suppress(OSError, ValueError):  # One of the two is no file.
+            if path.samefile(given):
+                raise WriteError(f"Cannot write {path}: it is one of the inputs. Choose another name.")
+
+
+def refuse_unwritable(path: Path) -> None:
+    try:
+        if not path.parent.is_dir():
+            raise WriteError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
+        if path.exists() and not path.is_file():
+            raise WriteError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    except OSError as error:
+        raise _failed(path, error) from error
 
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only once it is complete."""
-    target = path.resolve()
+    refuse_unwritable(path)
+    target = Path(os.path.realpath(path))
     partial = target.with_name(f".{secrets.token_hex(6)}.partial")
     try:
         with partial.open("xb") as file:
@@ -30,7 +43,11 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
             shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:
-        raise WriteError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise _failed(path, error) from error
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()
+
+
+def _failed(path: Path, error: OSError) -> WriteError:
+    return WriteError(f"Cannot write {path}: {error.strerror or error}.")

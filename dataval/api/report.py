@@ -6,8 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
+from dataval.engine.run import Run
 from dataval.errors import DatavalError
-from dataval.report.outputs import save
+from dataval.files import refuse_overwriting
+from dataval.report.outputs import Output, save
 from dataval.report.summary import Summary
 from dataval.report.tables import Written, flattened
 from dataval.suggest import Suggestion, suggest
@@ -17,6 +19,11 @@ StrPath = str | os.PathLike[str]
 
 class Report(Summary):
     """Findings and changes. It keeps no rows: those are read from the source again when asked for."""
+
+    def __init__(self, run: Run, other_inputs: Iterable[Path] = ()) -> None:
+        """`other_inputs` are the files of the schema and the named tables, which no output may replace."""
+        super().__init__(run)
+        self._other_inputs = [path.absolute() for path in other_inputs]
 
     def failures(self) -> pl.DataFrame:
         """One line for each failing cell or row, with its original text."""
@@ -42,24 +49,28 @@ class Report(Summary):
 
     def write_report(self, path: StrPath) -> Written:
         """Write the findings. For every `write_` method, the path's extension picks the format."""
-        return save([self], "report", Path(path))
+        return self._save("report", path)
 
     def write_failures(self, path: StrPath) -> Written:
-        return save([self], "failures", Path(path))
+        return self._save("failures", path)
 
     def write_annotated(self, path: StrPath) -> Written:
         """Write a workbook for the sender: a summary, and the data with its failing cells explained."""
-        return save([self], "annotated", Path(path))
+        return self._save("annotated", path)
 
     def write_data(self, path: StrPath, *, raw_csv: bool = False) -> Written:
         """Stream `data()` to a file. `raw_csv` leaves text that looks like a formula unguarded."""
-        return save([self], "data", Path(path), raw_csv)
+        return self._save("data", path, raw_csv)
 
     def write_valid(self, path: StrPath, *, raw_csv: bool = False) -> Written:
-        return save([self], "valid", Path(path), raw_csv)
+        return self._save("valid", path, raw_csv)
 
     def write_rejected(self, path: StrPath, *, raw_csv: bool = False) -> Written:
-        return save([self], "rejected", Path(path), raw_csv)
+        return self._save("rejected", path, raw_csv)
+
+    def _save(self, output: Output, path: StrPath, raw_csv: bool = False) -> Written:
+        refuse_overwriting(Path(path), self._other_inputs)
+        return save([self], output, Path(path), raw_csv)
 
     def raise_for_errors(self) -> None:
         if not self.passed:
@@ -88,7 +99,15 @@ class ValidationError(DatavalError):
 
     def __init__(self, report: Report) -> None:
         super().__init__(f"{report.source}: {report}")
-        self.report = report
+        self.report, self.findings = report, report.findings
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A report is tied to its open source, so only the message and `findings` reach another process."""
+        return _without_report, (str(self),), {"findings": self.findings}
+
+
+def _without_report(message: str) -> ValidationError:
+    return ValidationError.__new__(ValidationError, message)
 
 
 def _collected(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:

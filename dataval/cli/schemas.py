@@ -12,8 +12,9 @@ from dataval.api import write_template
 from dataval.cli.sources import From, Query, label, sources
 from dataval.cli.terminal import note, showing_progress
 from dataval.errors import WriteError
-from dataval.files import refuse_overwriting, written_whole
+from dataval.files import refuse_overwriting, refuse_unwritable, written_whole
 from dataval.infer import infer_schema
+from dataval.readers import input_paths
 from dataval.schema.json_schema import json_schema
 from dataval.schema.load import load_schema, read_schema_text
 from dataval.schema.table_schema.exporting import export_table_schema
@@ -34,7 +35,7 @@ def infer(
     [source] = sources([file], from_, query)
     with showing_progress(f"Reading {label(source)}"):
         schema = infer_schema(source)
-    _deliver(schema.to_yaml(), output, [Path(file)])
+    _deliver(schema.to_yaml(), output, input_paths([file]))
 
 
 def import_(table_schema: Path, output: Output = None, force: Force = False) -> None:
@@ -61,6 +62,7 @@ def template(
     if output.suffix.lower() != ".xlsx":
         raise WriteError(f"Cannot write {output}: end its name in .xlsx.")
     _protect(output, force)
+    refuse_overwriting(output, [schema])
     write_template(schema, output)
     note(f"Wrote {output}.")
 
@@ -72,6 +74,8 @@ def editor_schema(output: Output = None) -> None:
 
 def _protect(output: Path | None, force: bool) -> None:
     """A schema or a filled-in template holds someone's work, which a blank one must not replace."""
+    if output:
+        refuse_unwritable(output)
     if output and output.is_file() and output.stat().st_size and not force:
         raise WriteError(f"{output} already exists. Choose another name, or add --force to replace it.")
 

@@ -18,15 +18,15 @@ from dataval.cli.terminal import (
     complain,
     note,
     say,
-    show_table,
+    show_findings,
     showing_progress,
 )
-from dataval.errors import ReadError, WriteError
-from dataval.files import refuse_overwriting
+from dataval.errors import DatavalError, ReadError, WriteError
+from dataval.files import refuse_overwriting, refuse_unwritable
 from dataval.phrases import counted, listed
+from dataval.readers import input_paths
 from dataval.readers.database import is_url
 from dataval.references import Tables
-from dataval.report.display import findings_table
 from dataval.report.outputs import COMBINABLE, Output, format_of, save
 from dataval.report.summary import Result, Unreadable
 from dataval.schema.load import load_schema
@@ -87,7 +87,7 @@ def validate(
         "annotated": annotated,
     }
     outputs = {output: path for output, path in asked.items() if path}
-    targets = _targets(outputs, list(map(label, inputs)), [schema, *map(Path, named.values())])
+    targets = _targets(outputs, list(map(label, inputs)), input_paths([schema, *files, *named.values()]))
 
     results: list[Result] = []
     for source in inputs:
@@ -107,20 +107,32 @@ def validate(
             complain(error)
             results.append(Unreadable(label(source), str(error)))
         if as_json:
-            print(json.dumps(results[-1].to_dict()))
+            print(json.dumps(results[-1].to_dict()), flush=True)
         elif isinstance(result := results[-1], Report):
             _show(result)
 
-    for path, (output, indices) in targets.items():
-        chosen = [results[index] for index in indices]
-        if output in COMBINABLE or isinstance(chosen[0], Report):
-            with showing_progress(f"Writing {path}"):
-                written = save(chosen, output, path, raw_csv and output not in COMBINABLE)
-            guarded = (
-                f" {counted(written.guarded_cells, 'cell')} that a spreadsheet would run got a leading '."
-            )
-            note(f"Wrote {counted(written.rows, 'row')} to {path}.{guarded if written.guarded_cells else ''}")
-    raise typer.Exit(max(map(_status, results)))
+    statuses = [
+        _write([results[index] for index in indices], output, path, raw_csv)
+        for path, (output, indices) in targets.items()
+    ]
+    raise typer.Exit(max([*statuses, *map(_status, results)]))
+
+
+def _write(results: Sequence[Result], output: Output, path: Path, raw_csv: bool) -> int:
+    """One output that cannot be written does not stop the others."""
+    if output not in COMBINABLE and isinstance(results[0], Unreadable):
+        note(f"Did not write {path}: its input could not be read.")
+        return COULD_NOT_RUN
+    try:
+        with showing_progress(f"Writing {path}"):
+            written = save(results, output, path, raw_csv and output not in COMBINABLE)
+    except DatavalError as error:
+        complain(error if str(path) in str(error) else f"Did not write {path}. {error}")
+        return COULD_NOT_RUN
+    guarded = f" {counted(written.guarded_cells, 'cell')} that a spreadsheet would run got a leading '."
+    lines = counted(written.rows, "finding" if output == "report" else "row")
+    note(f"Wrote {lines} to {path}.{guarded if written.guarded_cells else ''}")
+    return PASSED
 
 
 def _named_tables(pairs: Sequence[str]) -> dict[str, str]:
@@ -134,7 +146,7 @@ def _status(result: Result) -> int:
 
 
 def _targets(
-    outputs: dict[Output, Path], files: Sequence[str], other_inputs: Sequence[Path]
+    outputs: dict[Output, Path], files: Sequence[str], protected: Sequence[Path]
 ) -> dict[Path, tuple[Output, list[int]]]:
     """Each file to write, with what goes into it. Mistakes are refused before any row is read."""
     targets: dict[Path, tuple[Output, list[int]]] = {}
@@ -142,9 +154,8 @@ def _targets(
         format_of(output, pattern)
         for index, file in enumerate(files):
             path = Path(str(pattern).replace(_NAME, Path(file.removesuffix(".gz")).stem))
-            refuse_overwriting(path, [*map(Path, files), *other_inputs])
-            if not path.parent.is_dir():
-                raise WriteError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
+            refuse_overwriting(path, protected)
+            refuse_unwritable(path)
             path = next((other for other in targets if other.resolve() == path.resolve()), path)
             owner, inputs = targets.setdefault(path, (output, []))
             if owner != output:
@@ -162,7 +173,7 @@ def _show(report: Report) -> None:
     say(f"{report.source}: {report.verdict}", "bold green" if report.passed else "bold red")
     say(_changes_line(report), "dim")
     if report.findings.height:
-        show_table(findings_table(report.findings))
+        show_findings(report.findings)
     with showing_progress("Trying fixes"):
         suggestions = report.suggestions()
     if suggestions:

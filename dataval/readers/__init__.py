@@ -3,6 +3,8 @@
 import io
 import os
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -63,13 +65,34 @@ def open_source(given: Readable, expected: Expected) -> Source:
         if is_url(name := os.fsdecode(given)):
             raise ReadError("Cannot read a URL as a file. For a database, name a table or give a query.")
         if paths := files_of(name):
-            return Folder(name, paths, partial(open_source, expected=expected), expected)
+            return Folder(name, paths, partial(_open_member, expected=expected), expected)
     elif not isinstance(given, File) and (table := foreign_table(given)):
         return table
     file = _as_file(given)
     source = _open_file(file, expected)
     source.paths = (Path(file.name).absolute(),)
     return Returned(source) if is_returned(source.header) else source
+
+
+def input_paths(inputs: Iterable[Readable]) -> list[Path]:
+    """The files that these inputs name, those in folders and under patterns included."""
+    paths: list[Path] = []
+    for given in inputs:
+        path = given.name if isinstance(given, io.BufferedReader) else given
+        if isinstance(path, str | os.PathLike) and not is_url(name := os.fsdecode(path)):
+            with suppress(ReadError):  # Reading it will say so.
+                paths += map(Path, files_of(name) or [name])
+    return paths
+
+
+def _open_member(path: str, expected: Expected) -> Source:
+    member = open_source(path, expected)
+    if member.inherited:
+        raise ReadError(
+            f"Cannot read the files as one table: {path} holds corrected rows, "
+            "which follow the conventions of their own original. Check it by itself."
+        )
+    return member
 
 
 def _as_file(given: object) -> File:

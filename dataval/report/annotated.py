@@ -1,28 +1,34 @@
 """A workbook for the sender: what is wrong, and the data with each failing cell marked and explained."""
 
 from collections import defaultdict
+from pathlib import PurePath
 from typing import BinaryIO
 
 import polars as pl
 
-from dataval.report.sheets import HEADING, Book, Style, new_book, refuse_too_many_rows, sheet_rows
-from dataval.report.summary import Summary
+from dataval.engine.findings import Finding
+from dataval.names import column_letters
+from dataval.report.keepsakes import Keepsakes
+from dataval.report.sheets import HEADING, Book, Style, new_book, sheet_rows
+from dataval.report.summary import Summary, worst_first
 from dataval.report.tables import Written
 
 _MOST_NOTES = 5000
 """Excel crawls with more. Past these, the `_reasons` column still explains every row."""
+_ASIDE = r" \([^()`]*`[a-z][^()]*\)"
+"""Advice about schema keys, which the sender cannot act on."""
 _MARKS: dict[str, Style] = {
     "error": {"bg_color": "#F8D0CC", "bold": True},
     "warning": {"bg_color": "#FCEBC0", "italic": True},
 }
 _HOW_TO_USE = (
-    "In the sheet Data, cells with errors are red and bold, and warnings are yellow and in italics. "
-    "The last column says why. Correct the cells and send this workbook back as it is."
+    "In the sheet Data, cells with errors are red and bold, and warnings are yellow and in italics.",
+    "The last column says why. Correct the cells and send this workbook back as it is.",
 )
 
 
 def write_annotated(summary: Summary, file: BinaryIO) -> Written:
-    refuse_too_many_rows(summary.rows + 1)
+    summary.reread.refuse_partial()
     with new_book(file) as book:
         _add_summary(book, summary)
         _add_data(book, summary)
@@ -31,16 +37,35 @@ def write_annotated(summary: Summary, file: BinaryIO) -> Written:
 
 def _add_summary(book: Book, summary: Summary) -> None:
     sheet, findings = book.sheet("Summary"), summary.for_people()
-    for column, width in enumerate([10, 26, 18, 70, 40]):
+    firsts = [_first_cell(summary, finding) for finding in worst_first(summary.run.findings)]
+    findings = findings.with_columns(
+        pl.col("What is wrong").cast(pl.String).str.replace_all(_ASIDE, ""),
+        pl.Series("First in", firsts, pl.String),
+    )
+    widths = [10, 26, 18, 70, 40, 10]
+    for column, width in enumerate(widths):
         sheet.worksheet.set_column(column, column, width)
-    sheet.add_row([summary.source], {0: {"bold": True, "font_size": 14}})
+    sheet.worksheet.set_landscape()
+    sheet.worksheet.fit_to_pages(1, 0)
+    # The sender has no use for the folders that the file was kept in.
+    sheet.add_row([PurePath(summary.source).name], {0: {"bold": True, "font_size": 14}})
     sheet.add_row([summary.verdict], {0: {"bold": True}})
-    sheet.add_row([_HOW_TO_USE if findings.height else None])
+    if findings.is_empty():
+        return
+    for line in _HOW_TO_USE:
+        sheet.add_row([line])
     sheet.add_row([])
     sheet.add_row(findings.columns, dict.fromkeys(range(findings.width), HEADING))
-    wrapped: Style = {"text_wrap": True, "valign": "top"}
     for row in findings.iter_rows():
-        sheet.add_row(row, dict.fromkeys(range(findings.width), wrapped) | {0: {**wrapped, **_MARKS[row[0]]}})
+        sheet.add_wrapped(row, widths, _MARKS[row[0]])
+
+
+def _first_cell(summary: Summary, finding: Finding) -> str | None:
+    """Its address in the sheet Data."""
+    if finding.rows is None:
+        return None
+    column = list(summary.reread.source_names).index(finding.positions[0]) if finding.positions else 0
+    return f"{column_letters(column)}{finding.rows.mask(0, summary.rows).arg_true()[0] + 2}"
 
 
 def _add_data(book: Book, summary: Summary) -> None:
@@ -48,16 +73,17 @@ def _add_data(book: Book, summary: Summary) -> None:
     columns = {position: column for column, position in enumerate(rows.source_names)}
     # Errors come last, so that their mark wins in a cell that has both.
     findings = sorted(summary.run.findings, key=lambda finding: finding.severity == "error")
+    keepsakes = Keepsakes(summary.run, rows.source_names, "xlsx")
     for start, batch in rows.batches(list(columns)):
-        data = rows.with_reasons(start, batch, pl.repeat(True, batch.height, eager=True), findings, "xlsx")
+        data = rows.with_reasons(start, batch, pl.repeat(True, batch.height, eager=True), findings, keepsakes)
         if not sheet.rows:
-            sheet.add_header(data.columns)
+            sheet.add_header_of(data)
             sheet.worksheet.set_column(data.width - 1, data.width - 1, 80)
             sheet.worksheet.autofilter(0, 0, summary.rows, data.width - 1)
         marks: dict[int, dict[int, Style]] = defaultdict(dict)
         reasons: dict[tuple[int, int], list[str]] = defaultdict(list)
         for finding, cells in rows.failing(findings, start, batch):
-            for row, reason in cells.select("at", "reason").iter_rows():
+            for row, reason in cells.select("at", pl.col("reason").str.replace_all(_ASIDE, "")).iter_rows():
                 for column in [columns[position] for position in finding.positions] or [data.width - 1]:
                     marks[row][column] = _MARKS[finding.severity]
                     reasons[row, column].append(reason)

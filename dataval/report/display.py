@@ -32,6 +32,19 @@ def findings_table(findings: pl.DataFrame) -> Table:
     return as_table(findings.select(_SHOWN))
 
 
+def findings_list(findings: pl.DataFrame) -> Table:
+    """For a narrow terminal: each finding as a short paragraph."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for severity, variable, check, description, examples in findings.select(_SHOWN).iter_rows():
+        text = Text.assemble((inert(variable).plain, "bold"), f" ({check}): ", inert(description))
+        if examples:
+            text.append(f"\nExamples: {inert(examples).plain}", "dim")
+        table.add_row(Text(severity, "red" if severity == "error" else "yellow"), text)
+    return table
+
+
 def unwrapped(table: Table) -> str:
     """Each row on one line, for a log."""
     output = io.StringIO()

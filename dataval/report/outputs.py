@@ -16,7 +16,7 @@ from dataval.files import refuse_overwriting, written_whole
 from dataval.guard import guarded
 from dataval.report.rows import FAILURE_COLUMNS
 from dataval.report.summary import Result, Summary, Unreadable
-from dataval.report.tables import TABLE_FORMATS, Written, flattened, write_table
+from dataval.report.tables import TABLE_FORMATS, Written, holds_text, write_table
 from dataval.schema.checks import RESERVED_NAMES
 
 Output = Literal["report", "failures", "data", "valid", "rejected", "annotated"]
@@ -43,6 +43,8 @@ class EmptyRows:
 
     def mask(self, frame: pl.DataFrame) -> pl.Series:
         names = self.columns or [name for name in frame.columns if name not in RESERVED_NAMES]
+        if not names:
+            return pl.repeat(True, frame.height, eager=True)
         return reduce(or_ if self.how == "any" else and_, (_is_empty(frame[name]) for name in names))
 
 
@@ -61,9 +63,8 @@ def format_of(output: Output, path: Path) -> str:
 
 def save(results: Sequence[Result], output: Output, path: Path, raw_csv: bool = False) -> Written:
     kind = format_of(output, path)
-    refuse_overwriting(
-        path, (p for result in results if isinstance(result, Summary) for p in result.run.source.paths)
-    )
+    summaries = [result for result in results if isinstance(result, Summary)]
+    refuse_overwriting(path, (given for summary in summaries for given in summary.run.source.paths))
     with written_whole(path) as file:
         return write(results, output, file, kind, raw_csv)
 
@@ -77,6 +78,10 @@ def write(
     dropping: EmptyRows | None = None,
 ) -> Written:
     # These writers' libraries are slow to import, so they wait until they are needed.
+    if kind == "xlsx" and not dropping:
+        from dataval.report.sheets import refuse_too_many_rows
+
+        refuse_too_many_rows(sum(_row_count(result, output) for result in results))
     if output == "annotated" and isinstance(results[0], Summary):
         from dataval.report.annotated import write_annotated
 
@@ -100,14 +105,23 @@ def write(
 def preview(result: Summary, output: Output, dropping: EmptyRows | None) -> tuple[Written, int]:
     """What a data output would hold as CSV, and how many empty rows it would leave out."""
     written, dropped = Written(), 0
-    for frame in _own_frames(result, output, "csv"):
+    for index, frame in enumerate(_own_frames(result, output, "csv")):
         kept = frame.filter(~dropping.mask(frame)) if dropping else frame
         dropped += frame.height - kept.height
         written.rows += kept.height
-        written.guarded_cells += sum(
-            guarded(cells)[1] for cells in flattened(kept) if cells.dtype == pl.String
-        )
+        header = [] if index else [pl.Series(frame.columns, dtype=pl.String)]
+        texts = (spelled_series(cells) for cells in kept if holds_text(cells.dtype))
+        written.guarded_cells += sum(guarded(cells)[1] for cells in (*header, *texts))
     return written, dropped
+
+
+def _row_count(result: Result, output: Output) -> int:
+    if output == "report" or isinstance(result, Unreadable):
+        return result.findings.height
+    if output == "failures":
+        return sum(finding.failed_rows or 0 for finding in result.run.findings)
+    counts = {"valid": result.rows - result.rejected_rows, "rejected": result.rejected_rows}
+    return counts.get(output, result.rows)
 
 
 def _frames(results: Sequence[Result], output: Output, kind: str) -> Iterator[pl.DataFrame]:

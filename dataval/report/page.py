@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from html import escape
 
+import polars as pl
 from plotly.offline import get_plotlyjs
 
 from dataval.report import figures
@@ -36,6 +38,10 @@ def html_page(results: Sequence[Result]) -> str:
         f"Validation of {results[0].source}" if len(results) == 1 else f"Validation of {len(results)} files"
     )
     body = "\n".join(part for result in results for part in _section(result))
+    if len(results) > 1:
+        verdicts = [result.error if isinstance(result, Unreadable) else result.verdict for result in results]
+        overview = pl.DataFrame({"File": [result.source for result in results], "Verdict": verdicts})
+        body = f"<h1>{escape(title)}</h1>{html_table(overview)}{body}"
     scripts = f"<script>{get_plotlyjs()}</script><script>{_DRAW}</script>" if "data-figure=" in body else ""
     return f"{_HEAD}<title>{escape(title)}</title></head><body>{body}{scripts}</body></html>"
 
@@ -60,10 +66,13 @@ def _section(result: Result) -> Iterator[str]:
 
 
 def _figures(summary: Summary) -> Iterator[tuple[str, figures.Figure]]:
-    if overview := figures.failures_by_column(summary.run.findings):
+    # The charts use the file's own column names, as the table above them does.
+    named = [replace(f, variable=f.source_column or f.variable) for f in summary.run.findings]
+    if overview := figures.failures_by_column(named):
         yield "Failures by column", overview
-    ranges = {f.variable: f.positions[0] for f in worst_first(summary.run.findings) if f.check == "Range"}
-    for name, position in list(ranges.items())[:_MOST_HISTOGRAMS]:
+    ranges = {f.variable: f for f in worst_first(summary.run.findings) if f.check == "Range"}
+    for name, finding in list(ranges.items())[:_MOST_HISTOGRAMS]:
+        position = finding.positions[0]
         values = summary.reread.harmonizers[position].values(raw_column(summary.reread, position))["value"]
         if histogram := figures.histogram(values, summary.run.schema.columns[name]):
-            yield f"{name} and its bounds", histogram
+            yield f"{finding.source_column or name} and its bounds", histogram

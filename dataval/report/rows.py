@@ -15,7 +15,7 @@ from dataval.errors import DatavalError
 from dataval.names import column_letters, distinct
 from dataval.readers.ahead import read_ahead
 from dataval.readers.source import FILE, MISSHAPEN, ROW, cell_column
-from dataval.report import keepsakes
+from dataval.report.keepsakes import Keepsakes
 from dataval.schema.checks import RESERVED_NAMES
 
 FAILURE_COLUMNS = {
@@ -66,19 +66,20 @@ class Rows:
         )
 
     def data(self) -> Iterator[pl.DataFrame]:
-        self._refuse_partial()
+        self.refuse_partial()
         for _, batch in self.batches(list(self.output_names)):
             yield self._harmonized(batch)
 
     def valid(self) -> Iterator[pl.DataFrame]:
-        self._refuse_partial()
+        self.refuse_partial()
         for start, batch in self.batches(list(self.output_names)):
             yield self._harmonized(batch.filter(~self._is_rejected(start, batch)))
 
     def rejected(self, kind: str | None = None) -> Iterator[pl.DataFrame]:
         """`kind` is the format of the file that they are bound for."""
+        keepsakes = Keepsakes(self._run, self.source_names, kind) if kind else None
         for start, batch in self.batches(list(self.source_names)):
-            yield self.with_reasons(start, batch, self._is_rejected(start, batch), self._rejecting, kind)
+            yield self.with_reasons(start, batch, self._is_rejected(start, batch), self._rejecting, keepsakes)
 
     def failures(self, findings: Sequence[Finding]) -> Iterator[pl.DataFrame]:
         findings = [finding for finding in findings if finding.rows is not None]
@@ -132,27 +133,33 @@ class Rows:
         batch: pl.DataFrame,
         chosen: pl.Series,
         findings: Sequence[Finding],
-        kind: str | None,
+        keepsakes: Keepsakes | None,
     ) -> pl.DataFrame:
         """The chosen rows as they came, with `_row` and what these findings say of them in `_reasons`."""
         rows = batch.filter(chosen)
-        parts = [pl.DataFrame(schema={"at": pl.UInt32, "reason": pl.String})]
-        at = pl.DataFrame({"at": chosen.arg_true()})
-        if self._blockers:
-            reasons = "; ".join(f"{finding.variable}: {finding.reason}" for finding in self._blockers)
-            parts.append(at.with_columns(reason=pl.lit(reasons)))
-        for finding, cells in self.failing(findings, start, batch):
-            label = finding.source_column or (finding.variable if finding.positions else finding.check)
-            parts.append(cells.select("at", reason=f"{label}: " + pl.col("reason")))
-        by_row = pl.concat(parts).group_by("at").agg(pl.col("reason").str.join("; "))
-        why = at.join(by_row, on="at", how="left", maintain_order="left")["reason"]
-
-        own = {position: rows[cell_column(position)] for position in self.source_names}
-        if kind:
-            own, why = keepsakes.for_coming_back(self._run, self.source_names, own, why, kind)
+        parts = [pl.lit("; ".join(f"{f.variable}: {f.reason}" for f in self._blockers) or None, pl.String)]
+        for finding in findings:
+            if (
+                finding.rows is not None
+                and (fails := finding.rows.mask(start, batch.height).filter(chosen)).any()
+            ):
+                label = finding.source_column or (finding.variable if finding.positions else finding.check)
+                parts.append(pl.when(fails).then(f"{label}: " + self._reason(finding, rows, fails)))
+        joined = pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", None)
+        why = rows.with_columns(why=joined)["why"]
+        if keepsakes:
+            rows, why = keepsakes.added(rows, why)
+        named = {name: rows[cell_column(position)] for position, name in self.source_names.items()}
         origin = {"_file": rows[FILE]} if FILE in rows.columns else {}
-        named = {name: own[position] for position, name in self.source_names.items()}
         return pl.DataFrame(named | origin | {"_row": rows[ROW], "_reasons": why})
+
+    def _reason(self, finding: Finding, rows: pl.DataFrame, fails: pl.Series) -> pl.Expr:
+        """What the finding says of each row that `fails`."""
+        if not finding.is_failed_cast:
+            return pl.lit(finding.reason) if finding.positions else pl.col(MISSHAPEN)
+        position = finding.positions[0]
+        problems = self.harmonizers[position].apply(rows[cell_column(position)].filter(fails))["problem"]
+        return pl.lit(problems.clear(rows.height).scatter(fails.arg_true(), problems))
 
     @cached_property
     def output_names(self) -> dict[int, str]:
@@ -162,7 +169,7 @@ class Rows:
         }
         return named if self._run.schema.extra_columns == "drop" else named | self._run.extras
 
-    def _refuse_partial(self) -> None:
+    def refuse_partial(self) -> None:
         if self._run.tallies and not self._run.is_complete:
             raise DatavalError(
                 "Checking stopped early, so not every row is known to be valid. Run without `fail_fast`."

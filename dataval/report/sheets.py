@@ -1,7 +1,9 @@
 """Writing workbooks in which every cell holds exactly its value, and never a formula."""
 
 import math
+import re
 import tempfile
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
@@ -11,7 +13,7 @@ from typing import Any, BinaryIO
 import polars as pl
 import xlsxwriter
 
-from dataval.cells import MIXED, is_castable, spelled_series
+from dataval.cells import MIXED, is_castable, on_calendar, spelled_series
 from dataval.errors import WriteError
 from dataval.names import column_letters
 from dataval.progress import advance
@@ -22,7 +24,10 @@ MOST_CHARACTERS = 32_767
 
 Style = Mapping[str, Any]
 HEADING: Style = {"bold": True, "bg_color": "#E8EEF2", "bottom": 1}
+_WRAPPED: Style = {"text_wrap": True, "valign": "top"}
 _USE_ANOTHER = "Write CSV or Parquet instead."
+_FINER_THAN_A_CELL = re.compile(r":[0-9]{2}(\.[0-9]{4}|[.0-9]*[-+Z])")
+"""A time with a zone, or with less than milliseconds."""
 _NUMBER_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", str: "@"}
 
 
@@ -59,16 +64,33 @@ class Sheet:
         self.book, self.worksheet, self.rows = book, worksheet, 0
         self._plain = {kind: book.format({"num_format": code}) for kind, code in _NUMBER_FORMATS.items()}
 
-    def add_header(self, names: Sequence[str], widths: Iterable[int] | None = None) -> None:
+    def add_header(self, names: Sequence[str], widths: Iterable[int]) -> None:
         if len(names) > MOST_COLUMNS:
             raise WriteError(f"A sheet holds {MOST_COLUMNS:,} columns, not {len(names):,}. {_USE_ANOTHER}")
-        for column, width in enumerate(widths or (min(max(len(name) + 3, 12), 40) for name in names)):
+        for column, width in enumerate(widths):
             self.worksheet.set_column(column, column, width)
         self.add_row(names, dict.fromkeys(range(len(names)), HEADING))
         self.worksheet.freeze_panes(self.rows, 0)
 
+    def add_header_of(self, frame: pl.DataFrame) -> None:
+        self.add_header(frame.columns, widths := _column_widths(frame))
+        for column, dtype in enumerate(frame.dtypes):
+            if dtype == pl.String:  # So that 02134 keeps its zero when it is typed into an empty cell.
+                self.worksheet.set_column(column, column, widths[column], self._plain[str])
+        self.worksheet.ignore_errors({"number_stored_as_text": f"A1:XFD{MOST_ROWS}"})
+
+    def add_wrapped(
+        self, texts: Sequence[str | None], widths: Sequence[int], first: Style | None = None
+    ) -> None:
+        # Not every spreadsheet program makes a row as high as its wrapped text.
+        lines = max(
+            len(textwrap.wrap(text or "", width * 9 // 10)) for text, width in zip(texts, widths, strict=True)
+        )
+        self.worksheet.set_row(self.rows, min(15 * max(lines, 1) + 3, 409))
+        self.add_row(texts, dict.fromkeys(range(len(texts)), _WRAPPED) | {0: {**_WRAPPED, **(first or {})}})
+
     def add_row(self, values: Sequence[Any], styles: Mapping[int, Style] | None = None) -> None:
-        refuse_too_many_rows(self.rows + 1)
+        refuse_too_many_rows(self.rows)
         row, worksheet = self.rows, self.worksheet
         for column, given in enumerate(values):
             value = _storable(given)
@@ -100,8 +122,15 @@ class Sheet:
 
 
 def refuse_too_many_rows(rows: int) -> None:
-    if rows > MOST_ROWS:
+    """`rows` are those below the header."""
+    if rows >= MOST_ROWS:
         raise WriteError(f"A sheet holds {MOST_ROWS:,} rows, and this table has more. {_USE_ANOTHER}")
+
+
+def _column_widths(frame: pl.DataFrame) -> list[int]:
+    """Wide enough for the first rows: a date or number that does not fit is shown as ####."""
+    texts = ([cells.name, *spelled_series(cells).drop_nulls()] for cells in frame.head(200))
+    return [min(max(*map(len, column), 8) + 4, 60) for column in texts]
 
 
 def sheet_rows(frame: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
@@ -115,9 +144,14 @@ def _values(column: pl.Series) -> list[Any]:
         return [cell and (_native(cell["text"]) if cell["native"] else cell["text"]) for cell in column]
     if dtype == pl.Float32:
         return spelled_series(column).cast(pl.Float64).to_list()
+    if (
+        isinstance(dtype, pl.Date | pl.Datetime)
+        and not pl.select(on_calendar(pl.lit(column), dtype).all()).item()
+    ):
+        return spelled_series(column).to_list()
     if isinstance(dtype, pl.Datetime | pl.Time):
         zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone
-        if zoned or (column.dt.nanosecond() % 1_000_000).any():
+        if zoned or (column.dt.nanosecond() % 1_000_000 != 0).any():
             return spelled_series(column).to_list()
     return (column if is_castable(dtype) else spelled_series(column)).to_list()
 
@@ -125,6 +159,8 @@ def _values(column: pl.Series) -> list[Any]:
 def _native(text: str) -> Any:
     if text.upper() in ("TRUE", "FALSE"):
         return text.upper() == "TRUE"
+    if _FINER_THAN_A_CELL.search(text):
+        return text
     for read in (Decimal, date.fromisoformat, datetime.fromisoformat, time.fromisoformat):
         try:
             return read(text)

@@ -72,7 +72,7 @@ class Summary:
     def for_people(self) -> pl.DataFrame:
         """The findings, worst first, under the file's own column names."""
         lines = [
-            (f.severity, f.source_column or f.variable, f.check, f.description.replace("`", ""), f.examples)
+            (f.severity, f.source_column or f.variable, f.check, f.description, f.examples)
             for f in worst_first(self.run.findings)
         ]
         return pl.DataFrame(

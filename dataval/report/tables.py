@@ -9,7 +9,7 @@ from typing import BinaryIO
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from dataval.cells import MIXED, is_castable, is_text, spelled_series
+from dataval.cells import MIXED, is_castable, is_text, on_calendar, spelled_series
 from dataval.errors import WriteError
 from dataval.guard import guarded
 from dataval.phrases import first_line
@@ -32,8 +32,10 @@ def write_table(frames: Iterable[pl.DataFrame], file: BinaryIO, kind: str, raw_c
 
     def counted() -> Iterator[pl.DataFrame]:
         for frame in frames:
-            written.rows += frame.height
-            yield frame
+            # Without a column, there is nothing to write of a row.
+            rows = frame if frame.width else pl.DataFrame()
+            written.rows += rows.height
+            yield rows
 
     writers: dict[str, Callable[[], None]] = {
         "csv": lambda: _write_csv(counted(), file, None if raw_csv else written),
@@ -54,12 +56,17 @@ def flattened(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def holds_text(dtype: pl.DataType) -> bool:
+    """Whether a CSV file gets text for such a column, which may need the guard."""
+    return is_text(dtype) or dtype == MIXED or not is_castable(dtype)
+
+
 def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written | None) -> None:
     def cells(column: pl.Series) -> pl.Series:
-        holds_text = is_text(column.dtype) or column.dtype == MIXED or not is_castable(column.dtype)
-        if holds_text or isinstance(column.dtype, pl.Datetime | pl.Time):
+        is_words = holds_text(column.dtype)
+        if is_words or isinstance(column.dtype, pl.Datetime | pl.Time) or _has_endless_dates(column):
             column = spelled_series(column).alias(column.name)
-        if holds_text and guarding:
+        if is_words and guarding:
             column, count = guarded(column)
             guarding.guarded_cells += count
         return column
@@ -71,7 +78,12 @@ def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written
             header = pl.DataFrame([[name] for name in cells(pl.Series(frame.columns, dtype=pl.String))])
             # Without the byte order mark, Excel garbles accents.
             header.write_csv(file, include_header=False, include_bom=True)
-        frame.write_csv(file, include_header=False)
+        # Most readers would skip a line with nothing on it.
+        frame.write_csv(file, include_header=False, null_value='""' if frame.width == 1 else "")
+
+
+def _has_endless_dates(column: pl.Series) -> bool:
+    return column.dtype == pl.Date and not pl.select(on_calendar(pl.lit(column), column.dtype).all()).item()
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
@@ -100,6 +112,6 @@ def _write_sheet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         sheet = book.sheet("Data")
         for frame in frames:
             if not sheet.rows:
-                sheet.add_header(frame.columns)
+                sheet.add_header_of(frame)
             for row in sheet_rows(frame):
                 sheet.add_row(row)

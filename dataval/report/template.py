@@ -26,11 +26,11 @@ def write_template(schema: Schema, file: BinaryIO) -> None:
     marker = RESERVED_NAMES if read.sheet or read.header_row is not None or read.footer_rows else ()
     with new_book(file) as book:
         sheet = book.sheet("Data")
-        sheet.add_header([*schema.columns, *marker])
+        sheet.add_header([*schema.columns, *marker], ())
         lists = [choices for column in schema.columns.values() if (choices := _choices(column))]
         for index, (name, column) in enumerate(schema.columns.items()):
             look = book.format({"num_format": _NUMBER_FORMATS.get(column.type, "General")})
-            sheet.worksheet.set_column(index, index, min(max(len(name) + 3, 14), 40), look)
+            sheet.worksheet.set_column(index, index, min(max(len(name) + 3, 18), 40), look)
             sheet.worksheet.write_comment(0, index, _described(column)[:2000], {"x_scale": 2, "y_scale": 1.5})
             prompt = {"input_title": clipped(name, 32), "input_message": clipped(_described(column), 250)}
             sheet.worksheet.data_validation(
@@ -96,10 +96,12 @@ def _expected(column: Column) -> str:
 
 def _add_guide(book: Book, schema: Schema) -> None:
     sheet = book.sheet("Guide")
-    sheet.add_header(["Column", "What it holds", "What is expected"], [28, 60, 70])
-    wrapped = {"text_wrap": True, "valign": "top"}
+    sheet.worksheet.set_landscape()
+    sheet.worksheet.fit_to_pages(1, 0)
+    widths = [28, 60, 70]
+    sheet.add_header(["Column", "What it holds", "What is expected"], widths)
     for name, column in schema.columns.items():
-        sheet.add_row([name, column.description, _expected(column)], dict.fromkeys(range(3), wrapped))
+        sheet.add_wrapped([name, column.description, _expected(column)], widths)
 
 
 def _add_lists(book: Book, lists: list[tuple[Any, ...]]) -> None:
