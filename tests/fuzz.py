@@ -64,6 +64,17 @@ VALUES = [
 ]
 TYPES = ["string", "integer", "float", "decimal", "boolean", "date", "datetime", "time"]
 DATE_FORMATS = ["excel", "%d/%m/%y", "%+", "%s", "%Y%m%d", "%b %d, %Y %I:%M %p"]
+EXPRESSIONS = [
+    "id * share / 2 BETWEEN 0 AND 10 OR name IS NULL",
+    "joined + INTERVAL '3 days' > DATE '2024-01-31' AND EXTRACT(YEAR FROM joined) IN (1999, 2024)",
+    "CASE WHEN name ILIKE 'z%' THEN ROUND(share, 1) ELSE COALESCE(id % 2, 0) END >= -1",
+    "REGEXP_LIKE(SUBSTRING(name || 'x', 1, 3), '^[a-z]+$') IS DISTINCT FROM (CURRENT_DATE - joined < 9)",
+    "POWER(ABS(id), SQRT(share)) <> GREATEST(LENGTH(LEFT(name, 2)), NULLIF(id, 1), 1e3)",
+]
+SQL_TOKENS = [
+    *(" id ", " name ", " joined ", " share ", " NULL ", " NOT ", " TRUE ", "''", " -1 ", "::", " -- "),
+    *("(SELECT 1)", " FROM read_csv('x') ", " OVER () ", "SUM(", "CAST(", " AS ", " IN ()", " ESCAPE 'x'"),
+]
 TOKENS = [
     *"\"',;\t\r\n\0 .-+:%$#&*!{}[]()<>/\\09eTZé−１",
     "\ufeff",
@@ -133,10 +144,18 @@ def fuzz_schemas(chance: random.Random) -> None:
     check(TABLE.write_csv().encode(), mutated(SCHEMA, TOKENS + TYPES, chance))
 
 
+def fuzz_expressions(chance: random.Random) -> None:
+    words = chance.choice(EXPRESSIONS).split()
+    words[chance.randrange(len(words))] = chance.choice(SQL_TOKENS + words)
+    text = " ".join(words) if chance.random() < 0.5 else mutated(" ".join(words), TOKENS + SQL_TOKENS, chance)
+    check(TABLE.write_csv().encode(), f"{SCHEMA}rules: {json.dumps([{'name': 'rule', 'check': text}])}")
+
+
 TARGETS: dict[str, Callable[[random.Random], None]] = {
     "readers": fuzz_readers,
     "values": fuzz_values,
     "schemas": fuzz_schemas,
+    "expressions": fuzz_expressions,
 }
 
 

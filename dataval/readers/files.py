@@ -12,6 +12,9 @@ from typing import BinaryIO
 from dataval.errors import ReadError
 
 MOST_UNPACKED_BYTES = 16 * 2**30
+MOST_GROWTH = 300
+"""Real tables shrink 5 to 50 times. Below `_HARMLESS_BYTES`, any growth is accepted."""
+_HARMLESS_BYTES = 2**28
 
 
 class File:
@@ -58,10 +61,10 @@ class File:
             try:
                 while chunk := source.read(2**20):
                     target.write(chunk)
-                    if target.tell() > MOST_UNPACKED_BYTES:
-                        raise self.error(
-                            f"it unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Unpack it first."
-                        )
+                    allowed = max(_HARMLESS_BYTES, MOST_GROWTH * packed.tell())
+                    if target.tell() > min(allowed, MOST_UNPACKED_BYTES):
+                        limits = f"{MOST_UNPACKED_BYTES >> 30} GB or {MOST_GROWTH} times its size"
+                        raise self.error(f"it unpacks to over {limits}. Unpack it first.")
             except (EOFError, zlib.error, gzip.BadGzipFile):
                 raise self.error("this gzip file is truncated or damaged. Fetch it again.") from None
         unpacked = File(self.name, path)

@@ -107,7 +107,7 @@ def test_an_expression_means_what_it_looks_like(check, failing):
         ("CAST(s AS INT) = 1", "Give the column its type"),
         ("REGEXP_LIKE(s, '(?=a)')", "look-around"),
         ("s = 'open", "never closed"),
-        ("(" * 500 + "a > 1" + ")" * 500, "cannot be read"),
+        ("(" * 500 + "a > 1" + ")" * 500, "nested more than 30"),
         (" OR ".join(["a = 1"] * 1000), "Split it"),
     ],
 )

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection
+from itertools import accumulate
 
 import sqlglot
 from sqlglot import exp
@@ -10,6 +11,8 @@ from sqlglot import exp
 from dataval.phrases import clipped, did_you_mean
 
 MOST_CHARACTERS = 10_000
+MOST_DEPTH = 30
+_DEPTH_STEPS = {sqlglot.TokenType.L_PAREN: 1, sqlglot.TokenType.R_PAREN: -1}
 _PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 
 # sqlglot logs what it cannot parse. Here that is an error with a message of its own.
@@ -25,7 +28,8 @@ def parse(text: str) -> exp.Expr:
         raise ExpressionError(f"is longer than {MOST_CHARACTERS:,} characters. Split it into several rules.")
     try:
         tokens = sqlglot.tokenize(text)
-        trees = sqlglot.parse(text)
+        depth = max(accumulate(_DEPTH_STEPS.get(token.token_type, 0) for token in tokens), default=0)
+        trees = sqlglot.parse(text) if depth <= MOST_DEPTH else []
     except sqlglot.TokenError:
         raise ExpressionError("has a quote that is never closed. Close it.") from None
     except sqlglot.ParseError as error:
@@ -34,6 +38,8 @@ def parse(text: str) -> exp.Expr:
         raise ExpressionError(f"cannot be read{where}. {advice}") from None
     except Exception as error:  # Besides deep nesting, odd calls can crash sqlglot's function builders.
         raise ExpressionError("cannot be read. Write it more simply.") from error
+    if depth > MOST_DEPTH:
+        raise ExpressionError(f"is nested more than {MOST_DEPTH} brackets deep. Split it into several rules.")
     if any(token.comments for token in tokens):
         raise ExpressionError("has a comment (-- or /*), which hides what follows. Remove it.")
     if len(trees) != 1 or trees[0] is None:
