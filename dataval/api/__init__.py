@@ -1,6 +1,6 @@
 """The functions that `dataval` exports."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
@@ -9,10 +9,12 @@ import polars as pl
 from dataval.api.report import Report, StrPath
 from dataval.comparing.comparison import Comparison
 from dataval.engine.run import Options, Run
+from dataval.errors import ReadError
 from dataval.files import written_whole
 from dataval.progress import Progress, reporting
-from dataval.readers import Readable, open_source
+from dataval.readers import Readable, input_paths, open_source
 from dataval.readers.header import Expected
+from dataval.readers.replay import Replay
 from dataval.references import Tables
 from dataval.rules.custom import custom_rules
 from dataval.schema.load import load_schema
@@ -49,16 +51,16 @@ def validate(
         record: Add the run to the history of the default workspace, or of the one in this folder.
         progress: Told the number of rows read after each batch. It may raise to cancel.
     """
-    loaded = _loaded(schema)
+    loaded, named = _loaded(schema), tables if isinstance(tables, Tables) else Tables(tables or {})
     options = Options(
         convert=convert,
-        read_keys=(tables if isinstance(tables, Tables) else Tables(tables or {})).keys,
+        read_keys=named.keys,
         more_rules=custom_rules(rules or {}, loaded.types),
         fail_fast=fail_fast,
         executor=executor,
     )
     with reporting(progress):
-        report = _report(source, loaded, options)
+        report = _report(source, loaded, options, schema, *named.given.values())
     if record:
         _record(report, Workspace.default() if record is True else Workspace(Path(record)))
     return report
@@ -66,12 +68,15 @@ def validate(
 
 def harmonize(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
     """Rename, clean and cast, without applying rules."""
-    return _report(source, _loaded(schema), Options("casts", convert))
+    return _report(source, _loaded(schema), Options("casts", convert), schema)
 
 
 def check_columns(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
     """Check names and types, without scanning rows."""
-    return _report(source, _loaded(schema), Options("columns", convert))
+    if isinstance(source, Iterator) and not hasattr(source, "schema") and not hasattr(source, "read"):
+        # A later `validate` would pass without ever seeing the batch that was taken here.
+        raise ReadError("Cannot see an iterator's columns without using up a batch. Use `validate`.")
+    return _report(source, _loaded(schema), Options("columns", convert), schema)
 
 
 def compare(
@@ -113,8 +118,11 @@ def _loaded(schema: SchemaOrPath) -> Schema:
     return schema if isinstance(schema, Schema) else load_schema(schema)
 
 
-def _report(source: Readable, schema: Schema, options: Options) -> Report:
-    report = Report(Run(open_source(source, Expected.of(schema)), schema, options))
+def _report(source: Readable, schema: Schema, options: Options, *other_inputs: Readable) -> Report:
+    opened = open_source(source, Expected.of(schema))
+    report = Report(Run(opened, schema, options), input_paths(other_inputs))
+    if isinstance(opened, Replay) and opened is not source and not report.run.is_complete:
+        opened.let_go()
     log_run(report, schema.history_name)
     return report
 

@@ -11,6 +11,7 @@ from dataval.cli.sources import From, Query, sources
 from dataval.cli.terminal import HAS_ERRORS, PASSED, note, say, show_table, showing_progress
 from dataval.files import refuse_overwriting, written_whole
 from dataval.phrases import counted
+from dataval.readers import input_paths
 from dataval.report.display import as_table
 from dataval.report.outputs import format_of
 from dataval.report.tables import write_table
@@ -39,7 +40,7 @@ def compare(
         raise typer.BadParameter("needs --key, to tell which rows belong together", param_hint="--changes")
     kind = format_of("failures", changes) if changes else ""
     if changes:
-        refuse_overwriting(changes, [Path(old), Path(new)])
+        refuse_overwriting(changes, input_paths([old, new, schema]))
     with showing_progress("Comparing"):
         before, after = sources([old, new], from_, query)
         comparison = api.compare(before, after, schema, key=key or (), tolerance=tolerance, min_size=min_size)

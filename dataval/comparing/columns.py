@@ -36,6 +36,7 @@ def column_differences(pair: Pair, tolerance: float) -> Iterator[Difference]:
     old, new = pair.old.values.drop_nulls(), pair.new.values.drop_nulls()
     found = [*_empties(pair.old, pair.new), *_unread(pair.old, pair.new)]
     if len(old) and len(new):
+        found += _units(pair)
         found += _ordered(old.sort(), new.sort(), tolerance) if is_ordered(old) else _categories(old, new)
     yield from (Difference(pair.name, *difference) for difference in found)
 
@@ -67,6 +68,19 @@ def _unread(old: Cells, new: Cells) -> Found:
         yield "Cast", f"{text}: {_examples(after if len(after) else before)}.", size
 
 
+def _units(pair: Pair) -> Found:
+    sides = pair.old.evidence, pair.new.evidence
+    before, after = (
+        sorted(word.removeprefix("currency:") for word in side if word.startswith("currency:"))
+        for side in sides
+    )
+    if before and after and before != after:
+        yield "Currency", f"The currency went from {listed(before)} to {listed(after)}.", 0.9
+    had, has = ("zoned" in side for side in sides)
+    if had != has and pair.old.values.dtype == pl.Datetime and not pair.type_change:
+        yield "Type", f"Only the {'old' if had else 'new'} times have a time zone.", 0.9
+
+
 def _ordered(old: pl.Series, new: pl.Series, tolerance: float) -> Found:
     """Both come sorted."""
     if old.equals(new):
@@ -78,7 +92,8 @@ def _ordered(old: pl.Series, new: pl.Series, tolerance: float) -> Found:
         np.mean(after > before[-1]) + np.mean(before > after[-1]),
     ]
     for word, index, share in zip(("lowest", "highest"), (0, -1), beyond, strict=True):
-        if old[index] != new[index] and (not slack or exceeds(before[index], after[index], slack)):
+        is_same = old[[index]].equals(new[[index]])
+        if not is_same and (not slack or exceeds(before[index], after[index], slack)):
             ends = [spelled_series(side[[index]]).item() for side in (old, new)]
             yield "Extreme", f"The {word} value went from {ends[0]} to {ends[1]}.", float(share)
 
@@ -98,13 +113,7 @@ def _ordered(old: pl.Series, new: pl.Series, tolerance: float) -> Found:
 
     up, down = lead(before, after), lead(after, before)
     if (shift := max(up, down)) > 1e-12:
-        way = (
-            ("higher" if up > down else "lower")
-            if old.dtype.is_numeric()
-            else "later"
-            if up > down
-            else "earlier"
-        )
+        way = (("lower", "higher") if old.dtype.is_numeric() else ("earlier", "later"))[up > down]
         yield "Distribution", f"The values have shifted: at least {percent(shift)} of them are {way}.", shift
 
 

@@ -48,7 +48,7 @@ class Comparison:
             found += keyed_differences(self.changes, max(self.old_rows, self.new_rows))
         else:
             found += unkeyed_differences(list(self._pairs.values()), tolerance)
-        ranked = sorted((d for d in found if d.size >= min_size), key=lambda difference: -difference.size)
+        ranked = sorted((d for d in found if not d.size < min_size), key=lambda difference: -difference.size)
         self.differences = pl.DataFrame(map(astuple, ranked), _COLUMNS, orient="row")
         """Largest first: `variable`, `aspect`, `description`, and a `size` from 0 to 1."""
         self.same = not ranked
@@ -128,11 +128,8 @@ class Comparison:
     def _table_differences(self, old: Side, new: Side) -> Iterator[Difference]:
         shared = shared_names(old, new)
         for name in old.positions:
-            yield from (
-                [Difference(name, "Column Lost", "Only the old source has this column.", 1)]
-                if name not in shared
-                else []
-            )
+            if name not in shared:
+                yield Difference(name, "Column Lost", "Only the old source has this column.", 1)
         for name in new.positions:
             if name not in shared.values():
                 yield Difference(name, "Column Gained", "Only the new source has this column.", 0.95)

@@ -52,18 +52,37 @@ def keyed_differences(changes: pl.DataFrame, rows: int) -> Iterator[Difference]:
 
 def unkeyed_differences(pairs: Sequence[Pair], tolerance: float) -> Iterator[Difference]:
     """Columns can each be the same while their values have changed rows."""
-    exact = [pair for pair in pairs if not (tolerance and pair.old.values.dtype.is_numeric())]
-    if not exact:
-        return
-    sides = [_frame([getattr(pair, side) for pair in exact]) for side in ("old", "new")]
-    signed = pl.concat(
-        [rows.with_columns(sign=pl.lit(sign)) for rows, sign in zip(sides, (-1, 1), strict=True)]
-    )
-    balance = signed.group_by(sides[0].columns).agg(pl.col("sign").sum())["sign"]
-    gone, come = -int(balance.filter(balance < 0).sum()), int(balance.filter(balance > 0).sum())
+    near = [pair for pair in pairs if _is_lenient(pair.old.values.dtype, tolerance)]
+    exact = [pair for pair in pairs if not _is_lenient(pair.old.values.dtype, tolerance)]
+    old, new = (_frame([getattr(pair, side) for pair in exact]) for side in ("old", "new"))
+    gone, come = _unmatched(old, new) if exact else (0, 0)
     if gone and come:
         text = f"{gone:,} old and {come:,} new rows have no exact match. A key would say which."
-        yield Difference(TABLE, "Rows", text, 0.1 * (gone + come) / signed.height)
+        yield Difference(TABLE, "Rows", text, 0.1 * (gone + come) / (old.height + new.height))
+    for pair in near if not gone and not come else ():
+        rows = len(pair.old.values)
+        if rows == len(pair.new.values):
+            differs = _differs(_in_order(pair.old, old), _in_order(pair.new, new), tolerance)
+            if count := int(differs.sum()):
+                text = f"No match within the tolerance for {counted(count, 'row')}. A key would say which."
+                yield Difference(pair.name, "Rows", text, 0.1 * count / rows)
+
+
+def _is_lenient(dtype: pl.DataType, tolerance: float) -> bool:
+    return tolerance >= 1 if dtype.is_integer() else tolerance > 0 and dtype.is_numeric()
+
+
+def _unmatched(old: pl.DataFrame, new: pl.DataFrame) -> tuple[int, int]:
+    signed = pl.concat([old.with_columns(sign=pl.lit(-1)), new.with_columns(sign=pl.lit(1))])
+    balance = signed.group_by(old.columns).agg(pl.col("sign").sum())["sign"]
+    return -int(balance.filter(balance < 0).sum()), int(balance.filter(balance > 0).sum())
+
+
+def _in_order(cells: Cells, rest: pl.DataFrame) -> Cells:
+    """Among rows that are otherwise alike, pairing by rank gives the closest match there is."""
+    rows = pl.DataFrame([*rest.get_columns(), cells.unread.alias("unread"), cells.values.alias("value")])
+    rows = rows.sort(rows.columns)
+    return Cells(rows["value"], rows["unread"])
 
 
 def _frame(columns: Sequence[Cells]) -> pl.DataFrame:

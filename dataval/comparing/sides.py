@@ -1,21 +1,23 @@
 """Read two sources, and give the columns that they share one name and one type."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from dataval.cells import is_castable, spelled_series
+from dataval.engine.examiner import evidence_in
 from dataval.engine.harmonizer import Harmonizer
 from dataval.engine.headers import match_headers
 from dataval.engine.profile import has_codes
 from dataval.errors import ReadError
 from dataval.guessing import firm_type, guess_type, own_type, settled_cells
 from dataval.names import distinct, loose
-from dataval.parsing import NUMBERS, ColumnType
+from dataval.parsing import NUMBERS, ColumnType, evidence_of_dtype
 from dataval.progress import advance
 from dataval.readers import Readable, open_source
 from dataval.readers.header import Expected
+from dataval.readers.native import MORE_THAN_A_FLOAT
 from dataval.readers.source import MISSHAPEN, cell_column
 from dataval.schema.model import Column, ReadOptions, Schema
 
@@ -29,6 +31,8 @@ class Cells:
     values: pl.Series
     unread: pl.Series
     """The text of each cell that failed its cast."""
+    evidence: frozenset[str] = frozenset()
+    """What the cast took off the values, such as a currency sign or a time zone."""
 
     @property
     def shown(self) -> pl.Series:
@@ -77,6 +81,7 @@ class Side:
         return Cells(
             cells["value"],
             cells.select(pl.when(pl.col("problem").is_not_null()).then(spelled_series(raw))).to_series(),
+            frozenset(evidence_in(cells) | evidence_of_dtype(raw.dtype)),
         )
 
     def type_words(self, name: str) -> str | None:
@@ -104,7 +109,8 @@ def pairs(old: Side, new: Side, schema: Schema | None) -> Iterator[Pair]:
         # The first type that reads both sides wholly. Failing that, text loses nothing.
         for column_type in options:
             cells = [side.cells(own, column.model_copy(update={"type": column_type})) for side, own in sides]
-            if not any(side.unread.count() for side in cells):
+            drops_zone = column_type == "date" and any("zoned" in side.evidence for side in cells)
+            if not drops_zone and not any(side.unread.count() for side in cells):
                 break
         before, after = (side.type_words(own) for side, own in sides)
         yield Pair(
@@ -114,7 +120,8 @@ def pairs(old: Side, new: Side, schema: Schema | None) -> Iterator[Pair]:
 
 def _likely_types(sides: tuple[tuple[Side, str], ...]) -> list[ColumnType]:
     firm = [found for side, name in sides if (found := firm_type(side.source, side.positions[name]))]
-    if firm and set(firm) == {"string"}:
+    declared = [side.source.typed and side.source.declared_type(side.positions[name]) for side, name in sides]
+    if set(firm) == {"string"} or declared == [pl.String, pl.String]:
         return ["string"]
     guesses = [
         guess_type(
@@ -128,6 +135,8 @@ def _likely_types(sides: tuple[tuple[Side, str], ...]) -> list[ColumnType]:
     if not firm and any(has_codes(side.column(name)) for side, name in sides):
         types = [column_type for column_type in types if column_type not in NUMBERS]
     types += ["float"] if "integer" in types else ["datetime"] if "date" in types else []
+    if not firm and any(spelled_series(s.column(n)).str.contains(MORE_THAN_A_FLOAT).any() for s, n in sides):
+        types = ["decimal" if column_type == "float" else column_type for column_type in types]
     return [*dict.fromkeys(t for t in types if t != "string"), "string"]
 
 
@@ -144,4 +153,4 @@ def _same_dtype(old: Cells, new: Cells) -> tuple[Cells, Cells]:
         values = [side.values.cast(dtype) for side in (old, new)]
     except pl.exceptions.PolarsError:
         values = [spelled_series(side.values) for side in (old, new)]
-    return Cells(values[0], old.unread), Cells(values[1], new.unread)
+    return replace(old, values=values[0]), replace(new, values=values[1])

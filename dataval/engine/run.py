@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from dataval.engine.columns import ColumnRun
@@ -61,7 +61,7 @@ class Run:
         names = distinct(map(source.label, positions), taken=schema.columns)
         self.extras = dict(zip(positions, names, strict=True))
         """The source's other columns, and their names in outputs."""
-        self.findings = list(self._findings())
+        self.findings = [f if f.is_final or self.is_complete else _provisional(f) for f in self._findings()]
         self.changes = list(self._changes())
 
     @property
@@ -135,6 +135,12 @@ class Run:
         return (
             Subject(name, self.source.label(position), (position,)) for position, name in self.extras.items()
         )
+
+
+def _provisional(finding: Finding) -> Finding:
+    description = f"{finding.description.removesuffix('.')}. The rows not read may settle this"
+    rejects = finding.rejects and finding.check != "Ambiguous"
+    return replace(finding, description=description, severity="warning", rejects=rejects)
 
 
 def _rows(tallies: Tallies | None) -> int:

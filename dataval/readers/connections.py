@@ -29,6 +29,8 @@ _AS_TEXT = (
     "jsonb",
     "uuid",
 )
+_AT_IN_PASSWORD = re.compile(r"://[^:/]*:[^@]*@.*@|password=[^&]*@", re.IGNORECASE)
+"""The rest of such a password would be taken for the host, and shown."""
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _READING_PRAGMAS = ("table_info", "table_xinfo", "read_uncommitted")
 
@@ -43,10 +45,8 @@ class Connections:
         self.dialect = self._url.get_backend_name()
         if self.dialect not in ("sqlite", "postgresql"):
             raise ReadError(f"Only SQLite and PostgreSQL can be opened read-only. {_EXAMPLES}")
-        if "@" in f"{self._url.host}{self._url.database}" and self.dialect != "sqlite":
-            raise ReadError(
-                "Cannot read the database's URL. Write an @ in a password as %40, and a / as %2F."
-            )
+        if self.dialect != "sqlite" and _AT_IN_PASSWORD.search(url):
+            raise ReadError("Cannot read the database's URL. Write an @ in a password as %40.")
         self.path = Path(self._url.database or "").absolute() if self.dialect == "sqlite" else None
         self.name = self.path.name if self.path else self._url.database or "PostgreSQL"
 

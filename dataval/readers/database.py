@@ -26,4 +26,4 @@ class Database:
 
 
 def is_url(name: str) -> bool:
-    return re.match(r"[A-Za-z][\w+]+://", name) is not None
+    return re.match(r"[A-Za-z][\w+:]+://", name) is not None

@@ -19,11 +19,11 @@ Opener = Callable[[str], Source]
 
 _NOT_DATA = (".", "_", "~$")
 """Hidden files, markers such as _SUCCESS, and Excel's locks."""
-_NOT_TABLES = (".yaml", ".yml", ".md", ".crc", ".ini")
+_NOT_TABLES = (".yaml", ".yml", ".md", ".crc", ".ini", "thumbs.db")
 
 
 def files_of(name: str) -> list[str]:
-    """The files in a folder or under a pattern, in order of name. None for the name of one file."""
+    """The files in a folder or under a pattern, in order of name. Empty for the name of one file."""
     path = Path(name)
     try:
         is_folder = path.is_dir()
@@ -31,23 +31,28 @@ def files_of(name: str) -> list[str]:
             return []
     except (OSError, ValueError):
         return []
-    matches = path.rglob("*") if is_folder else map(Path, glob.glob(name, recursive=True))  # noqa: PTH207
-    files = sorted(
-        str(file)
-        for file in matches
-        if file.is_file()
-        and not any(
-            part.startswith(_NOT_DATA)
-            for part in (file.relative_to(path).parts if is_folder else [file.name])
-        )
-        and file.suffix.lower() not in _NOT_TABLES
-        and file.name != "Thumbs.db"
-    )
+    matches = [path] if is_folder else map(Path, filter(_is_data, glob.glob(name, recursive=True)))  # noqa: PTH207
+    files = sorted({str(file) for match in matches for file in _files_under(match)})
     if not files:
         raise ReadError(
             f"Cannot read {name}: {'this folder holds no files' if is_folder else 'no file has such a name'}."
         )
     return files
+
+
+def _is_data(name: str | Path) -> bool:
+    path = Path(name)
+    return not path.name.startswith(_NOT_DATA) and not path.name.lower().endswith(_NOT_TABLES)
+
+
+def _files_under(path: Path) -> list[Path]:
+    """Unlike `rglob`, this passes over neither a linked folder nor one that cannot be read."""
+    try:
+        if not path.is_dir():
+            return [path]
+        return [file for child in filter(_is_data, path.iterdir()) for file in _files_under(child)]
+    except OSError as error:
+        raise ReadError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 @dataclass(frozen=True)
@@ -105,8 +110,8 @@ class Folder(Source):
 
     def partitions(self) -> Sequence[Callable[[], Source]]:
         return [
-            partial(_opened, self._open_file, fit, str(path))
-            for fit, path in zip(self._fits, self.paths, strict=True)
+            partial(_opened, self._open_file, fit, str(path), (member.header, member.dtypes))
+            for fit, path, member in zip(self._fits, self.paths, self._members, strict=True)
         ]
 
     def take_notes(self, parts: Sequence[Notes]) -> None:
@@ -149,8 +154,11 @@ class _Member(Wrapped):
         return pl.when(cells.is_not_null()).then(mixed)
 
 
-def _opened(open_file: Opener, fit: _Fit, absolute: str) -> Source:
-    return _Member(open_file(absolute), fit)
+def _opened(open_file: Opener, fit: _Fit, absolute: str, columns: object) -> Source:
+    source = open_file(absolute)
+    if (source.header, source.dtypes) != columns:
+        raise ReadError(f"Cannot read {fit.path}: it changed after checking began. Check it again.")
+    return _Member(source, fit)
 
 
 def _keys(source: Source, expected: Expected) -> dict[tuple[str, int], int]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from itertools import chain
 from typing import Any
 
@@ -23,7 +24,7 @@ def foreign_table(given: Any) -> Source | None:
             return _from_pandas(given)
         if hasattr(given, "to_pyarrow_batches"):  # Ibis and xorq know their columns without running.
             empty = given.schema().to_pyarrow().empty_table()
-            return Replay(Stream(name, empty, given.to_pyarrow_batches))
+            return Replay(Stream(name, empty, lambda: _ibis_batches(given)))
         if hasattr(given, "to_arrow_reader") and hasattr(given, "limit"):  # So does DuckDB, for no rows.
             return Replay(Stream(name, given.limit(0).to_arrow_table(), given.to_arrow_reader))
         if hasattr(given, "read_next_batch"):
@@ -71,6 +72,15 @@ class Stream(Source):
             yield pl.concat(waiting, rechunk=True)
 
 
+def _ibis_batches(expression: Any) -> Any:
+    ibis = sys.modules.get("ibis")
+    backend = ibis.get_backend(expression) if ibis and isinstance(expression, ibis.Expr) else None
+    # Ibis 12 streams through a method that DuckDB 2 no longer has.
+    if backend and backend.name == "duckdb" and not hasattr(backend.con, "fetch_record_batch"):
+        return [expression.to_pyarrow()]
+    return expression.to_pyarrow_batches()
+
+
 def _from_pandas(frame: Any) -> Source:
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -84,7 +94,10 @@ def _pandas_column(column: Any) -> pl.Series:
     if column.dtype == object:
         values = column.where(column.notna(), None).tolist()
         # Arrow would refuse a column such as [1, "tbd"], or coerce one such as [date, datetime].
-        if len(kinds := set(map(type, values)) - {type(None)}) > 1 or int in kinds:
+        kinds = set(map(type, values)) - {type(None)}
+        zones = {value.tzinfo for value in values if isinstance(value, datetime)}
+        too_large = kinds == {int} and any(value and abs(value) >= 2**63 for value in values)
+        if len(kinds) > 1 or len(zones) > 1 or too_large:
             return mixed_cells(values, PYTHON_SPELLERS, keep_empty=True)
     return pl.Series(pl.from_pandas(column))
 
@@ -95,7 +108,5 @@ def _explained(name: str) -> Iterator[None]:
         yield
     except DatavalError:
         raise
-    except (
-        Exception
-    ) as error:  # Each library has errors of its own, and none may pass for the end of the rows.
+    except (Exception, pl.exceptions.PanicException) as error:  # Each library has errors of its own.
         raise ReadError(f"Cannot read the {name}: {first_line(error)}") from error

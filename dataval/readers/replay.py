@@ -33,6 +33,12 @@ class Replay(Wrapped):
                 return
             yield pl.scan_ipc(batch, glob=False).select(names).collect() if isinstance(batch, Path) else batch
 
+    def let_go(self) -> None:
+        """Read no further. An open cursor would keep its database locked for as long as the report lives."""
+        with self._lock:
+            self._unread = iter(())
+            self._failure = ReadError(f"Cannot read more of {self.name}: checking it stopped early.")
+
     def _read_next(self) -> pl.DataFrame | None:
         # A generator that has raised looks finished, and half a table must never pass for all of it.
         if self._failure:

@@ -1,5 +1,7 @@
 """Rows streamed from a database. A cell of the wrong type is delivered like any other."""
 
+import ast
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -57,7 +59,7 @@ class Query(Source):
         self.layout = Layout("SQLite" if path else "PostgreSQL")
         self.paths, self.enforces_types = (path,) if path else (), path is None
         self._kinds: dict[int, set[type]] = defaultdict(set)
-        with self._connections.opened(self.name) as connection, self._cursor(connection) as cursor:
+        with self._connections.opened(self.name) as connection, self._cursor(connection, True) as cursor:
             self._description = [(column[0], column[1]) for column in cursor.description]
             self._declared = self._declared_types(connection)
         self.header = [name for name, _ in self._description]
@@ -68,6 +70,10 @@ class Query(Source):
 
     def passed_through(self, position: int, raw: pl.Series) -> pl.Series:
         kinds = self._kinds[position] - {NoneType}
+        if kinds == {bytes} and raw.dtype == MIXED:
+            return pl.Series(
+                [text and ast.literal_eval(text) for text in spelled_series(raw)], dtype=pl.Binary
+            )
         dtype = pl.Int64 if kinds == {int} else pl.Float64 if kinds == {float} else None
         return spelled_series(raw).cast(dtype) if dtype and raw.dtype == MIXED else raw
 
@@ -94,7 +100,7 @@ class Query(Source):
         )
 
     @contextmanager
-    def _cursor(self, connection: sa.Connection) -> Iterator[Any]:
+    def _cursor(self, connection: sa.Connection, names_only: bool = False) -> Iterator[Any]:
         """The driver's own cursor, which spares making an object of each row. On a server it streams."""
         statement = self._database.query
         if statement is None:
@@ -103,7 +109,8 @@ class Query(Source):
         driver: Any = connection.connection.driver_connection
         cursor = driver.cursor() if self._connections.path else driver.cursor("dataval")
         try:
-            cursor.execute(statement)
+            if not (names_only and self._connections.path and _ran_for_no_rows(cursor, statement)):
+                cursor.execute(statement)
             if cursor.description is None:
                 raise ReadError(f"Cannot read {self.name}: the statement gives no rows. Write a SELECT.")
             yield cursor
@@ -128,6 +135,15 @@ class Query(Source):
             )
             for name, _ in self._description
         ]
+
+
+def _ran_for_no_rows(cursor: sqlite3.Cursor, statement: str) -> bool:
+    """SQLite works out a first row at once, which for a sorted query means reading all of them."""
+    try:
+        cursor.execute(statement.rstrip("; \t\r\n") + "\nLIMIT 0")
+    except sqlite3.Error:
+        return False  # It has a limit of its own, or a fault that is better told in its own words.
+    return True
 
 
 def _fetched(cursor: Any, most: int) -> list[list[Any]]:

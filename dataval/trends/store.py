@@ -127,7 +127,7 @@ class History:
                     database.execute(statement)
                 yield database
                 database.execute("COMMIT")
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeError) as error:
             raise HistoryError(
                 f"Cannot {'write' if writing else 'read'} the history in {self.path}: {error}."
             ) from error

@@ -1,0 +1,185 @@
+import logging
+import traceback
+from datetime import date, datetime, time
+from decimal import Decimal
+
+import polars as pl
+import pytest
+
+import dataval
+from dataval.readers import replay
+from dataval.readers.connections import Connections
+from tests.pipelines.servers import PASSWORD, free_port
+from tests.support import cli, failing, written
+
+IDS = "schema: {id: {type: integer, range: [0, null]}}"
+
+
+def test_sqlite_delivers_cells_of_the_wrong_type(check, sqlite, small_batches):
+    rows = [(n, 1.5) for n in range(300)] + [("tbd", 2), (3.7, "n.a."), (b"\x00", float("inf"))]
+    table = sqlite.table("id INTEGER, rate REAL", rows)
+    report = check(table, "schema: {id: {type: integer}, rate: {type: float}}")
+    assert failing(report) == {"id:Cast": 3, "rate:Cast": 2}
+    assert report.failures()["row", "value"].rows()[:3] == [(301, "tbd"), (302, "3.7"), (302, "n.a.")]
+    assert report.valid().rows() == rows[:300]
+
+
+def test_sqlite_columns_outside_the_schema_keep_their_values(check, sqlite):
+    rows = [(1, 2**62 + 1, 0.1 + 0.2, " x", b"\x00'"), (2, None, None, "", None)]
+    assert check(sqlite.table("id, a, b, c, d", rows), IDS).valid().rows() == rows
+
+
+def test_postgres_types_arrive_exactly_and_odd_values_are_findings(check, postgres):
+    columns = "a numeric, b date, c timestamp, d timestamptz, e time, f real, g boolean"
+    good = ("1234567890123456789.125", "2024-04-03", "2024-01-02 03:04:05.678901", "2024-01-02 03:00+02")
+    odd = ("Infinity", "infinity", "-infinity", "0044-03-15 BC", "24:00", "Infinity", None)
+    table = postgres.table(columns, [(*good, "13:30", "0.1", True), odd])
+    types = zip(
+        "abcdefg", ["decimal", "date", "datetime", "datetime", "time", "float", "boolean"], strict=True
+    )
+    schema = "schema:" + "".join(f"\n  {name}: {{type: {kind}}}" for name, kind in types)
+    report = check(table, schema, convert=False)
+    assert failing(report) == {f"{name}:Cast": 1 for name in "abcdef"}
+    a, b, c, d, *rest = report.valid().row(0)
+    assert (a, b, c) == (Decimal(good[0]), date(2024, 4, 3), datetime(2024, 1, 2, 3, 4, 5, 678901))
+    assert (d.replace(tzinfo=None), *rest) == (datetime(2024, 1, 2, 1), time(13, 30), 0.1, True)
+
+
+def test_rows_are_read_once_even_when_they_outgrow_memory(check, server, small_batches, monkeypatch):
+    monkeypatch.setattr(replay, "BYTES_IN_MEMORY", 1000)
+    report = check(server.table("id integer", [(n,) for n in range(-1, 400)]), IDS)
+    server.run("DROP TABLE policies")
+    assert report.failures()["value"].to_list() == ["-1"]
+    assert report.valid()["id"].to_list() == list(range(400))
+
+
+def test_queries_views_and_empty_tables(check, server):
+    server.table("id integer, name text", [(1, "5%"), (-2, "x")], '"Odd.Name"')
+    server.run('CREATE VIEW nothing_yet AS SELECT id FROM "Odd.Name" WHERE id > 5')
+    assert Connections(server.url).tables() == ["Odd.Name", "nothing_yet"]
+    assert failing(check(dataval.Database(server.url, table="Odd.Name"), IDS)) == {"id:Range": 1}
+    assert failing(check(dataval.Database(server.url, table="nothing_yet"), IDS)) == {
+        "(table):Row Count": None
+    }
+    for ending in (";", " -- why", " LIMIT 5"):
+        report = check(server.query(f"""SELECT id FROM "Odd.Name" WHERE name LIKE '5%'{ending}"""), IDS)
+        assert (report.passed, report.rows) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM policies",
+        "DELETE FROM policies RETURNING id",
+        "WITH gone AS (DELETE FROM policies RETURNING id) SELECT * FROM gone",
+        "SELECT id FROM policies; COMMIT; BEGIN READ WRITE; DELETE FROM policies; COMMIT",
+        "DROP TABLE policies",
+        "ATTACH '{folder}/copy.db' AS copy",
+        "VACUUM INTO '{folder}/copy.db'",
+        "PRAGMA user_version = 3",
+        "SELEKT 1",
+        "SELECT id FROM nowhere",
+        "-- nothing",
+    ],
+)
+def test_anything_but_a_sound_select_is_refused(check, server, statement, tmp_path):
+    server.table("id integer", [(1,)])
+    with pytest.raises(dataval.ReadError):
+        check(server.query(statement.format(folder=tmp_path)), IDS)
+    assert server.run("SELECT id FROM policies").fetchall() == [(1,)]
+    assert not (tmp_path / "copy.db").exists()
+
+
+def test_a_postgres_function_cannot_write(check, postgres):
+    postgres.table("id integer", [(1,)])
+    postgres.run("CREATE FUNCTION wipe() RETURNS int AS 'DELETE FROM policies RETURNING id' LANGUAGE sql")
+    with pytest.raises(dataval.ReadError, match="read-only"):
+        check(postgres.query("SELECT wipe() AS id"), IDS)
+
+
+def test_a_missing_sqlite_file_is_not_created(check, tmp_path):
+    with pytest.raises(dataval.ReadError, match="there is no file"):
+        check(dataval.Database(f"sqlite:///{tmp_path}/none.db", table="t"), IDS)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_connection_lost_midway_is_a_read_error(check, postgres, small_batches):
+    def hang_up(rows):
+        postgres.run(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE query LIKE 'FETCH%dataval%'"
+        )
+
+    with pytest.raises(dataval.ReadError, match="connection"):
+        check(postgres.query("SELECT generate_series(1, 5000) AS id"), IDS, progress=hang_up)
+
+
+def test_check_columns_reads_no_rows_and_a_late_error_is_no_pass(check, server, small_batches):
+    server.table("id bigint", [(n,) for n in range(300)] + [(-(2**63),)])
+    overflowing = server.query("SELECT abs(id) AS id FROM policies ORDER BY 1")
+    assert dataval.check_columns(overflowing, dataval.parse_schema(IDS)).passed
+    report = dataval.check_columns(overflowing, dataval.parse_schema("schema: {premium: {}}"))
+    assert failing(report) == {"premium:Existence": None}
+    with pytest.raises(dataval.ReadError, match=r"overflow|out of range"):
+        check(server.query("SELECT abs(id) AS id FROM policies"), IDS)
+
+
+def test_declared_types_are_checked_when_conversion_is_off(server):
+    table = server.table("id text, rate double precision, day date", [])
+    schema = dataval.parse_schema("schema: {id: {type: integer}, rate: {type: float}, day: {type: date}}")
+    assert failing(dataval.check_columns(table, schema, convert=False)) == {"id:Type": None}
+
+
+def test_stopping_early_leaves_no_lock(check, server, small_batches):
+    report = check(server.table("id integer", [(-n,) for n in range(500)]), IDS, fail_fast=True)
+    server.run("DROP TABLE policies")
+    assert report.failures().height == report.rejected_rows < 499
+
+
+def test_a_database_as_a_referenced_table(check, server):
+    brokers = server.table("id integer", [(1,)])
+    schema = IDS + "\nrules: [{name: known, references: {columns: [id], table: brokers, key: [id]}}]"
+    report = check(pl.DataFrame({"id": [1, 2]}), schema, tables={"brokers": brokers})
+    assert failing(report) == {"known:Reference": 1}
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://owner:{password}@127.0.0.1:{closed}/rates",
+        "postgresql://owner@127.0.0.1:{closed}/rates?password={password}",
+        "postgresql://owner:{password}-wrong@{address}",
+        "postgresql://owner:x@127.0.0.1:{closed}/{password}?@127.0.0.1/rates",
+        "postgresql://127.0.0.1:{password}/rates",
+        "jdbc:postgresql://127.0.0.1:{closed}/rates?password={password}",
+        "mysql://owner:{password}@127.0.0.1:{closed}/rates",
+    ],
+)
+def test_a_failed_connection_is_a_read_error_without_the_password(check, postgres_url, url, tmp_path):
+    url = url.format(password=PASSWORD, closed=free_port(), address=postgres_url.partition("@")[2])
+    database = dataval.Database(url, table="policies")
+    with pytest.raises(dataval.ReadError) as raised:
+        check(database, IDS)
+    ran = cli("validate", url, "--from", "policies", "-s", written(tmp_path / "s.yaml", IDS), "--json")
+    assert ran.status == 2
+    assert PASSWORD not in "".join(
+        [*traceback.format_exception(raised.value), repr(database), ran.out, ran.err]
+    )
+
+
+def test_no_output_holds_the_password(postgres, tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    postgres.table("id integer", [(1,), (-1,)])
+    source, schema = [postgres.url, "--from", "policies"], written(tmp_path / "ids.yaml", IDS)
+    outputs = ["--report", tmp_path / "{name}.html", "--failures", tmp_path / "failures.csv"]
+    runs = [
+        cli("validate", *source, "-s", schema, "--record", "--workspace", tmp_path, *outputs),
+        cli("validate", *source, "-s", schema, "--json", "--fail-fast"),
+        cli("validate", *source, "-s", schema, "--fail-fast"),
+        cli("infer", *source),
+        cli("compare", postgres.url, *source, "--json"),
+        cli("validate", postgres.url, "-s", schema),
+    ]
+    assert [run.status for run in runs] == [1, 1, 1, 0, 0, 2]
+    assert PASSWORD not in caplog.text + repr(runs)
+    assert len(files := list(tmp_path.iterdir())) == 4
+    assert not any(PASSWORD.encode() in file.read_bytes() or PASSWORD in file.name for file in files)

@@ -1,0 +1,190 @@
+"""Other libraries' tables, and several files as one."""
+
+import os
+import shutil
+import subprocess
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import ibis
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import dataval
+from tests.pipelines.servers import unavailable
+from tests.support import cli, failing, written
+
+SCHEMA = "schema: {id: {type: integer, unique: true}, day: {type: date}, state: {allowed_value: [CA]}}"
+IDS = "schema: {id: {type: integer, unique: true}}"
+TABLE = pa.table(
+    {"id": [*range(499), 0], "day": [date(2024, 1, 31)] * 500, "state": ["CA"] * 250 + ["XX"] + ["CA"] * 249}
+)
+
+
+class OnlyAStream:
+    def __init__(self, reader):
+        self.__arrow_c_stream__ = reader.__arrow_c_stream__
+
+
+SOURCES = {
+    "pandas": TABLE.to_pandas,
+    "pandas with an index": lambda: TABLE.to_pandas().set_index("id"),
+    "Arrow table": lambda: TABLE,
+    "Arrow batch": lambda: TABLE.to_batches()[0],
+    "Arrow reader": lambda: TABLE.to_reader(30),
+    "C stream": lambda: OnlyAStream(TABLE.to_reader(30)),
+    "generator": lambda: (batch for batch in TABLE.to_batches(30)),
+    "DuckDB": lambda: duckdb.connect().from_arrow(TABLE),
+    "Ibis": lambda: ibis.memtable(TABLE),
+    "Ibis on Polars": lambda: ibis.polars.connect({"policies": pl.DataFrame(TABLE)}).table("policies"),
+    "LazyFrame": lambda: pl.DataFrame(TABLE).lazy(),
+}
+
+
+@pytest.mark.parametrize("kind", SOURCES)
+def test_every_source_gives_failures_and_valid_rows(check, kind, small_batches):
+    source, schema = SOURCES[kind](), dataval.parse_schema(SCHEMA)
+    if kind not in ("generator", "C stream"):
+        assert dataval.check_columns(source, schema).passed
+    report = check(source, SCHEMA)
+    assert report.failures()["row", "value"].rows() == [(1, "0"), (251, "XX"), (500, "0")]
+    assert report.valid().equals(pl.DataFrame(TABLE).filter(pl.col("id") > 0, state="CA"))
+    assert report.rejected().height == 3
+
+
+def test_pandas_objects_are_not_coerced(check):
+    moments = [datetime(2024, 1, 1, tzinfo=UTC), datetime(2024, 1, 1), None]
+    columns = {"a": [1, "tbd", pd.NA], "b": [2**70, 1, None], "c": moments}
+    columns |= {"d": [date(2024, 1, 1), datetime(2024, 1, 1, 5), None], "e": [Decimal("1.10"), None, None]}
+    frame = pd.DataFrame(columns, dtype=object).assign(f=pd.Categorical([10, 20, 10]), g=[1.0, None, 2.5])
+    types = {"c": "datetime", "d": "date", "e": "decimal"}
+    schema = "schema:" + "".join(f"\n  {name}: {{type: {types.get(name, 'integer')}}}" for name in frame)
+    report = check(frame, schema)
+    assert failing(report) == {"a:Cast": 1, "b:Cast": 1, "c:Ambiguous": 1, "d:Cast": 1, "g:Cast": 1}
+    assert report.data()["f"].to_list() == [10, 20, 10]
+
+
+def breaking_batches():
+    yield from TABLE.to_batches(30)[:10]
+    raise OSError("the line dropped")
+
+
+def breaking_reader():
+    return pa.RecordBatchReader.from_batches(TABLE.schema, breaking_batches())
+
+
+@pytest.mark.parametrize(
+    "source", [breaking_batches, breaking_reader, lambda: OnlyAStream(breaking_reader())]
+)
+def test_a_stream_that_breaks_is_a_read_error(check, source, small_batches):
+    with pytest.raises(dataval.ReadError, match="the line dropped"):
+        check(source(), IDS)
+
+
+def test_batches_that_change_their_columns_are_a_read_error(check):
+    with pytest.raises(dataval.ReadError, match="differ from batch to batch"):
+        check([pa.table({"id": [1]}), pa.table({"id": [1.5]})], IDS)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda: duckdb.connect().sql("SELECT ('x' || range)::INT AS id FROM range(5) ORDER BY 1"),
+        lambda: ibis.memtable({"id": ["x"]}).cast({"id": "int64"}),
+        lambda: pl.LazyFrame({"id": ["x"]}).cast(pl.Int64),
+    ],
+)
+def test_check_columns_does_not_run_a_query(check, query):
+    schema = dataval.parse_schema("schema: {id: {type: date}, premium: {}}")
+    report = dataval.check_columns(query(), schema, convert=False)
+    assert failing(report) == {"id:Type": None, "premium:Existence": None}
+    with pytest.raises(dataval.ReadError, match=r"(?i)conversion"):
+        check(query(), IDS)
+
+
+def test_check_columns_takes_no_batch_from_a_generator(check):
+    batches = SOURCES["generator"]()
+    with pytest.raises(dataval.ReadError, match="using up a batch"):
+        dataval.check_columns(batches, dataval.parse_schema(IDS))
+    assert check(batches, IDS).rows == 500
+
+
+XORQ = """
+import dataval, xorq.api as xo
+schema = dataval.parse_schema("schema: {id: {type: integer, range: [0, 5]}, state: {type: string}}")
+table = xo.memtable({"id": [1, 2, 9], "state": ["CA", "NY", "TX"]})
+query = table.filter(table.id > 1).order_by("id")
+report = dataval.validate(query, schema)
+columns = dataval.check_columns(query, schema)
+print(columns.passed, report.failures()["value"].to_list(), report.valid().rows())
+"""
+
+
+def test_xorq_in_an_environment_of_its_own(tmp_path):
+    if not shutil.which("uv"):
+        unavailable("uv is needed to install xorq apart, because it holds pandas and pyarrow back")
+    project = Path(dataval.__file__).parents[1]
+    command = ["uv", "run", "--isolated", "--no-project", "--with", "xorq", "--with-editable", project]
+    quiet = os.environ | {"OTEL_SDK_DISABLED": "true", "OTEL_ENDPOINT_URI": ""}
+    ran = subprocess.run(
+        [*command, "python", "-c", XORQ], cwd=tmp_path, env=quiet, capture_output=True, text=True
+    )
+    assert ran.stdout.strip() == "True ['9'] [(2, 'NY')]", ran.stderr
+
+
+@pytest.mark.parametrize("name", ["", "/*", "/**/*.csv"])
+def test_files_are_one_table_and_failures_name_theirs(check, tmp_path, name):
+    (tmp_path / "later").mkdir()
+    first = written(tmp_path / "a.csv", "id,state\n1,CA\n2,NY\n")
+    second = written(tmp_path / "later" / "b.csv", "state,Number\nTX,3\nWA,1\nOR,x\n")
+    written(tmp_path / "_SUCCESS", "")
+    report = check(
+        Path(f"{tmp_path}{name}"), "schema: {id: {type: integer, unique: true, aliases: [number]}}"
+    )
+    assert report.failures()["file", "row", "check"].rows() == [
+        (str(first), 2, "Unique"),
+        (str(second), 3, "Unique"),
+        (str(second), 4, "Cast"),
+    ]
+    assert report.valid().rows() == [(2, "NY"), (3, "TX")]
+    assert report.rejected()["_file"].to_list() == [str(first), str(second), str(second)]
+
+
+def test_files_may_hold_a_column_as_different_types(check, tmp_path):
+    for name, values in {"a": [1, 2], "b": [2.0, 3.5], "c": ["7"], "d": [None]}.items():
+        pl.DataFrame({"id": values}).write_parquet(tmp_path / f"{name}.parquet")
+    assert failing(check(tmp_path, IDS)) == {"id:Cast": 1, "id:Unique": 2}
+
+
+def test_no_file_is_passed_over(check, tmp_path):
+    for name in ("data", "elsewhere"):
+        (tmp_path / name).mkdir()
+        written(tmp_path / name / "a.csv", "id\n1\n")
+    (tmp_path / "data" / "linked").symlink_to(tmp_path / "elsewhere")
+    assert failing(check(tmp_path / "data", IDS)) == {"id:Unique": 2}
+    (tmp_path / "data" / "b.csv").symlink_to(tmp_path / "gone.csv")
+    with pytest.raises(dataval.ReadError, match=r"b\.csv"):
+        check(tmp_path / "data", IDS)
+
+
+def test_files_that_make_no_table_are_refused(check, tmp_path):
+    with pytest.raises(dataval.ReadError, match="holds no files"):
+        check(tmp_path, IDS)
+    written(tmp_path / "a.csv", "id,state\n1,CA\n")
+    written(tmp_path / "b.csv", "id\n2\n")
+    with pytest.raises(dataval.ReadError, match=r"b\.csv lacks state"):
+        check(tmp_path, IDS)
+
+
+def test_no_output_replaces_a_file_of_the_folder(tmp_path):
+    member, schema = written(tmp_path / "a.csv", "id\n1\nx\n"), written(tmp_path / "ids.yaml", IDS)
+    assert cli("validate", tmp_path, "-s", schema, "--valid", member).status == 2
+    assert cli("compare", tmp_path, tmp_path, "--key", "id", "--changes", member).status == 2
+    report = dataval.validate(pl.DataFrame({"id": [1]}), schema, tables={"others": tmp_path})
+    with pytest.raises(dataval.WriteError):
+        report.write_valid(member)
+    assert member.read_text() == "id\n1\nx\n"
