@@ -1,6 +1,6 @@
 """The rows behind a run's findings, read again on demand, batch by batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
@@ -73,7 +73,7 @@ class Rows:
     def valid(self) -> Iterator[pl.DataFrame]:
         self.refuse_partial()
         for start, batch in self.batches(list(self.output_names)):
-            yield self._harmonized(batch.filter(~self._is_rejected(start, batch)))
+            yield self._harmonized(batch.filter(~self._is_rejected(start, batch)), self._clean_texts)
 
     def rejected(self, kind: str | None = None) -> Iterator[pl.DataFrame]:
         """`kind` is the format of the file that they are bound for."""
@@ -175,13 +175,27 @@ class Rows:
                 "Checking stopped early, so not every row is known to be valid. Run without `fail_fast`."
             )
 
-    def _harmonized(self, batch: pl.DataFrame) -> pl.DataFrame:
+    @cached_property
+    def _clean_texts(self) -> set[int]:
+        """The text columns in whose well-shaped rows the check found nothing to clean up."""
+        tallies = self._run.tallies.columns.items() if self._run.tallies else ()
+        return {
+            plan.position
+            for plan, tally in tallies
+            if plan.harmonizer.raw == pl.String == plan.harmonizer.dtype
+            and not (any(tally.clean_ups) or tally.cast.count)
+        }
+
+    def _harmonized(self, batch: pl.DataFrame, clean_texts: Container[int] = ()) -> pl.DataFrame:
         columns = {}
         for position, name in self.output_names.items():
             raw, harmonizer = batch[cell_column(position)], self.harmonizers.get(position)
-            columns[name] = (
-                harmonizer.output(raw) if harmonizer else self._source.passed_through(position, raw)
-            )
+            if harmonizer is None:
+                columns[name] = self._source.passed_through(position, raw)
+            elif position in clean_texts and not (raw == "").any():
+                columns[name] = raw
+            else:
+                columns[name] = harmonizer.output(raw)
         return pl.DataFrame(columns) if columns else pl.DataFrame(height=batch.height)
 
     def _is_rejected(self, start: int, batch: pl.DataFrame) -> pl.Series:

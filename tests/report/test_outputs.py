@@ -50,6 +50,15 @@ def test_a_file_holds_what_python_gives(tmp_path, check, output, kind):
     assert as_text(table_in(path)) == as_text([frame.columns, *frame.rows()])
 
 
+@pytest.mark.parametrize("cell", ["a", '""', "", " ", " a", "-", "A", "old", "a1", "#N/A"])
+@pytest.mark.parametrize(
+    "keys", ["", "missing: '-', case: lower, map: {old: new}, replace: {'1': ''}", "default: x"]
+)
+def test_valid_text_is_harmonized_as_in_the_data(check, cell, keys):
+    report = check(f"n,text\n1,b\n2,{cell}\n", f"schema: {{n: {{}}, text: {{type: string, {keys}}}}}")
+    assert_frame_equal(report.valid(), report.data().head(1 if cell == "#N/A" else 2))
+
+
 def test_failures_and_rejected_rows_speak_of_the_senders_file(check):
     report = check(TABLE, SCHEMA)
     assert report.failures()["row", "cell", "source_column", "value"].rows() == [
@@ -231,7 +240,7 @@ def test_no_output_replaces_an_input(tmp_path, check):
     (link := tmp_path / "link.csv").symlink_to(source)
     with source.open("rb") as file:
         reports = [check(given, SCHEMA) for given in (source, folder, file)]
-    reports.append(dataval.Report(check(TABLE, SCHEMA).run, other_inputs=[source]))
+    reports.append(check(TABLE, SCHEMA, tables={"other": folder}))
     for report in reports:
         for path in (source, link):
             with pytest.raises(dataval.WriteError, match="one of the inputs"):
