@@ -77,11 +77,14 @@ class Side:
         raw = self.column(name)
         if not is_castable(raw.dtype):
             return Cells(spelled_series(raw), pl.Series(dtype=pl.String).clear(len(raw)))
-        cells = settled_cells(Harmonizer.of(column, self.read, self.source, self.positions[name]), raw)
+        harmonizer = Harmonizer.of(column, self.read, self.source, self.positions[name])
+        # Once a convention is settled, the cells that follow it no longer show it.
+        known = evidence_in(harmonizer.apply(raw.drop_nulls().head(_GUESSED_ROWS)))
+        cells = settled_cells(harmonizer, raw, known)
         return Cells(
             cells["value"],
             cells.select(pl.when(pl.col("problem").is_not_null()).then(spelled_series(raw))).to_series(),
-            frozenset(evidence_in(cells) | evidence_of_dtype(raw.dtype)),
+            frozenset(known | evidence_in(cells) | evidence_of_dtype(raw.dtype)),
         )
 
     def type_words(self, name: str) -> str | None:
@@ -105,17 +108,23 @@ def pairs(old: Side, new: Side, schema: Schema | None) -> Iterator[Pair]:
     for name, new_name in shared_names(old, new).items():
         sides = ((old, name), (new, new_name))
         column = schema.columns.get(name, Column()) if schema else Column()
-        options = [column.type] if column.type else _likely_types(sides)
+        options = [column.type or "string"] if column.type or column.default else _likely_types(sides)
         # The first type that reads both sides wholly. Failing that, text loses nothing.
         for column_type in options:
             cells = [side.cells(own, column.model_copy(update={"type": column_type})) for side, own in sides]
-            drops_zone = column_type == "date" and any("zoned" in side.evidence for side in cells)
-            if not drops_zone and not any(side.unread.count() for side in cells):
+            if _reads_wholly(column_type, cells):
                 break
         before, after = (side.type_words(own) for side, own in sides)
         yield Pair(
             name, *_same_dtype(*cells), (before, after) if before and after and before != after else None
         )
+
+
+def _reads_wholly(column_type: ColumnType, sides: list[Cells]) -> bool:
+    if column_type == "date" and any("zoned" in side.evidence for side in sides):
+        return False
+    allowed = ["inf", "-inf"] if column_type == "float" else []
+    return all(side.unread.drop_nulls().is_in(allowed).all() for side in sides)
 
 
 def _likely_types(sides: tuple[tuple[Side, str], ...]) -> list[ColumnType]:

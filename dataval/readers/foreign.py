@@ -91,6 +91,8 @@ def _from_pandas(frame: Any) -> Source:
 
 
 def _pandas_column(column: Any) -> pl.Series:
+    if column.dtype.name.startswith("period"):  # Arrow would give the number of periods since 1970.
+        column = column.astype(str).where(column.notna())
     if column.dtype == object:
         values = column.where(column.notna(), None).tolist()
         # Arrow would refuse a column such as [1, "tbd"], or coerce one such as [date, datetime].

@@ -89,6 +89,13 @@ def test_small_differences_count(old, new):
         assert "a" in comparison.differences["variable"]
 
 
+def test_other_spellings_are_no_difference():
+    assert dataval.compare(csv("a\n2024-01-01T10:00:00Z\n"), csv("a\n2024-01-01 12:00:00+02:00\n"))
+    assert dataval.compare(pl.DataFrame({"a": [1.0, float("inf"), float("nan")]}), csv("a\n1.0\ninf\nNaN\n"))
+    filling = dataval.parse_schema("schema: {a: {default: unknown}}")
+    assert dataval.compare(csv("k,a\n1,\n2,5\n"), csv("k,a\n1,unknown\n2,5\n"), filling)
+
+
 def test_nanoseconds_and_declared_text_are_exact(sqlite):
     old, new = (pl.DataFrame({"a": pl.Series([n], dtype=pl.Datetime("ns"))}) for n in (1, 2))
     assert not dataval.compare(old, new)

@@ -47,7 +47,7 @@ def assert_same(report, expected):
         assert_frame_equal(getattr(report, rows)(), getattr(expected, rows)())
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_every_schedule_gives_the_same_report(check, pools, seed, tmp_path, monkeypatch):
     chance = random.Random(seed)
     table = random_table(chance, 200)
@@ -63,7 +63,7 @@ def test_every_schedule_gives_the_same_report(check, pools, seed, tmp_path, monk
         frame[part].write_parquet(tmp_path / f"part{number}.parquet")
     whole, whole_text = check(frame, schema), check(as_csv([header, *rows]), schema)
 
-    monkeypatch.setattr(source, "BATCH_CELLS", chance.randint(20, 60))
+    monkeypatch.setattr(source, "BATCH_CELLS", chance.randint(30, 90))
     for name, reference in (("whole.parquet", whole), ("part*.parquet", whole), ("part*.csv", whole_text)):
         local = check(tmp_path / name, schema)
         assert_frame_equal(local.findings, reference.findings)

@@ -68,6 +68,11 @@ def test_pandas_objects_are_not_coerced(check):
     assert report.data()["f"].to_list() == [10, 20, 10]
 
 
+def test_pandas_periods_stay_readable(check):
+    frame = pd.DataFrame({"id": [1, 2], "month": pd.PeriodIndex(["2020-01", None], freq="M")})
+    assert check(frame, IDS).valid()["month"].to_list() == ["2020-01", None]
+
+
 def breaking_batches():
     yield from TABLE.to_batches(30)[:10]
     raise OSError("the line dropped")
