@@ -16,7 +16,7 @@ if (report := links.report_or_next_step(work)) and (upload := work.upload):
         values, remedies = st.columns([2, 3], gap="large")
         with values:
             results.bad_values(upload, report, finding)
-        with remedies:
+        with values if finding.rows is None else remedies:
             fixes.for_finding(work, report, finding)
             results.chart(upload, report, finding)
         results.failing_rows(upload, report, finding)

@@ -9,8 +9,8 @@ import polars as pl
 from dataval.api.report import Report, StrPath
 from dataval.comparing.comparison import Comparison
 from dataval.engine.run import Options, Run
-from dataval.errors import ReadError
-from dataval.files import written_whole
+from dataval.errors import ReadError, WriteError
+from dataval.files import refuse_overwriting, written_whole
 from dataval.progress import Progress, reporting
 from dataval.readers import Readable, input_paths, open_source
 from dataval.readers.header import Expected
@@ -109,6 +109,9 @@ def write_template(schema: SchemaOrPath, path: StrPath) -> None:
     """Write a blank workbook with the schema's headers, descriptions and drop-downs."""
     from dataval.report import template  # XlsxWriter is slow to import.
 
+    if Path(path).suffix.lower() != ".xlsx":
+        raise WriteError(f"Cannot write {path}: end its name in .xlsx.")
+    refuse_overwriting(Path(path), [] if isinstance(schema, Schema) else [Path(schema)])
     loaded = _loaded(schema)
     with written_whole(Path(path)) as file:
         template.write_template(loaded, file)

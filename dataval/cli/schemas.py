@@ -59,10 +59,7 @@ def template(
     force: Force = False,
 ) -> None:
     """Make a blank workbook to fill in, with the schema's headers, descriptions and drop-downs."""
-    if output.suffix.lower() != ".xlsx":
-        raise WriteError(f"Cannot write {output}: end its name in .xlsx.")
     _protect(output, force)
-    refuse_overwriting(output, [schema])
     write_template(schema, output)
     note(f"Wrote {output}.")
 

@@ -28,12 +28,6 @@ ERROR_CELLS = [
 ]
 MISSING_SPELLINGS = ["NA", "N/A", "NAN", "NULL", "NONE"]
 
-_ISO_FORMATS: dict[str | None, tuple[str, ...]] = {
-    "date": ("%Y-%m-%d",),
-    "datetime": ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d"),
-    "time": ("%H:%M:%S%.f",),
-}
-
 _RAW, _TEXT, _NATIVE, _CHANGES = map(pl.col, ("raw", "text", "native", "changes"))
 _UNCHANGED = pl.lit(0, pl.UInt8)
 
@@ -70,12 +64,10 @@ class Harmonizer:
         as_text = raw in (pl.String, MIXED) or (rewritten and is_castable(raw))
         kept = column.type is None and not as_text
         inherited = frozenset() if source.inherited is None else source.inherited.get(position, frozenset())
-        # Date cells come back from a CSV output as ISO text, whatever the original's format.
-        iso = _ISO_FORMATS.get(column.type, ()) if column.date_format and source.inherited is not None else ()
         spelling = Spelling(
             decimal_mark=column.decimal_mark or read.decimal_mark,
             day_first=read.day_first,
-            date_formats=(*column.date_format, *iso),
+            date_formats=column.date_format,
             semicolons=source.layout.delimiter == ";" or "semicolons" in inherited,
         )
         parser = None if kept else PARSERS[column.type or "string"](spelling)

@@ -68,6 +68,8 @@ class _Fit:
 class Folder(Source):
     """The files need the same columns, in any order and under any of their aliases."""
 
+    names_files = True
+
     def __init__(self, name: str, paths: list[str], open_file: Opener, expected: Expected) -> None:
         self.name, self.paths = name, tuple(Path(path).absolute() for path in paths)
         self._members = [open_file(path) for path in paths]

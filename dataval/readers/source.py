@@ -107,6 +107,8 @@ class Source(ABC):
     layout: Layout
     paths: tuple[Path, ...] = ()
     """The files that it is read from, which no output may replace."""
+    names_files: bool = False
+    """Its batches say which `FILE` each row is from."""
     typed: bool = False
     """Its text is taken exactly, and its columns have types of their own."""
     enforces_types: bool = True
@@ -186,6 +188,7 @@ class Wrapped(Source):
         self.inner = inner
         self.name, self.paths, self.header, self.dtypes = inner.name, inner.paths, inner.header, inner.dtypes
         self.typed, self.enforces_types, self.inherited = inner.typed, inner.enforces_types, inner.inherited
+        self.names_files = inner.names_files
         self.copy_notes()
 
     def declared_type(self, position: int) -> pl.DataType | None:

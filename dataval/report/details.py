@@ -1,6 +1,6 @@
 """Closer looks at a run, for people: a finding's values and rows, and what a column's cells became."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -55,12 +55,15 @@ def as_text(batch: pl.DataFrame, positions: Iterable[int]) -> pl.DataFrame:
     return pl.DataFrame({ROW: batch[ROW]} | {name: spelled_series(batch[name]) for name in names})
 
 
+def raw_columns(rows: Rows, positions: Sequence[int]) -> list[pl.Series]:
+    """Whole columns of the well-shaped rows, from one reading."""
+    names = [cell_column(position) for position in positions]
+    batches = (batch.filter(pl.col(MISSHAPEN).is_null())[names] for _, batch in rows.batches(positions))
+    return pl.concat(batches).get_columns() if names else []
+
+
 def raw_column(rows: Rows, position: int) -> pl.Series:
-    """One column of the well-shaped rows, whole."""
-    name = cell_column(position)
-    return pl.concat(
-        [batch[name].filter(batch[MISSHAPEN].is_null()) for _, batch in rows.batches([position])]
-    )
+    return raw_columns(rows, [position])[0]
 
 
 def conversions(rows: Rows, position: int) -> pl.DataFrame:

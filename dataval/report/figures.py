@@ -65,7 +65,8 @@ def failures_by_column(findings: Sequence[Finding]) -> Figure | None:
         "autorange": "reversed",
     }
     failures = {
-        "title": {"text": "Failures" + (f", worst {_MOST_BARS} columns" if len(totals) > _MOST_BARS else "")}
+        "title": {"text": "Failures" + (f", worst {_MOST_BARS} columns" if len(totals) > _MOST_BARS else "")},
+        "dtick": 1 if all(sum(counts.values()) < 8 for counts in totals.values()) else None,
     }
     return (
         figure(traces, 100 + 24 * len(worst), barmode="stack", xaxis=failures, yaxis=names) if worst else None

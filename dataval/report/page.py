@@ -9,7 +9,7 @@ import polars as pl
 from plotly.offline import get_plotlyjs
 
 from dataval.report import figures
-from dataval.report.details import raw_column
+from dataval.report.details import raw_columns
 from dataval.report.display import html_table
 from dataval.report.summary import Result, Summary, Unreadable, worst_first
 
@@ -70,9 +70,9 @@ def _figures(summary: Summary) -> Iterator[tuple[str, figures.Figure]]:
     named = [replace(f, variable=f.source_column or f.variable) for f in summary.run.findings]
     if overview := figures.failures_by_column(named):
         yield "Failures by column", overview
-    ranges = {f.variable: f for f in worst_first(summary.run.findings) if f.check == "Range"}
-    for name, finding in list(ranges.items())[:_MOST_HISTOGRAMS]:
-        position = finding.positions[0]
-        values = summary.reread.harmonizers[position].values(raw_column(summary.reread, position))["value"]
-        if histogram := figures.histogram(values, summary.run.schema.columns[name]):
-            yield f"{finding.source_column or name} and its bounds", histogram
+    ranges = {f.positions[0]: f for f in worst_first(summary.run.findings) if f.check == "Range"}
+    positions = list(ranges)[:_MOST_HISTOGRAMS]
+    for position, raw in zip(positions, raw_columns(summary.reread, positions), strict=True):
+        finding, values = ranges[position], summary.reread.harmonizers[position].values(raw)["value"]
+        if histogram := figures.histogram(values, summary.run.schema.columns[finding.variable]):
+            yield f"{finding.source_column or finding.variable} and its bounds", histogram

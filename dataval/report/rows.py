@@ -83,7 +83,7 @@ class Rows:
 
     def failures(self, findings: Sequence[Finding]) -> Iterator[pl.DataFrame]:
         findings = [finding for finding in findings if finding.rows is not None]
-        columns = [name for name in FAILURE_COLUMNS if name != "file" or len(self._source.paths) > 1]
+        columns = [name for name in FAILURE_COLUMNS if name != "file" or self._source.names_files]
         yield pl.DataFrame(schema=FAILURE_COLUMNS).select(columns)
         positions = sorted({position for finding in findings for position in finding.positions})
         for start, batch in self.batches(positions) if findings else ():

@@ -193,3 +193,8 @@ def test_no_output_replaces_a_file_of_the_folder(tmp_path):
     with pytest.raises(dataval.WriteError):
         report.write_valid(member)
     assert member.read_text() == "id\n1\nx\n"
+
+
+def test_failures_name_the_file_even_in_a_folder_of_one(check, tmp_path):
+    (path := tmp_path / "only.csv").write_text("id,name\nx,Ann\n")
+    assert check(tmp_path, "schema: {id: {type: integer}}").failures()["file"].to_list() == [str(path)]

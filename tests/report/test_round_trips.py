@@ -15,6 +15,7 @@ GATE = "ok: {type: string, allowed_value: [y]}"
 # Each case: the keys of the column x, its cells in a valid row and in rejected rows, and a delimiter.
 # Without a delimiter the original is a workbook.
 CASES = {
+    "ISO text under date_format": ("type: date, date_format: '%d/%m/%Y'", "25/12/2024", ["2024-01-05"], ","),
     "thousands point": ("type: float", "2,5", ["1.299", "3"], ";"),
     "decimal point among semicolons": ("type: float", "2.5", ["1.299"], ";"),
     "no evidence among semicolons": ("type: float", "2", ["1.299"], ";"),

@@ -27,14 +27,14 @@ def pick_column(work: Work, draft: Draft) -> str:
         "Search", placeholder="Search", icon=":material/search:", label_visibility="collapsed", live=True
     )
     chosen_filter = st.selectbox("Show", _FILTERS, label_visibility="collapsed")
-    failing = _failures(report)
+    failing, warned = _failures(report, "error"), _failures(report, "warning")
     absent = (
         {name for name, run in report.run.columns.items() if run.match.position is None} if report else set()
     )
     changed = {
         name for name, column in draft.schema.columns.items() if draft.base.columns.get(name) != column
     }
-    wanted = [set(draft.schema.columns), set(failing), changed, absent][_FILTERS.index(chosen_filter)]
+    wanted = [set(draft.schema.columns), {*failing, *warned}, changed, absent][_FILTERS.index(chosen_filter)]
     names = [
         name
         for name, column in draft.schema.columns.items()
@@ -50,6 +50,7 @@ def pick_column(work: Work, draft: Draft) -> str:
 
     def label(name: str) -> str:
         marks = [f":red-badge[✕ {failing[name]:,}]"] if failing.get(name) else []
+        marks += [f":orange-badge[! {warned[name]:,}]"] if warned.get(name) else []
         marks += [":gray-badge[absent]"] if name in absent else []
         return " ".join([code(name, 26), *marks, *([":blue-badge[changed]"] if name in changed else [])])
 
@@ -76,10 +77,10 @@ def pick_column(work: Work, draft: Draft) -> str:
     return str(work.column)
 
 
-def _failures(report: Summary | None) -> Counter[str]:
+def _failures(report: Summary | None, severity: str) -> Counter[str]:
     counts: Counter[str] = Counter()
     for finding in report.run.findings if report else ():
-        if isinstance(finding.key, str):
+        if isinstance(finding.key, str) and finding.severity == severity:
             counts[finding.variable] += finding.failed_rows or 0
     return counts
 
