@@ -123,11 +123,12 @@ def _reading() -> list[Table]:
 
 def _process() -> list[Table]:
     validate = (DATAVAL_COMMAND, "validate", "{data}", "--schema", "{schema}")
-    commands: list[Case | Command] = [
-        Command("`dataval validate`", validate, Input(SMALL), exit_status=1),
-        Command("`import polars`", (sys.executable, "-c", "import polars"), Input(SMALL)),
+    floor = Command("`import polars`", (sys.executable, "-c", "import polars"), Input(SMALL))
+    rows = [
+        Row(label, [Command("`dataval validate`", (*validate, *options), Input(SMALL), exit_status=1), floor])
+        for label, options in {"small CSV, `--json`": ["--json"], "small CSV, with suggestions": []}.items()
     ]
-    return [Table("Whole process, imports included", commands[0].name, "cost", [Row("small CSV", commands)])]
+    return [Table("Whole process, imports included", "`dataval validate`", "cost", rows)]
 
 
 def _features() -> list[Table]:

@@ -1,5 +1,6 @@
 """The `dataval` command. Exit status: 0 passed, 1 the data has errors, 2 could not run."""
 
+import gc
 import sys
 import traceback
 from collections.abc import Callable
@@ -52,6 +53,7 @@ def _options(
 
 
 def main() -> None:
+    gc.freeze()  # What the imports made lives to the end, so scanning it only slows the run and the exit.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # A Windows pipe cannot hold every letter.
