@@ -147,7 +147,7 @@ def _features() -> list[Table]:
         "check with a cross-column rule": ("condition", "read"),
         "check with a reference": ("reference", "read"),
         "draft a schema": ("infer", "read"),
-        "compare with itself": ("compare", "read"),
+        "compare with a shuffled copy": ("compare", "read"),
     }
     rows = [
         row(f"{shape.name}, {label}", *tools, Input(shape))

@@ -66,7 +66,9 @@ def infer(job: Job) -> Work:
 
 
 def compare(job: Job) -> Work:
-    return _timed(lambda: dataval.compare(job.path, job.path, job.schema_path))
+    shuffled = OUT / "shuffled.csv"
+    pl.read_csv(job.path, infer_schema=False).sample(fraction=1, shuffle=True, seed=1).write_csv(shuffled)
+    return _timed(lambda: dataval.compare(job.path, shuffled, job.schema_path))
 
 
 def read(job: Job) -> Work:

@@ -37,6 +37,7 @@ def column_differences(pair: Pair, tolerance: float) -> Iterator[Difference]:
     found = [*_empties(pair.old, pair.new), *_unread(pair.old, pair.new)]
     if len(old) and len(new):
         found += _units(pair)
+    if len(old) and len(new) and not old.equals(new):
         found += _ordered(old.sort(), new.sort(), tolerance) if is_ordered(old) else _categories(old, new)
     yield from (Difference(pair.name, *difference) for difference in found)
 

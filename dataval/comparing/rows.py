@@ -73,6 +73,18 @@ def _is_lenient(dtype: pl.DataType, tolerance: float) -> bool:
 
 
 def _unmatched(old: pl.DataFrame, new: pl.DataFrame) -> tuple[int, int]:
+    if old.equals(new):
+        return 0, 0
+    hashes = [side.hash_rows().to_frame("hash") for side in (old, new)]
+    if any(counts := _surplus(*hashes)):
+        return counts
+    # Equal hashes prove nothing, so the rows themselves have the last word.
+    in_order = [side[own["hash"].arg_sort()] for side, own in zip((old, new), hashes, strict=True)]
+    return (0, 0) if in_order[0].equals(in_order[1]) else _surplus(old, new)
+
+
+def _surplus(old: pl.DataFrame, new: pl.DataFrame) -> tuple[int, int]:
+    """How many rows each side has that the other lacks."""
     signed = pl.concat([old.with_columns(sign=pl.lit(-1)), new.with_columns(sign=pl.lit(1))])
     balance = signed.group_by(old.columns).agg(pl.col("sign").sum())["sign"]
     return -int(balance.filter(balance < 0).sum()), int(balance.filter(balance > 0).sum())

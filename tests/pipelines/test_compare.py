@@ -172,3 +172,12 @@ def test_every_column_with_values_has_an_overlaid_chart():
     for name in COLUMNS.keys() - {"unused"}:
         assert [trace["name"] for trace in comparison.figure(name)["data"]] == ["old", "new"]
     assert comparison.figure("unused") is None
+
+
+def test_values_that_swapped_rows_are_found_even_if_the_hashes_collide(monkeypatch):
+    monkeypatch.setattr(pl.DataFrame, "hash_rows", lambda rows: pl.zeros(rows.height, pl.UInt64, eager=True))
+    old = pl.DataFrame({"a": [1, 2], "b": [3, 4]})
+    assert dataval.compare(old, old.reverse()).same
+    assert (
+        dataval.compare(old, old.with_columns(b=pl.col("b").reverse())).differences["aspect"].item() == "Rows"
+    )
