@@ -124,12 +124,15 @@ def exceeds(before: float, after: float, tolerance: float) -> bool:
 
 
 def shares(old: pl.Series, new: pl.Series) -> pl.DataFrame:
-    """Each `value` with its `old` and `new` share, commonest first."""
+    """Each `value` with its `old` and `new` share, in no order."""
     parts = [
         spelled_series(side).drop_nulls().alias("value").value_counts(name=name, normalize=True)
         for name, side in (("old", old), ("new", new))
     ]
-    both = parts[0].join(parts[1], on="value", how="full", coalesce=True).fill_null(0)
+    return parts[0].join(parts[1], on="value", how="full", coalesce=True).fill_null(0)
+
+
+def commonest_first(both: pl.DataFrame) -> pl.DataFrame:
     return both.sort(-(pl.col("old") + pl.col("new")), "value")
 
 
@@ -144,12 +147,12 @@ def _categories(old: pl.Series, new: pl.Series) -> Found:
         if (only := both.filter(pl.col(absent) == 0)).height:
             share = float(only[present].sum())
             text = f"{counted(only.height, 'value', grouped=True)} {verb} ({percent(share)} of rows)"
-            yield aspect, f"{text}: {_examples(only['value'])}.", share * weight
+            yield aspect, f"{text}: {_examples(commonest_first(only)['value'])}.", share * weight
     moved = both.filter(pl.col("old") > 0, pl.col("new") > 0).with_columns(
         gap=(pl.col("new") - pl.col("old")).abs()
     )
     if weight == 1 and moved.height and (shift := float(moved["gap"].sum()) / 2) > 1e-12:
-        value, before, after, _ = moved.sort("gap", descending=True, maintain_order=True).row(0)
+        value, before, after, _ = commonest_first(moved.filter(pl.col("gap") == pl.col("gap").max())).row(0)
         text = f"The mix shifted: {clipped(value, 40)} went from {percent(before)} to {percent(after)}."
         yield "Distribution", text, shift
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dataval.comparing.columns import Difference, column_differences, is_ordered, shares
+from dataval.comparing.columns import Difference, column_differences, commonest_first, is_ordered, shares
 from dataval.comparing.rows import CHANGE_COLUMNS, keyed_changes, keyed_differences, unkeyed_differences
 from dataval.comparing.sides import Side, pairs, shared_names
 from dataval.engine.findings import TABLE
@@ -81,7 +81,7 @@ class Comparison:
             traces = [figures.bars(edges, side.tolist(), figures.ACCENT) for side in heights]
             axis, mode = figures.axis_of(sides[0].dtype), "overlay"
         else:
-            top = shares(*sides).head(_MOST_BARS)
+            top = commonest_first(shares(*sides)).head(_MOST_BARS)
             traces = [{"type": "bar", "y": top[side].to_list()} for side in ("old", "new")]
             axis, mode = (
                 {"tickvals": list(range(top.height)), "ticktext": list(map(figures.label, top["value"]))},
