@@ -9,6 +9,7 @@ import streamlit as st
 from dataval.comparing.comparison import Comparison
 from dataval.report.tables import write_table
 from dataval.ui import charts, databases, intake
+from dataval.ui.lazy_download import lazy_download
 from dataval.ui.state.upload import Upload
 from dataval.ui.state.work import Work
 from dataval.ui.text import code, heading, message, picked_row, small, table
@@ -70,9 +71,7 @@ def differences(comparison: Comparison) -> None:
         heading(comparison.verdict, 3)
         if comparison.changes.height:
             content = partial(_csv, comparison.changes)
-            st.download_button(
-                "Every change", content, "changes.csv", on_click="ignore", icon=":material/download:"
-            )
+            lazy_download("Every change", content, "changes.csv")
     lines = comparison.differences.select(Column="variable", What="aspect", Difference="description")
     index = picked_row(
         lines, f"differences {id(comparison)}", 5, {"Column": 190, "What": 150, "Difference": 820}

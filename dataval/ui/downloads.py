@@ -15,6 +15,7 @@ from dataval.report.outputs import COMBINABLE, FORMATS, EmptyRows, Output, previ
 from dataval.report.sheets import MOST_ROWS
 from dataval.report.summary import Result, Summary
 from dataval.ui import session
+from dataval.ui.lazy_download import lazy_download
 from dataval.ui.state.work import Work
 from dataval.ui.text import message, small
 
@@ -135,8 +136,7 @@ def _button(
         write(alive, output, file, kind, raw_csv, dropping)
         return file.getvalue()
 
-    name = _file_name(results, output, kind)
-    st.download_button(label, content, name, on_click="ignore", icon=":material/download:", **look)
+    lazy_download(label, content, _file_name(results, output, kind), **look)
 
 
 def _file_name(results: Sequence[Result], output: Output, kind: str) -> str:

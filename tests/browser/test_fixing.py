@@ -82,5 +82,5 @@ def test_downloads_can_drop_empty_rows_and_be_workbooks(visitor, saved, tmp_path
     visitor.click("Make the workbook", dialog)
     sheet = python_calamine.load_workbook(
         io.BytesIO(visitor.download("Download", dialog))
-    ).get_sheet_by_index(0)
+    ).get_sheet_by_index(0, load_merged_cells=False)
     assert sheet.to_python() == [["a", "b"], [1, "=1+1"]]

@@ -21,3 +21,14 @@ def test_ten_visitors_with_20_megabytes_each_get_their_own_result(browser, addre
         assert report.count("bad ") == report.count(f"bad {number}") > 0
         expect(visitor.status).to_contain_text(f"{200_000 + number:,}")
         visitor.context.close()
+
+
+def test_a_download_waits_for_its_browser_while_others_click(visitor, browser, address):
+    visitor.click("Try an example")
+    other = Visitor(browser, address)
+    with visitor.page.expect_download() as started:
+        visitor.button("Report CSV").click()
+    for page in ("Columns", "Results", "Schema"):
+        other.go(page)
+    other.context.close()
+    assert b"runabuot" in visitor.context.request.get(started.value.url).body()

@@ -15,6 +15,7 @@ from dataval.schema.model import Schema
 from dataval.schema.table_schema.exporting import export_table_schema
 from dataval.ui import intake, reading, saving, session
 from dataval.ui.fields import model_field
+from dataval.ui.lazy_download import lazy_download
 from dataval.ui.state.draft import Draft
 from dataval.ui.state.work import Work
 from dataval.ui.text import heading, message
@@ -51,11 +52,10 @@ def toolbar(work: Work, draft: Draft) -> str:
             if st.button("Export as Table Schema", icon=":material/ios_share:", type="tertiary"):
                 _export_dialog(draft.schema, draft.name)
             template = partial(_template, draft.schema)
-            st.download_button(
+            lazy_download(
                 "Blank Excel template",
                 template,
                 f"{draft.name}.xlsx",
-                on_click="ignore",
                 icon=":material/table:",
                 type="tertiary",
             )
