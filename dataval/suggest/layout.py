@@ -7,24 +7,21 @@ from functools import partial
 import polars as pl
 
 from dataval.engine.findings import Finding
-from dataval.engine.rowset import RowSet
 from dataval.phrases import clipped, counted
 from dataval.readers.source import MISSHAPEN
 from dataval.report.details import as_text
-from dataval.report.summary import Summary
 from dataval.schema import edits
 from dataval.suggest.suggestion import Suggestion
+from dataval.suggest.trial import Trials
 
-_MOST_FOOTER_ROWS = 30
 _SUMMARY_LABEL = re.compile(
     r"\W*(grand |sub)?(totals?|sum|summe|gesamt|average|mean|count|end of)\b", re.IGNORECASE
 )
 
 
-def layout_suggestions(summary: Summary) -> Iterator[Suggestion]:
-    if summary.run.source.layout.header_row is not None:
-        yield from _footer(summary)
-    for finding in summary.run.findings:
+def layout_suggestions(trials: Trials) -> Iterator[Suggestion]:
+    yield from _footer(trials)
+    for finding in trials.run.findings:
         if finding.check == "Row Shape" and finding.values is not None:
             short = int(finding.values.filter(pl.col("raw").str.starts_with("only"))["rows"].sum())
             edit = partial(edits.set_read_option, key="pad_short_rows", value="true")
@@ -38,17 +35,12 @@ def layout_suggestions(summary: Summary) -> Iterator[Suggestion]:
                 )
 
 
-def _footer(summary: Summary) -> Iterator[Suggestion]:
-    run = summary.run
-    findings = [finding for finding in run.findings if finding.rows is not None and finding.rejects]
-    rejected = RowSet.union(finding.rows for finding in findings if finding.rows is not None)
-    closing = min(_MOST_FOOTER_ROWS, run.rows - 1)
-    if closing < 1 or not rejected.mask(run.rows - 1, 1).any():
+def _footer(trials: Trials) -> Iterator[Suggestion]:
+    run, rejected, tail = trials.run, trials.rejected, trials.tail()
+    if not (closing := tail.height):
         return
-    positions = list(summary.reread.source_names)
-    tail = pl.concat([batch.tail(closing + 1) for _, batch in summary.reread.batches(positions)]).tail(
-        closing
-    )
+    findings = [finding for finding in run.findings if finding.rows is not None and finding.rejects]
+    positions = list(trials.summary.reread.source_names)
     rows = [[cell for cell in row[1:] if cell and cell.strip()] for row in as_text(tail, positions).rows()]
     count = 0
     for cells, shape, is_rejected in zip(

@@ -11,6 +11,7 @@ from dataval.engine.examiner import evidence_in
 from dataval.engine.findings import Finding
 from dataval.engine.harmonizer import Harmonizer
 from dataval.engine.headers import Match
+from dataval.engine.rowset import RowSet
 from dataval.engine.tally import added_up, value_counts
 from dataval.guessing import settled_cells
 from dataval.parsing import AMBIGUOUS, MOMENTS, Evidence
@@ -23,6 +24,7 @@ from dataval.schema.edits import Tree
 from dataval.schema.model import Schema
 from dataval.suggest.suggestion import Idea, Suggestion, tried
 
+_MOST_FOOTER_ROWS = 30
 _TEXT = Frame(pl.DataFrame(schema={"text": pl.String}))
 _TEXT.typed = False
 
@@ -31,6 +33,10 @@ class Trials:
     def __init__(self, summary: Summary) -> None:
         self.summary, self.run = summary, summary.run
         self._columns: dict[int, pl.DataFrame] = {}
+        self.rejected = RowSet.union(f.rows for f in self.run.findings if f.rows is not None and f.rejects)
+        has_rows = self.run.source.layout.header_row is not None and self.run.rows > 1
+        self._needs_tail = has_rows and self.rejected.mask(self.run.rows - 1, 1).any()
+        self._tail = pl.DataFrame()
 
     @cached_property
     def _tree(self) -> Tree:
@@ -38,12 +44,22 @@ class Trials:
         return tree
 
     def read_whole(self, positions: Sequence[int]) -> None:
-        """Count these columns' values, all in one pass."""
+        """Count these columns' values, all in one pass. The first pass also keeps a possible footer."""
         parts: dict[int, list[pl.DataFrame]] = {p: [] for p in positions if p not in self._columns}
-        for _, batch in self.summary.reread.batches(list(parts)) if parts else ():
+        wanted = sorted({*parts, *(self.summary.reread.source_names if self._needs_tail else ())})
+        for _, batch in self.summary.reread.batches(wanted) if wanted else ():
+            if self._needs_tail:
+                last = pl.concat([self._tail, batch.tail(_MOST_FOOTER_ROWS)], how="diagonal")
+                self._tail = last.tail(min(_MOST_FOOTER_ROWS, self.run.rows - 1))
             for position, counts in parts.items():
                 counts.append(value_counts(batch[cell_column(position)].filter(batch[MISSHAPEN].is_null())))
         self._columns |= {position: added_up(counts) for position, counts in parts.items()}
+        self._needs_tail = False
+
+    def tail(self) -> pl.DataFrame:
+        """The closing rows, if the last of them is rejected and so could be a footer."""
+        self.read_whole([])
+        return self._tail
 
     def whole(self, position: int) -> pl.DataFrame:
         self.read_whole([position])
