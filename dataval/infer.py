@@ -21,7 +21,7 @@ from dataval.parsing import NUMBERS, ColumnType, Problem
 from dataval.phrases import listed
 from dataval.readers import Readable, open_source
 from dataval.readers.header import Expected
-from dataval.readers.source import MISSHAPEN, Source, cell_column
+from dataval.readers.source import Source, cell_column, well_shaped
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.load import parse_schema
 from dataval.schema.model import Column, ReadOptions, Schema
@@ -41,7 +41,7 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
     read = read or ReadOptions()
     table = open_source(source, Expected(read))
     names = _names(table)
-    sample = next(iter(table.all_batches()), table.empty_batch()).filter(pl.col(MISSHAPEN).is_null())
+    sample = well_shaped(next(iter(table.all_batches()), table.empty_batch()))
     sample = sample.head(_SAMPLE_ROWS)
     loose_cells = [p for p in names if not table.typed or table.dtypes[p] == MIXED]
     guesses = {

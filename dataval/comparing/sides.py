@@ -18,7 +18,7 @@ from dataval.progress import advance
 from dataval.readers import Readable, open_source
 from dataval.readers.header import Expected
 from dataval.readers.native import MORE_THAN_A_FLOAT
-from dataval.readers.source import MISSHAPEN, cell_column
+from dataval.readers.source import cell_column, well_shaped
 from dataval.schema.model import Column, ReadOptions, Schema
 
 _GUESSED_ROWS = 2000
@@ -60,7 +60,7 @@ class Side:
         if errors := [notice.text for notice in source.notices if notice.severity == "error"]:
             raise ReadError(f"Cannot compare {source.name}. {errors[0]}")
         everything = pl.concat(batches) if batches else source.empty_batch()
-        self.raw = everything.filter(pl.col(MISSHAPEN).is_null())
+        self.raw = well_shaped(everything)
         self.misshapen = everything.height - self.raw.height
 
         matches = match_headers(schema, source.header) if schema else {}

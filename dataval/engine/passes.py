@@ -19,7 +19,7 @@ from dataval.engine.tally import ColumnTally, ShapeTally
 from dataval.engine.watchers import TypedRows, Watch
 from dataval.parsing.words import StringParser
 from dataval.progress import advance
-from dataval.readers.source import MISSHAPEN, Columnar, Source
+from dataval.readers.source import Columnar, Source, well_shaped
 
 _FIRST_LOOK_ROWS = 500
 
@@ -76,7 +76,7 @@ class Pass:
         ]
         first = source.first_rows(looked_at) if looked_at else None
         if first is not None:
-            first = first.filter(pl.col(MISSHAPEN).is_null()) if first[MISSHAPEN].count() else first
+            first = well_shaped(first)
             _take_first_look(first, {plan: evidence[plan] for plan in plans if _has_conventions(plan)})
         self._used = {plan: plan.given(evidence[plan]) for plan in (*plans, *self._watched)}
         used = [self._used[plan] for plan in plans]

@@ -44,6 +44,11 @@ def extended_batch(batch: pl.DataFrame, columns: Iterable[int], extend: Extend) 
     return batch.hstack(collected(extend(cells.lazy())).get_columns()[cells.width :])
 
 
+def well_shaped(batch: pl.DataFrame) -> pl.DataFrame:
+    """The rows whose cells line up with the header."""
+    return batch.filter(pl.col(MISSHAPEN).is_null()) if batch[MISSHAPEN].count() else batch
+
+
 def cell_column(position: int) -> str:
     """A batch's name for a column. Headers can repeat, and Polars takes some of them for patterns."""
     return f"c{position}"

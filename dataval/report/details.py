@@ -9,7 +9,7 @@ from dataval.cells import spelled_series
 from dataval.engine.columns import CLEAN_UP_WORDS
 from dataval.engine.findings import Finding
 from dataval.engine.tally import added_up, value_counts
-from dataval.readers.source import MISSHAPEN, ROW, cell_column
+from dataval.readers.source import ROW, cell_column, well_shaped
 from dataval.report.rows import Rows
 
 
@@ -58,7 +58,7 @@ def as_text(batch: pl.DataFrame, positions: Iterable[int]) -> pl.DataFrame:
 def raw_columns(rows: Rows, positions: Sequence[int]) -> list[pl.Series]:
     """Whole columns of the well-shaped rows, from one reading."""
     names = [cell_column(position) for position in positions]
-    batches = (batch.filter(pl.col(MISSHAPEN).is_null())[names] for _, batch in rows.batches(positions))
+    batches = (well_shaped(batch)[names] for _, batch in rows.batches(positions))
     return pl.concat(batches).get_columns() if names else []
 
 

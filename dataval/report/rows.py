@@ -38,11 +38,11 @@ class Rows:
         self._run = run
         self._source = run.source
         self._blockers = [finding for finding in run.findings if finding.rejects and finding.rows is None]
-        self._rejecting = [
-            finding for finding in run.findings if finding.rejects and finding.rows is not None
-        ]
-        self._rejected = RowSet.union(finding.rows for finding in self._rejecting if finding.rows is not None)
-        self.rejected_count = run.rows if self._blockers else len(self._rejected)
+        self.rejecting = [finding for finding in run.findings if finding.rejects and finding.rows is not None]
+        self.rejected_set = RowSet.union(
+            finding.rows for finding in self.rejecting if finding.rows is not None
+        )
+        self.rejected_count = run.rows if self._blockers else len(self.rejected_set)
 
     @cached_property
     def harmonizers(self) -> dict[int, Harmonizer]:
@@ -79,7 +79,7 @@ class Rows:
         """`kind` is the format of the file that they are bound for."""
         keepsakes = Keepsakes(self._run, self.source_names, kind) if kind else None
         for start, batch in self.batches(list(self.source_names)):
-            yield self.with_reasons(start, batch, self._is_rejected(start, batch), self._rejecting, keepsakes)
+            yield self.with_reasons(start, batch, self._is_rejected(start, batch), self.rejecting, keepsakes)
 
     def failures(self, findings: Sequence[Finding]) -> Iterator[pl.DataFrame]:
         findings = [finding for finding in findings if finding.rows is not None]
@@ -199,7 +199,7 @@ class Rows:
         return pl.DataFrame(columns) if columns else pl.DataFrame(height=batch.height)
 
     def _is_rejected(self, start: int, batch: pl.DataFrame) -> pl.Series:
-        return self._rejected.mask(start, batch.height) | bool(self._blockers)
+        return self.rejected_set.mask(start, batch.height) | bool(self._blockers)
 
     def _lines(self, finding: Finding, cells: pl.DataFrame) -> pl.DataFrame:
         has_address = len(finding.positions) == 1 and self._source.layout.header_row is not None

@@ -36,11 +36,10 @@ def layout_suggestions(trials: Trials) -> Iterator[Suggestion]:
 
 
 def _footer(trials: Trials) -> Iterator[Suggestion]:
-    run, rejected, tail = trials.run, trials.rejected, trials.tail()
+    run, reread, tail = trials.run, trials.summary.reread, trials.tail()
     if not (closing := tail.height):
         return
-    findings = [finding for finding in run.findings if finding.rows is not None and finding.rejects]
-    positions = list(trials.summary.reread.source_names)
+    positions, rejected = list(reread.source_names), reread.rejected_set
     rows = [[cell for cell in row[1:] if cell and cell.strip()] for row in as_text(tail, positions).rows()]
     count = 0
     for cells, shape, is_rejected in zip(
@@ -58,7 +57,7 @@ def _footer(trials: Trials) -> Iterator[Suggestion]:
     edit = partial(edits.set_read_option, key="footer_rows", value=str(skipped + count))
     start = clipped(rows[-count][0], 30)
     action = f'Always skip the last {counted(skipped + count, "row")} as a footer ("{start}")'
-    for finding in findings:
+    for finding in reread.rejecting:
         if finding.rows is not None and (fixed := int(finding.rows.mask(run.rows - count, count).sum())):
             yield Suggestion(action, _effect(fixed, finding), fixed, finding, edit)
 

@@ -11,13 +11,12 @@ from dataval.engine.examiner import evidence_in
 from dataval.engine.findings import Finding
 from dataval.engine.harmonizer import Harmonizer
 from dataval.engine.headers import Match
-from dataval.engine.rowset import RowSet
 from dataval.engine.tally import added_up, value_counts
 from dataval.guessing import settled_cells
 from dataval.parsing import AMBIGUOUS, MOMENTS, Evidence
 from dataval.phrases import counted
 from dataval.readers.frames import Frame
-from dataval.readers.source import MISSHAPEN, cell_column
+from dataval.readers.source import cell_column, well_shaped
 from dataval.report.summary import Summary
 from dataval.schema.document import read_document
 from dataval.schema.edits import Tree
@@ -33,9 +32,8 @@ class Trials:
     def __init__(self, summary: Summary) -> None:
         self.summary, self.run = summary, summary.run
         self._columns: dict[int, pl.DataFrame] = {}
-        self.rejected = RowSet.union(f.rows for f in self.run.findings if f.rows is not None and f.rejects)
         has_rows = self.run.source.layout.header_row is not None and self.run.rows > 1
-        self._needs_tail = has_rows and self.rejected.mask(self.run.rows - 1, 1).any()
+        self._needs_tail = has_rows and summary.reread.rejected_set.mask(self.run.rows - 1, 1).any()
         self._tail = pl.DataFrame()
 
     @cached_property
@@ -51,8 +49,9 @@ class Trials:
             if self._needs_tail:
                 last = pl.concat([self._tail, batch.tail(_MOST_FOOTER_ROWS)], how="diagonal")
                 self._tail = last.tail(min(_MOST_FOOTER_ROWS, self.run.rows - 1))
+            rows = well_shaped(batch)
             for position, counts in parts.items():
-                counts.append(value_counts(batch[cell_column(position)].filter(batch[MISSHAPEN].is_null())))
+                counts.append(value_counts(rows[cell_column(position)]))
         self._columns |= {position: added_up(counts) for position, counts in parts.items()}
         self._needs_tail = False
 
