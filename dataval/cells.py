@@ -8,6 +8,8 @@ native cell in its one standard way and flags it, so that no text convention is 
 import polars as pl
 
 MIXED = pl.Struct({"text": pl.String, "native": pl.Boolean})
+UNCALCULATED = "#UNCALCULATED"
+"""The error cell that stands for a formula whose result the workbook does not hold."""
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # The years 1 to 9999, counted from 1970.
 _TICKS_A_DAY = {"ms": 86_400_000, "us": 86_400_000_000}
 

@@ -8,11 +8,15 @@ import polars as pl
 from dataval.engine.rowset import RowSet
 from dataval.engine.tally import Failures
 from dataval.phrases import counted
+from dataval.readers.source import Choice
 from dataval.rules.base import Grade, Severity
 
 TABLE = "(table)"
 
-Action = Literal["Read", "Rename", "Cast", "Trim", "Replace", "Case", "Map", "Missing", "Default", "Extra"]
+Action = Literal[
+    "Read", "Skip", "Rename", "Absent", "Extra", "Format", "Merge",
+    "Trim", "Replace", "Case", "Map", "Missing", "Default", "Cast",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Finding:
     """Its distinct `raw` values and their `rows`, unless there are too many."""
     is_final: bool = True
     """False if more rows could settle its cells, or bring it within tolerance."""
+    choices: tuple[Choice, ...] = ()
+    """For a file with several readings, the `read` options that would settle it."""
 
     @property
     def is_failed_cast(self) -> bool:

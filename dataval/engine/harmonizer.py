@@ -11,9 +11,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from dataval.cells import MIXED, is_castable, is_native, is_text, spelled
+from dataval.cells import MIXED, UNCALCULATED, is_castable, is_native, is_text, spelled
 from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, evidence_of_dtype, parse_literals
-from dataval.parsing.base import NO_TEXT, Plain, patched
+from dataval.parsing.base import NO_TEXT, Plain, first_problem, patched
 from dataval.parsing.words import StringParser
 from dataval.readers.source import Source
 from dataval.schema.model import Column, ReadOptions
@@ -21,7 +21,7 @@ from dataval.schema.model import Column, ReadOptions
 ERROR_CELLS = [
     *("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"),
     *("#SPILL!", "#CALC!", "#GETTING_DATA", "#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CONNECT!", "#BUSY!"),
-    *("#PYTHON!", "#ERROR!"),
+    *("#PYTHON!", "#ERROR!", UNCALCULATED),
     # A CSV file has them in the language of the program that saved it.
     *("#NV", "#BEZUG!", "#WERT!", "#ZAHL!", "#VALEUR!", "#NOM?", "#NOMBRE!", "#N/D", "#N/B", "#WAARDE!"),
     *("#¡VALOR!", "#¡REF!", "#¡DIV/0!", "#VALOR!", "#VALORE!", "#RIF!"),
@@ -69,6 +69,7 @@ class Harmonizer:
             day_first=read.day_first,
             date_formats=column.date_format,
             semicolons=source.layout.delimiter == ";" or "semicolons" in inherited,
+            dates_from_1904=source.layout.dates_from_1904 or "1904" in inherited,
         )
         parser = None if kept else PARSERS[column.type or "string"](spelling)
         default = None if column.default is None else parse_literals(column.type, (column.default,))[0]
@@ -184,7 +185,10 @@ class Harmonizer:
             cells = cells.with_columns(cleaned=cleaned).select(
                 text="cleaned", native=_NATIVE & ~changed, changes=_CHANGES | _bit(counted, clean_up)
             )
-        problem = pl.when(self._is_error).then(pl.lit(Problem.ERROR_CELL.value)).otherwise("problem")
+        error = first_problem(
+            (_TEXT == UNCALCULATED, Problem.UNCALCULATED), (pl.lit(True), Problem.ERROR_CELL)
+        )
+        problem = pl.when(self._is_error).then(error).otherwise("problem")
         cells = cells.hstack(self.parser.parse(cells.select("text", "native"))).select(
             "evidence", "changes", value=pl.when(~self._is_error).then("value"), problem=problem
         )

@@ -95,9 +95,9 @@ class Run:
     def _findings(self) -> Iterator[Finding]:
         table = Subject()
         for notice in self.source.notices:
-            yield table.finding(
-                "Layout", notice.text, examples=listed(notice.examples, 3), severity=notice.severity
-            )
+            examples = listed(notice.examples, 3)
+            finding = table.finding(notice.check, notice.text, examples=examples, severity=notice.severity)
+            yield replace(finding, choices=notice.choices)
         if not self.is_complete:
             text = "Only names and types were checked, not values."
             if self.tallies:
@@ -125,6 +125,15 @@ class Run:
 
     def _changes(self) -> Iterator[Change]:
         yield Subject().change("Read", str(self.source.layout))
+        subjects: dict[int | None, Subject] = {None: Subject()}
+        subjects |= {s.positions[0]: s for s in self._extra_subjects()}
+        subjects |= {
+            column.match.position: column.subject
+            for column in self.columns.values()
+            if column.subject.positions
+        }
+        for made in self.source.adjustments:
+            yield subjects.get(made.position, Subject()).change(made.action, made.details, made.cells)
         for column in self.columns.values():
             yield from column.changes(self.tallies)
         fate = "dropped" if self.schema.extra_columns == "drop" else "kept as it is"

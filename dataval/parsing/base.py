@@ -23,6 +23,7 @@ class Spelling:
     day_first: bool | None = None
     date_formats: tuple[str, ...] = ()
     semicolons: bool = False
+    dates_from_1904: bool = False
 
 
 @dataclass(frozen=True)

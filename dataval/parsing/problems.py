@@ -5,6 +5,9 @@ from enum import StrEnum
 
 class Problem(StrEnum):
     ERROR_CELL = "a spreadsheet error (list it under `missing` if it means no value)"
+    UNCALCULATED = (
+        "a formula that was never calculated (open the workbook in a spreadsheet program and save it)"
+    )
     PADDED = "surrounded by white space (set `trim: true`)"
     NOT_A_NUMBER = "not a number (`replace` can strip a unit, and `missing` can name a marker for no value)"
     FRACTION = "not a whole number (use `type: float` if fractions are expected)"

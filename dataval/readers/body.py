@@ -10,7 +10,8 @@ from dataval.cells import spelled, spelled_series
 from dataval.parsing import Problem, parse_literals
 from dataval.phrases import clipped, counted, listed
 from dataval.readers.header import Header
-from dataval.readers.source import MISSHAPEN, ROW, Notice, cell_column
+from dataval.readers.source import MISSHAPEN, ROW, Adjustment, Notice, cell_column
+from dataval.schema.model import ReadOptions
 
 _CLOSING_ROWS = 50
 _TOTAL = re.compile(r"(grand\s+)?totals?:?", re.IGNORECASE)
@@ -20,11 +21,12 @@ _NOTE = re.compile(r"(notes?|source):", re.IGNORECASE)
 class Body:
     """One pass over the rows. Afterwards it knows what was set aside."""
 
-    def __init__(self, header: Header, footer_rows: int | None) -> None:
+    def __init__(self, header: Header, read: ReadOptions) -> None:
         self._header = header
-        self._footer_rows = footer_rows
+        self._footer_rows = read.footer_rows
         self._columns = [cell_column(position) for position in range(len(header.names))]
         self.notices = list(header.notices)
+        self.adjustments: list[Adjustment] = []
         self.unused = {position for position, name in enumerate(header.names) if not name.strip()}
 
     def data_rows(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

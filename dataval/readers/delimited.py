@@ -84,7 +84,7 @@ class Delimited(Source):
         return self.extended(columns, None)
 
     def extended(self, columns: Sequence[int], extend: Extend | None) -> Iterator[pl.DataFrame]:
-        body = Body(self._header, self._read.footer_rows)
+        body = Body(self._header, self._read)
         swallowing: list[int] = []
         try:
             yield from body.data_rows(self._parsed(swallowing, extend))

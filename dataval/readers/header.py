@@ -37,7 +37,7 @@ class Expected:
 
     def returned(self) -> "Expected":
         """For dataval's own output coming back, which is not laid out as the original was."""
-        layout = dict.fromkeys(("sheet", "header_row", "delimiter", "encoding"))
+        layout = dict.fromkeys(("sheet", "header_row", "delimiter", "encoding", "footer_from"))
         names = (*self.names, *((name,) for name in RESERVED_NAMES))
         return Expected(self.read.model_copy(update={**layout, "footer_rows": 0}), names, self.untyped)
 

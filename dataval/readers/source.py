@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -67,6 +68,8 @@ class Layout:
     footer_rows: int | None = None
     encoding_example: str | None = None
     """A word as a guessed encoding reads it, so that a wrong guess can be seen."""
+    dates_from_1904: bool = False
+    """The workbook's serial numbers count days from 1904, not from 1900."""
 
     def __str__(self) -> str:
         example = f' (a guess, which gives "{self.encoding_example}")' if self.encoding_example else ""
@@ -85,12 +88,35 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """One way to read a file that has several: in words, and as the `read` option that selects it."""
+
+    action: str
+    key: str
+    value: str
+
+
+@dataclass(frozen=True)
 class Notice:
-    """Something about the layout that the report has to say."""
+    """Something about how a file was read that becomes a finding."""
 
     text: str
     severity: Severity = "warning"
     examples: tuple[str, ...] = ()
+    check: Literal["Layout", "Encoding"] = "Layout"
+    choices: tuple[Choice, ...] = ()
+    """The readings that would settle it, likeliest first."""
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """Something that a reader did to the cells or rows, which becomes a line of the report's changes."""
+
+    action: Literal["Rename", "Format", "Merge", "Skip"]
+    details: str
+    cells: int | None = None
+    position: int | None = None
+    """The column that it is about. None for whole rows."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +126,7 @@ class Notes:
     layout: Layout
     notices: Sequence[Notice]
     unused: frozenset[int]
+    adjustments: Sequence[Adjustment]
 
 
 class Source(ABC):
@@ -121,8 +148,9 @@ class Source(ABC):
     inherited: Mapping[int, frozenset[str]] | None = None
     """For dataval's own output coming back: what each column of the original had shown."""
     notices: Sequence[Notice] = ()
+    adjustments: Sequence[Adjustment] = ()
     unused: frozenset[int] = frozenset()
-    """Unnamed columns with nothing in them. Like `notices`, known once all rows have been read."""
+    """Unnamed columns with nothing in them. Like the two above, known once all rows have been read."""
 
     @abstractmethod
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -164,7 +192,7 @@ class Source(ABC):
 
     @property
     def notes(self) -> Notes:
-        return Notes(self.layout, self.notices, self.unused)
+        return Notes(self.layout, self.notices, self.unused, self.adjustments)
 
     def all_batches(self) -> Iterator[pl.DataFrame]:
         return self.batches(range(len(self.header)))
@@ -204,6 +232,7 @@ class Wrapped(Source):
 
     def copy_notes(self) -> None:
         self.layout, self.notices, self.unused = self.inner.layout, self.inner.notices, self.inner.unused
+        self.adjustments = self.inner.adjustments
 
 
 def numbered(cells: pl.DataFrame, first_row: int, misshapen: pl.Series | None = None) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """The schema file as frozen models. Scalars stay text until the column's type parses them."""
 
 import codecs
-from functools import cached_property, reduce
+from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,6 +11,7 @@ from dataval.errors import DatavalError
 from dataval.parsing import ColumnType
 from dataval.rules.base import Count, Grade, Model, Severity, Texts, Tolerance
 from dataval.rules.column import COLUMN_RULES, ColumnRule
+from dataval.rules.patterns import pattern_fault
 from dataval.rules.table import TABLE_RULES, TableRule
 
 DecimalMark = Literal[".", ","]
@@ -27,6 +28,12 @@ def _as_delimiter(text: str) -> str:
     if len(delimiter.encode()) != 1 or delimiter in '"\r\n':
         raise ValueError("must be one plain character, such as ';', or the word tab.")
     return delimiter
+
+
+def _as_pattern(pattern: str) -> str:
+    if fault := pattern_fault(pattern):
+        raise ValueError(fault)
+    return pattern
 
 
 def _as_encoding(name: str) -> str:
@@ -97,7 +104,7 @@ else:
 class Column(_WithRuleKeys):
     """How one column is found, harmonized and judged."""
 
-    @cached_property
+    @property
     def rules(self) -> tuple[ColumnRule, ...]:
         given = (getattr(self, key) for key in COLUMN_RULES)
         return tuple(rule for rule in given if rule and rule.applies)
@@ -116,6 +123,9 @@ class ReadOptions(Model):
     )
     footer_rows: Count | None = Field(
         None, title="Footer rows", description="How many of the last non-blank rows are not data."
+    )
+    footer_from: Annotated[str, Field(min_length=1), AfterValidator(_as_pattern)] | None = Field(
+        None, title="Footer from", description="A pattern for the first filled cell of the first closing row."
     )
     delimiter: Annotated[str, AfterValidator(_as_delimiter)] | None = Field(
         None, title="Delimiter", description="One character, or `tab`."

@@ -50,7 +50,7 @@ def suggest(summary: Summary) -> list[Suggestion]:
     safe = [*near, *(entry for entry in far if trials.is_harmless(entry[2].finding, entry[1]))]
     safe.sort(key=lambda entry: (entry[1].loosens, -entry[2].fixed, entry[0]))
     suggestions = [
-        *layout_suggestions(trials),
+        *layout_suggestions(summary),
         *alias_suggestions(trials, [finding for finding in findings if finding.check == "Existence"]),
         *(suggestion for _, _, suggestion in safe),
     ]

@@ -10,18 +10,19 @@ from dataval.engine.findings import Finding
 from dataval.phrases import clipped, counted
 from dataval.readers.source import MISSHAPEN
 from dataval.report.details import as_text
+from dataval.report.summary import Summary
 from dataval.schema import edits
 from dataval.suggest.suggestion import Suggestion
-from dataval.suggest.trial import Trials
 
+_MOST_FOOTER_ROWS = 30
 _SUMMARY_LABEL = re.compile(
     r"\W*(grand |sub)?(totals?|sum|summe|gesamt|average|mean|count|end of)\b", re.IGNORECASE
 )
 
 
-def layout_suggestions(trials: Trials) -> Iterator[Suggestion]:
-    yield from _footer(trials)
-    for finding in trials.run.findings:
+def layout_suggestions(summary: Summary) -> Iterator[Suggestion]:
+    yield from _footer(summary)
+    for finding in summary.run.findings:
         if finding.check == "Row Shape" and finding.values is not None:
             short = int(finding.values.filter(pl.col("raw").str.starts_with("only"))["rows"].sum())
             edit = partial(edits.set_read_option, key="pad_short_rows", value="true")
@@ -35,8 +36,16 @@ def layout_suggestions(trials: Trials) -> Iterator[Suggestion]:
                 )
 
 
-def _footer(trials: Trials) -> Iterator[Suggestion]:
-    run, reread, tail = trials.run, trials.summary.reread, trials.tail()
+def _footer(summary: Summary) -> Iterator[Suggestion]:
+    run, reread, tail = summary.run, summary.reread, pl.DataFrame()
+    if (
+        run.source.layout.header_row is not None
+        and run.rows > 1
+        and reread.rejected_set.mask(run.rows - 1, 1).any()
+    ):
+        for _, batch in reread.batches(list(reread.source_names)):
+            tail = pl.concat([tail, batch.tail(_MOST_FOOTER_ROWS)], how="diagonal")
+        tail = tail.tail(min(_MOST_FOOTER_ROWS, run.rows - 1))
     if not (closing := tail.height):
         return
     positions, rejected = list(reread.source_names), reread.rejected_set

@@ -23,7 +23,6 @@ from dataval.schema.edits import Tree
 from dataval.schema.model import Schema
 from dataval.suggest.suggestion import Idea, Suggestion, tried
 
-_MOST_FOOTER_ROWS = 30
 _TEXT = Frame(pl.DataFrame(schema={"text": pl.String}))
 _TEXT.typed = False
 
@@ -32,9 +31,6 @@ class Trials:
     def __init__(self, summary: Summary) -> None:
         self.summary, self.run = summary, summary.run
         self._columns: dict[int, pl.DataFrame] = {}
-        has_rows = self.run.source.layout.header_row is not None and self.run.rows > 1
-        self._needs_tail = has_rows and summary.reread.rejected_set.mask(self.run.rows - 1, 1).any()
-        self._tail = pl.DataFrame()
 
     @cached_property
     def _tree(self) -> Tree:
@@ -42,23 +38,13 @@ class Trials:
         return tree
 
     def read_whole(self, positions: Sequence[int]) -> None:
-        """Count these columns' values, all in one pass. The first pass also keeps a possible footer."""
+        """Count these columns' values, all in one pass."""
         parts: dict[int, list[pl.DataFrame]] = {p: [] for p in positions if p not in self._columns}
-        wanted = sorted({*parts, *(self.summary.reread.source_names if self._needs_tail else ())})
-        for _, batch in self.summary.reread.batches(wanted) if wanted else ():
-            if self._needs_tail:
-                last = pl.concat([self._tail, batch.tail(_MOST_FOOTER_ROWS)], how="diagonal")
-                self._tail = last.tail(min(_MOST_FOOTER_ROWS, self.run.rows - 1))
+        for _, batch in self.summary.reread.batches(sorted(parts)) if parts else ():
             rows = well_shaped(batch)
             for position, counts in parts.items():
                 counts.append(value_counts(rows[cell_column(position)]))
         self._columns |= {position: added_up(counts) for position, counts in parts.items()}
-        self._needs_tail = False
-
-    def tail(self) -> pl.DataFrame:
-        """The closing rows, if the last of them is rejected and so could be a footer."""
-        self.read_whole([])
-        return self._tail
 
     def whole(self, position: int) -> pl.DataFrame:
         self.read_whole([position])
