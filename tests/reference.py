@@ -35,7 +35,9 @@ def column_rules():
 
 
 def table_rules():
-    rows = [[f"`{key}`", kind.__doc__, kind.check_name] for key, kind in TABLE_RULES.items()]
+    rows = [
+        [f"`{key}`", " ".join(kind.__doc__.split()), kind.check_name] for key, kind in TABLE_RULES.items()
+    ]
     return table(["Key", "Meaning", "Check"], rows)
 
 

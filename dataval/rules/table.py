@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
+from decimal import Context, Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
@@ -78,32 +79,27 @@ def _compiled(sql: str, types: Types) -> "Condition":
     return compiled(sql, tuple(types.items()))
 
 
-class Check(RowRule):
-    """A condition that each row has to meet. With `when`, only the rows that meet that are judged."""
+class _Filtered(TableRule):
+    """A rule that takes `when`, an SQL condition that chooses the rows it applies to."""
 
-    key, label, check_name = "check", "Condition on each row", "Rule"
     when: str | None = Field(None, description="Judge only the rows for which this is true.")
-    check: str
 
     @property
-    def _texts(self) -> dict[str, str]:
-        return {key: sql for key, sql in (("when", self.when), ("check", self.check)) if sql is not None}
+    def _conditions(self) -> dict[str, str]:
+        """The rule's SQL, by key."""
+        return {} if self.when is None else {"when": self.when}
 
-    def summary(self) -> str:
-        return f"{self.check} when {self.when}" if self.when else self.check
-
-    def sentence(self) -> str:
-        return f"breaking the rule {self.summary()}"
+    def _with_when(self, words: str) -> str:
+        return f"{words} when {self.when}" if self.when else words
 
     def columns(self, types: Types) -> tuple[str, ...]:
-        return tuple(
-            dict.fromkeys(name for sql in self._texts.values() for name in _compiled(sql, types).columns)
-        )
+        names = (name for sql in self._conditions.values() for name in _compiled(sql, types).columns)
+        return tuple(dict.fromkeys(names))
 
     def faults(self, types: Types) -> Faults:
         from dataval.rules.expressions.syntax import ExpressionError
 
-        for key, sql in self._texts.items():
+        for key, sql in self._conditions.items():
             try:
                 _compiled(sql, types)
             except ExpressionError as error:
@@ -112,30 +108,59 @@ class Check(RowRule):
     def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
         from dataval.rules.expressions.syntax import renamed
 
-        return {key: renamed(sql, types, old, new) for key, sql in self._texts.items()}
+        return {key: renamed(sql, types, old, new) for key, sql in self._conditions.items()}
+
+
+class Check(RowRule, _Filtered):
+    """A condition that each row has to meet. With `when`, only the rows that meet that are judged."""
+
+    key, label, check_name = "check", "Condition on each row", "Rule"
+    check: str
+
+    @property
+    def _conditions(self) -> dict[str, str]:
+        return super()._conditions | {"check": self.check}
+
+    def summary(self) -> str:
+        return self._with_when(self.check)
+
+    def sentence(self) -> str:
+        return f"breaking the rule {self.summary()}"
 
     def fails(self, values: Mapping[str, pl.Series], types: Types) -> pl.Series:
         broken = ~_compiled(self.check, types).holds(values)
         return broken if self.when is None else broken & _compiled(self.when, types).holds(values)
 
 
-class UniqueKey(TableRule):
-    """Columns whose values together may occur only once. A row with one of them missing is not compared."""
+class UniqueKey(_Filtered):
+    """Columns whose values together may occur only once. Missing parts are equal, and only a row with every
+    part missing is skipped. With `when`, only the rows that meet that are compared."""
 
     key, label, check_name = "unique", "Key of several columns", "Unique"
     unique: Texts = Field(min_length=1)
 
     def summary(self) -> str:
-        return f"unique {', '.join(self.unique)}"
+        return self._with_when(f"unique {', '.join(self.unique)}")
 
     def sentence(self) -> str:
-        return f"with a combination of {', '.join(self.unique)} that occurs more than once"
+        return self._with_when(f"with a combination of {', '.join(self.unique)} that occurs more than once")
 
     def columns(self, types: Types) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.unique))
+        return tuple(dict.fromkeys((*self.unique, *super().columns(types))))
+
+    def faults(self, types: Types) -> Faults:
+        yield from ((self.key, message) for message in unknown_columns(self.unique, types))
+        yield from super().faults(types)
 
     def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
-        return {"unique": _swapped(self.unique, old, new)} if old in self.unique else {}
+        key = {"unique": _swapped(self.unique, old, new)} if old in self.unique else {}
+        return super().renamed(types, old, new) | key
+
+    def chosen(self, values: Mapping[str, pl.Series], types: Types) -> pl.Series:
+        """Which rows are compared: those for which `when` is true or cannot be calculated."""
+        if self.when is None:
+            return pl.repeat(True, len(values[self.unique[0]]), eager=True)
+        return _compiled(self.when, types).holds(values).fill_null(False)
 
 
 class Target(Model):
@@ -210,7 +235,9 @@ class RowCount(_WholeTable):
         yield from ((self.key, fault) for fault in reversed_bounds(*self.rows))
 
     def breach(self, rows: int) -> str | None:
-        return _breach("The number of rows", rows, self.rows, self.rows)
+        low, high = self.rows
+        within = (low or 0) <= rows and (high is None or rows <= high)
+        return None if within else _breach("The number of rows", rows, self.rows)
 
 
 class Aggregate(_WholeTable):
@@ -218,8 +245,8 @@ class Aggregate(_WholeTable):
     column: str
 
     @abstractmethod
-    def of(self, total: Decimal, count: int) -> Decimal | None:
-        """The figure, given the sum and the number of the column's values."""
+    def divisor(self, count: int) -> int:
+        """What the sum is divided by to give the figure, given the number of the column's values."""
 
     @property
     def bounds(self) -> tuple[str | None, str | None]:
@@ -248,11 +275,22 @@ class Aggregate(_WholeTable):
     def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
         return {"column": new} if self.column == old else {}
 
-    def breach(self, total: Decimal, count: int) -> str | None:
-        figure = self.of(total, count)
-        if figure is None:
+    def breach(self, total: Decimal, count: int, noise: Decimal = Decimal()) -> str | None:
+        """How the figure breaks its bounds, unless a total within `noise` of this one would keep them."""
+        if not (divisor := self.divisor(count)):
             return f"{self.column} has no values, so its {self.key} could not be checked."
-        return _breach(f"The {self.summary()}", figure, self._limits, self.bounds)
+        if not (total.is_finite() and noise.is_finite()):
+            return f"The {self.summary()} is too large to be calculated."
+        # Fractions, because arithmetic on Decimals rounds to 28 digits.
+        figure, margin = Fraction(total) / divisor, Fraction(noise) / divisor
+        low, high = self._limits
+        if (low is None or figure + margin >= low) and (high is None or figure - margin <= high):
+            return None
+        shown = Context(prec=16 if noise or divisor > 1 else 60)
+        digits = shown.divide(total, divisor).normalize(shown)
+        return _breach(
+            f"The {self.summary()}", f"{digits:{'f' if abs(digits.adjusted()) < 40 else 'g'}}", self.bounds
+        )
 
 
 class Sum(Aggregate):
@@ -261,8 +299,8 @@ class Sum(Aggregate):
     key, label = "sum", "Sum of a column"
     sum: Bounds
 
-    def of(self, total: Decimal, count: int) -> Decimal | None:
-        return total
+    def divisor(self, count: int) -> int:
+        return 1
 
 
 class Mean(Aggregate):
@@ -271,15 +309,12 @@ class Mean(Aggregate):
     key, label = "mean", "Mean of a column"
     mean: Bounds
 
-    def of(self, total: Decimal, count: int) -> Decimal | None:
-        return total / count if count else None
+    def divisor(self, count: int) -> int:
+        return count
 
 
-def _breach(subject: str, figure: Decimal | int, limits: Any, written: tuple[Any, Any]) -> str | None:
-    low, high = limits
-    if (low is None or figure >= low) and (high is None or figure <= high):
-        return None
-    return f"{subject} is {float(figure):.15g}, which is {bounds_text(written)}"
+def _breach(subject: str, figure: object, bounds: tuple[Any, Any]) -> str:
+    return f"{subject} is {figure}, which is {bounds_text(bounds)}"
 
 
 def _swapped(names: tuple[str, ...], old: str, new: str) -> list[str]:
