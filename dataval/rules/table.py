@@ -23,7 +23,7 @@ from dataval.rules.base import (
 )
 
 if TYPE_CHECKING:
-    from dataval.rules.expressions.compiler import Condition
+    from dataval.rules.expressions.condition import Condition
 
 Types = Mapping[str, ColumnType | None]
 Faults = Iterator[tuple[str, str]]
@@ -74,7 +74,7 @@ class RowRule(TableRule):
 
 
 def _compiled(sql: str, types: Types) -> "Condition":
-    from dataval.rules.expressions.compiler import compiled  # The SQL parser is slow to import.
+    from dataval.rules.expressions.condition import compiled  # The SQL parser is slow to import.
 
     return compiled(sql, tuple(types.items()))
 
@@ -128,8 +128,12 @@ class Check(RowRule, _Filtered):
         return f"breaking the rule {self.summary()}"
 
     def fails(self, values: Mapping[str, pl.Series], types: Types) -> pl.Series:
-        broken = ~_compiled(self.check, types).holds(values)
-        return broken if self.when is None else broken & _compiled(self.when, types).holds(values)
+        check = _compiled(self.check, types).evaluate(values)
+        broken = check.failed | ~check.holds
+        if self.when is None:
+            return broken
+        when = _compiled(self.when, types).evaluate(values)
+        return when.failed | (when.holds & broken)
 
 
 class UniqueKey(_Filtered):
@@ -160,7 +164,8 @@ class UniqueKey(_Filtered):
         """Which rows are compared: those for which `when` is true or cannot be calculated."""
         if self.when is None:
             return pl.repeat(True, len(values[self.unique[0]]), eager=True)
-        return _compiled(self.when, types).holds(values).fill_null(False)
+        when = _compiled(self.when, types).evaluate(values)
+        return when.failed | when.holds.fill_null(False)
 
 
 class Target(Model):

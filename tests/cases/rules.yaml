@@ -70,10 +70,10 @@
   text: "start,end,hull,hp\n2024-01-01,2024-02-01,motor,\n2024-03-01,2024-02-01,,\n2024-01-01,,motor,big\n"
   errors: {"order:Rule": [3], "power:Rule": [2], "hp:Cast": [4]}
   examples: {"order:Rule": "2024-02-01 | 2024-03-01"}
-- name: a condition that cannot be calculated fails the run
+- name: a condition that cannot be calculated fails its row
   schema: "{schema: {a: {type: integer}}, rules: [{name: cube, check: a * a * a > 0}]}"
-  text: "a\n9223372036854775807\n"
-  errors: {"cube:Rule": null}
+  text: "a\n9223372036854775807\n2\n"
+  errors: {"cube:Rule": [2]}
   rejected: 1
 - name: a condition sees values under their settled convention
   schema: "{schema: {x: {type: float}}, rules: [{name: large, check: x > 2}]}"

@@ -45,10 +45,15 @@ def schema_with(check):
         ("YEAR(end) = 2024 AND EXTRACT(month FROM d) = 1 AND DAY(d) > MONTH(d)", [1, 3]),
         ("x + y = 0.3", [2, 3]),
         ("x + y <= 0.1", [1]),
-        ("x / y < 0.5", [1]),
+        ("x / y < 0.5", [1, 3]),
         ("1 / x < 100", [3]),
         ("x % 0.1 = 0", []),
         ("a + 1 > a", []),
+        ("ABS(-a - 1) > 0", []),
+        ("FLOOR((x + 0.7) * 10) = 8", [2, 3]),
+        ("m / 1.1 = 1", [2, 3]),
+        ("a > 0 IS TRUE", [2]),
+        ("d + INTERVAL '31536000 seconds' > end", [3]),
         ("a / 2 = 2.5", [2, 3]),
         ("a % 2 = 1", [2]),
         ("-a < -3", [2]),
@@ -81,6 +86,87 @@ def test_an_expression_means_what_it_looks_like(check, failing):
     report = dataval.validate(ROWS, schema_with(check))
     assert report.failures()["row"].to_list() == failing
     assert report.passed == (not failing)
+
+
+def failing_rows(rule, types, **cells):
+    columns = {name: {"type": kind} if kind else {} for name, kind in zip(cells, types, strict=True)}
+    schema = dataval.parse_schema(json.dumps({"schema": columns, "rules": [rule]}))
+    return dataval.validate(pl.DataFrame(cells), schema).failures()["row"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("rule", "failing"),
+    [
+        ({"check": "v / z > 0"}, [2]),
+        ({"check": "v % z IS NULL"}, [1, 2]),
+        ({"check": "NOT (v / z < 0)"}, [2]),
+        ({"check": "GREATEST(v / z, 1) > 0"}, [2]),
+        ({"check": "COALESCE(v / z, 1) > 0"}, [2]),
+        ({"check": "COALESCE(z, v / z) >= 0"}, []),
+        ({"check": "CASE WHEN z = 0 THEN 1 ELSE v / z END > 0"}, []),
+        ({"check": "CASE WHEN v / z > 0 THEN TRUE ELSE TRUE END"}, [2]),
+        ({"check": "COALESCE(v / NULLIF(z, 0), 1) > 0"}, []),
+        ({"check": "z = 0 OR v / z > 0"}, []),
+        ({"check": "v / z > 0 OR z = 0"}, []),
+        ({"check": "NOT (v / z < 0 AND z <> 0)"}, []),
+        ({"check": "z = 1 OR v / z > 0"}, [2]),
+        ({"check": "z IN (v / z, 0)"}, []),
+        ({"check": "SQRT(z - 1) >= 0"}, [2, 3]),
+        ({"check": "POWER(z, -1) > 0"}, [2, 3]),
+        ({"check": "POWER(v, 500) > 0"}, [2]),
+        ({"check": "v * 4e307 > 0"}, [2]),
+        ({"check": f"v * {2 * 10**37} > 0"}, [2]),
+        ({"check": "v / (z * 1e-1 + 1e-1 - 3e-1) <> 0"}, [1]),
+        ({"check": "SUBSTRING('abc', 1, z - 1) <> 'x'"}, [2, 3]),
+        ({"check": "LEFT('abc', v * 9223372036854775807) = 'abc'"}, []),
+        ({"when": "z <> 0", "check": "v / z > 0"}, []),
+        ({"when": "v / z > 0", "check": "v > 0"}, [2]),
+    ],
+)
+def test_only_a_row_that_cannot_be_calculated_fails(rule, failing):
+    assert failing_rows(rule, ["integer"] * 2, v=[4, 5, None, 1], z=[2, 0, 0, None]) == failing
+
+
+@pytest.mark.parametrize(
+    ("check", "failing"),
+    [
+        ("d + n > d", [2, 3]),
+        ("YEAR(d - n) < 9999", [2, 3]),
+        ("d + n > TIMESTAMP '2000-01-01 00:00:00'", [2, 3]),
+        ("d + INTERVAL '1 year' > d", []),
+        ("d + INTERVAL '999999 years' > d", [1, 2, 3]),
+        ("n = 4 OR d - INTERVAL '999999999999 weeks' < d", [2, 3]),
+        ("t + INTERVAL '500 years' > t AND t < '9999-12-31'", []),
+    ],
+)
+def test_a_date_beyond_the_calendar_fails_its_row(check, failing):
+    days, nanoseconds = ["2024-01-01", "9999-12-31", "2024-01-01"], ["2024-01-01 00:00:00.000000001"] * 3
+    cells = {"d": days, "n": [4, 999_999_999, 2**63 - 1], "t": nanoseconds}
+    assert failing_rows({"check": check}, ["date", "integer", "datetime"], **cells) == failing
+
+
+@pytest.mark.parametrize(
+    "check", ["m * m >= 0", "m + 99999999999999999999 > 0", "m % 99999999999999999999 = m"]
+)
+def test_a_long_decimal_does_not_make_other_rows_overflow(check):
+    assert failing_rows({"check": check}, ["decimal"], m=["1.5", "0." + "3" * 30, "20"]) == [2]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        *("a < b", "a >= '5'", "a BETWEEN s AND s", "s BETWEEN a AND s", "a + b = 1", "-a = 1", "a = 5"),
+        *("GREATEST(a, b) = s", "COALESCE(a, '0') < s", "(NULLIF(a, '')) < s", "IF(s = '', s, a) < s"),
+    ],
+)
+def test_order_and_arithmetic_ask_for_a_type(check):
+    with pytest.raises(dataval.SchemaError, match="a has no type"):
+        failing_rows({"check": check}, [None, None, "string"], a=[100], b=[20], s=["x"])
+
+
+def test_a_column_without_a_type_is_matched_as_text():
+    check = "a <> b AND a IN ('100') AND LEFT(a, 1) < '2' AND a LIKE '1%'"
+    assert failing_rows({"check": check}, [None, None], a=[100, 20], b=[20, 20]) == [2]
 
 
 @pytest.mark.parametrize(

@@ -3,41 +3,38 @@
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from datetime import date
-from functools import lru_cache, singledispatchmethod
+from functools import partial, singledispatchmethod
 
 import polars as pl
 from sqlglot import exp
 
 from dataval.cells import spelled
 from dataval.parsing import PARSERS, ColumnType
-from dataval.phrases import clipped, first_line
-from dataval.rules.expressions import terms
-from dataval.rules.expressions.functions import FUNCTIONS, chosen, date_part, joined, text, written
-from dataval.rules.expressions.syntax import ExpressionError, column_named, parse
-from dataval.rules.expressions.terms import NUMERIC, Operator, Term, compared, constant, needing
+from dataval.phrases import clipped
+from dataval.rules.expressions import logic, moments, numbers, texts
+from dataval.rules.expressions.functions import FUNCTIONS
+from dataval.rules.expressions.syntax import ExpressionError, column_named
+from dataval.rules.expressions.terms import Term, compared, constant, needing, ordered, stored
 
 Types = Mapping[str, ColumnType | None]
 
-_COMPARISONS: dict[type[exp.Expr], Operator] = {
-    exp.EQ: operator.eq,
-    exp.NEQ: operator.ne,
-    exp.LT: operator.lt,
-    exp.LTE: operator.le,
-    exp.GT: operator.gt,
-    exp.GTE: operator.ge,
-    exp.NullSafeEQ: pl.Expr.eq_missing,
-    exp.NullSafeNEQ: pl.Expr.ne_missing,
+_COMPARISONS: dict[type[exp.Expr], Callable[[Term, Term], Term]] = {
+    exp.EQ: partial(compared, operator.eq),
+    exp.NEQ: partial(compared, operator.ne),
+    exp.LT: partial(ordered, operator.lt),
+    exp.LTE: partial(ordered, operator.le),
+    exp.GT: partial(ordered, operator.gt),
+    exp.GTE: partial(ordered, operator.ge),
+    exp.NullSafeEQ: partial(compared, pl.Expr.eq_missing),
+    exp.NullSafeNEQ: partial(compared, pl.Expr.ne_missing),
 }
 _CALCULATIONS: dict[type[exp.Expr], Callable[[Term, Term], Term]] = {
-    exp.Add: lambda left, right: terms.added(left, right, 1),
-    exp.Sub: lambda left, right: terms.added(left, right, -1),
-    exp.Mul: terms.multiplied,
-    exp.Div: terms.divided,
-    exp.Mod: terms.remainder,
-    exp.DPipe: joined,
-    exp.And: lambda left, right: Term("boolean", needing(left, "boolean") & needing(right, "boolean")),
-    exp.Or: lambda left, right: Term("boolean", needing(left, "boolean") | needing(right, "boolean")),
+    exp.Add: partial(moments.added, operator.add),
+    exp.Sub: partial(moments.added, operator.sub),
+    exp.Mul: numbers.multiplied,
+    exp.Div: numbers.divided,
+    exp.Mod: numbers.remainder,
+    exp.DPipe: texts.joined,
 }
 _CASTS: dict[str, ColumnType] = {
     "DATE": "date",
@@ -45,51 +42,52 @@ _CASTS: dict[str, ColumnType] = {
     "DATETIME": "datetime",
     "TIME": "time",
 }
-_MONTHS = {"month": 1, "year": 12}
-_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 
 
-class Condition:
-    """A compiled expression that is true, false or null for each row."""
+class Program:
+    """An expression of any type as a Polars query, for columns of certain Polars types.
 
-    def __init__(self, sql: str, types: Types) -> None:
-        self._types = types
-        self._steps: list[pl.Expr] = []
-        self.columns: list[str] = []
+    A column that `dtypes` leaves out is taken to have the usual one for its schema type.
+    """
+
+    def __init__(self, tree: exp.Expr, types: Types, dtypes: Mapping[str, pl.DataType]) -> None:
+        self._types, self._given_dtypes = types, dtypes
+        self._steps: list[dict[str, pl.Expr]] = []
+        self.dtypes: dict[str, pl.DataType] = {}
         """The schema columns that it reads."""
-        try:
-            self._result = needing(self._term(parse(sql)), "boolean")
-            if not self.columns:
-                raise ExpressionError("names no column, so every row gets the same answer. Check the quotes.")
-            dtypes = {name: PARSERS[types[name] or "string"]().dtype for name in self.columns}
-            self.holds({name: pl.Series([None], dtype=dtype) for name, dtype in dtypes.items()})
-        except RecursionError:
-            raise ExpressionError("is nested too deeply. Split it into several rules.") from None
-        except (pl.exceptions.PolarsError, OverflowError) as error:
-            raise ExpressionError(f"cannot be calculated: {first_line(error)}.") from None
+        self.result = self._term(tree)
 
-    def holds(self, values: Mapping[str, pl.Series]) -> pl.Series:
-        rows = pl.DataFrame({f"c{index}": values[name] for index, name in enumerate(self.columns)})
-        untyped = [f"c{index}" for index, name in enumerate(self.columns) if self._types[name] is None]
-        query = rows.lazy().with_columns(spelled(pl.col(name), rows.schema[name]) for name in untyped)
+    def run(self, values: Mapping[str, pl.Series]) -> pl.DataFrame:
+        """The result's `value` for each row, and whether calculating it `failed`."""
+        query = pl.LazyFrame({f"c{index}": values[name] for index, name in enumerate(self.dtypes)})
         for step in self._steps:
-            query = query.with_columns(step)
-        return query.with_columns(holds=self._result).select("holds").collect(engine="in-memory").to_series()
+            query = query.with_columns(**step)
+        failed = False if self.result.failed is None else self.result.failed
+        query = query.with_columns(value=self.result.value, failed=failed)
+        return query.select("value", "failed").collect(engine="in-memory")
 
     def _term(self, node: exp.Expr) -> Term:
         term = self._built(node)
-        if (
-            isinstance(node, exp.Func | exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod)
-            and term.literal is None
-        ):
-            # Later terms may mention this one several times, and must not each calculate it again.
-            size = None if term.size is None else self._kept(term.size)
-            term = replace(term, value=self._kept(term.value), size=size)
+        if node.args.get("negate"):
+            term = _opposite(term)
+        is_cheap = term.kind == "boolean" and term.failed is None and not isinstance(node, exp.Func)
+        if not (is_cheap or isinstance(node, exp.Column | exp.Paren | exp.Null) or term.literal is not None):
+            term = self._kept(term)
         return replace(term, sql=_sql(node))
 
-    def _kept(self, value: pl.Expr) -> pl.Expr:
-        self._steps.append(value.alias(name := f"step{len(self._steps)}"))
-        return pl.col(name)
+    def _kept(self, term: Term) -> Term:
+        """The term as columns. Later terms may mention it several times, and must not each calculate it."""
+        step: dict[str, pl.Expr] = {}
+
+        def column(role: str, part: pl.Expr) -> pl.Expr:
+            step[name := f"{role}{len(self._steps)}"] = part
+            return pl.col(name)
+
+        failed = None if term.failed is None else column("failed", term.failed)
+        noise = None if term.noise is None else column("noise", term.noise)
+        kept = replace(term, value=column("value", term.value), failed=failed, noise=noise)
+        self._steps.append(step)
+        return kept
 
     @singledispatchmethod
     def _built(self, node: exp.Expr) -> Term:
@@ -97,19 +95,24 @@ class Condition:
         if kind in _COMPARISONS:
             if type(node.this) in _COMPARISONS or type(node.expression) in _COMPARISONS:
                 raise ExpressionError("comparisons cannot be chained. For 0 < a < 3, write 0 < a AND a < 3.")
-            return compared(_COMPARISONS[kind], self._term(node.this), self._term(node.expression))
+            return _COMPARISONS[kind](self._term(node.this), self._term(node.expression))
         if kind in _CALCULATIONS:
-            return _CALCULATIONS[kind](self._term(node.this), self._term(node.expression))
-        if kind in FUNCTIONS:
-            return FUNCTIONS[kind].build(*map(self._term, _parts(node, *FUNCTIONS[kind].arguments)))
+            return _strictly(_CALCULATIONS[kind], self._term(node.this), self._term(node.expression))
+        if function := FUNCTIONS.get(kind):
+            arguments = map(self._term, _parts(node, *function.arguments))
+            return _strictly(function.build, *arguments) if function.strict else function.build(*arguments)
         raise _refusal(node)
 
     @_built.register
     def _column(self, node: exp.Column) -> Term:
         name = column_named(node, self._types)
-        if name not in self.columns:
-            self.columns.append(name)
-        return Term(self._types[name] or "string", pl.col(f"c{self.columns.index(name)}"))
+        kind = self._types[name]
+        usual = PARSERS[kind or "string"]().dtype
+        dtype = self.dtypes.setdefault(name, self._given_dtypes.get(name, usual))
+        cells = pl.col(f"c{list(self.dtypes).index(name)}")
+        if kind is None:
+            return self._kept(Term("string", spelled(cells, dtype), untyped=name))
+        return stored(kind, cells.cast(usual), usual) if dtype == pl.Null else stored(kind, cells, dtype)
 
     @_built.register
     def _literal(self, node: exp.Literal) -> Term:
@@ -130,62 +133,54 @@ class Condition:
         return self._term(node.this)
 
     @_built.register
+    def _connected(self, node: exp.And | exp.Or) -> Term:
+        connect = logic.all_of if isinstance(node, exp.And) else logic.any_of
+        return connect(self._term(node.this), self._term(node.expression))
+
+    @_built.register
     def _not(self, node: exp.Not) -> Term:
-        return Term("boolean", ~needing(self._term(node.this), "boolean"))
+        return _opposite(self._term(node.this))
 
     @_built.register
     def _negative(self, node: exp.Neg) -> Term:
-        term = self._term(node.this)
-        value = -needing(term, "float", *NUMERIC, "duration")
-        return replace(term, value=value, literal=term.literal and f"-{term.literal}".removeprefix("--"))
+        return numbers.negated(self._term(node.this))
 
     @_built.register
     def _is(self, node: exp.Is) -> Term:
         term, other = self._term(node.this), node.expression
         if isinstance(other, exp.Boolean):
-            return _unless_negated(node, needing(term, "boolean").eq_missing(other.this))
+            return Term("boolean", needing(term, "boolean").eq_missing(other.this)).failing(term.failed)
         if not isinstance(other, exp.Null):
             raise ExpressionError("IS goes with NULL, TRUE or FALSE. Compare values with =.")
-        return _unless_negated(node, term.value.is_null())
+        return Term("boolean", term.value.is_null()).failing(term.failed)
 
     @_built.register
     def _in(self, node: exp.In) -> Term:
         term, *options = map(self._term, _parts(node, "this", "expressions"))
         if not options:
             raise ExpressionError("IN needs a list of values, such as IN ('a', 'b').")
-        return _unless_negated(node, pl.any_horizontal(compared(operator.eq, term, o).value for o in options))
+        return logic.any_of(*(compared(operator.eq, term, option) for option in options))
 
     @_built.register
     def _between(self, node: exp.Between) -> Term:
         term, low, high = map(self._term, _parts(node, "this", "low", "high"))
-        return _unless_negated(
-            node, compared(operator.ge, term, low).value & compared(operator.le, term, high).value
-        )
+        return logic.all_of(ordered(operator.ge, term, low), ordered(operator.le, term, high))
 
     @_built.register
     def _like(self, node: exp.Like | exp.ILike) -> Term:
-        pattern = written(self._term(node.expression), "string")
-        regex = "".join({"%": ".*", "_": "."}.get(letter) or pl.escape_regex(letter) for letter in pattern)
-        flags = "(?is)" if isinstance(node, exp.ILike) else "(?s)"
-        return _unless_negated(node, text(self._term(node.this)).str.contains(f"{flags}^{regex}$"))
+        like = partial(texts.like, ignore_case=isinstance(node, exp.ILike))
+        return _strictly(like, self._term(node.this), self._term(node.expression))
 
     @_built.register
     def _case(self, node: exp.Case | exp.If) -> Term:
         branches = node.args.get("ifs", [node])
         conditions = [self._term(branch.this) for branch in branches]
         if isinstance(node, exp.Case) and node.this:
-            conditions = [compared(operator.eq, self._term(node.this), option) for option in conditions]
+            subject = self._term(node.this)
+            conditions = [compared(operator.eq, subject, option) for option in conditions]
         otherwise = node.args.get("default") or node.args.get("false") or exp.Null()
-
-        def first_that_holds(values: list[pl.Expr]) -> pl.Expr:
-            result = values[-1]
-            for condition, value in reversed(list(zip(conditions, values, strict=False))):
-                result = pl.when(needing(condition, "boolean")).then(value).otherwise(result)
-            return result
-
-        return chosen(
-            first_that_holds, *(self._term(b.args["true"]) for b in branches), self._term(otherwise)
-        )
+        results = [*(branch.args["true"] for branch in branches), otherwise]
+        return logic.case(conditions, list(map(self._term, results)))
 
     @_built.register
     def _cast(self, node: exp.Cast) -> Term:
@@ -193,35 +188,18 @@ class Condition:
         if kind and term.kind == "string" and term.literal is not None:
             return constant(kind, term.literal)
         if kind == "date" and term.kind in ("date", "datetime"):
-            return Term("date", term.value.cast(pl.Date))
+            return _strictly(moments.date_of, term)
         raise ExpressionError(
             f"{_sql(node)} could change values unseen. Give the column its type in the schema."
         )
 
     @_built.register
     def _interval(self, node: exp.Interval) -> Term:
-        count, unit = node.name, node.text("unit").lower().removesuffix("s")
-        if not (count.isdecimal() and len(count) < 7 and unit in _MONTHS | _SECONDS):
-            raise ExpressionError(
-                "write an interval as a whole number and a unit, such as INTERVAL '3 days'."
-            )
-        if unit in _MONTHS:
-            return Term("months", pl.lit(int(count) * _MONTHS[unit]))
-        return Term("duration", pl.duration(seconds=int(count) * _SECONDS[unit]))
+        return moments.interval(node.name, node.text("unit").lower().removesuffix("s"))
 
     @_built.register
     def _extract(self, node: exp.Extract) -> Term:
-        return date_part(node.name.lower(), self._term(node.expression))
-
-
-def compiled(sql: str, types: tuple[tuple[str, ColumnType | None], ...]) -> Condition:
-    return _compiled_on(date.today(), sql, types)
-
-
-@lru_cache(maxsize=1024)
-def _compiled_on(day: date, sql: str, types: tuple[tuple[str, ColumnType | None], ...]) -> Condition:
-    """The day is part of the key, because CURRENT_DATE is compiled in."""
-    return Condition(sql, dict(types))
+        return _strictly(partial(moments.date_part, node.name.lower()), self._term(node.expression))
 
 
 def _parts(node: exp.Expr, *names: str) -> list[exp.Expr]:
@@ -233,8 +211,13 @@ def _parts(node: exp.Expr, *names: str) -> list[exp.Expr]:
     return [part for value in given for part in (value if isinstance(value, list) else [value]) if part]
 
 
-def _unless_negated(node: exp.Expr, condition: pl.Expr) -> Term:
-    return Term("boolean", ~condition if node.args.get("negate") else condition)
+def _strictly(build: Callable[..., Term], *operands: Term) -> Term:
+    """A term that fails wherever one of its operands does."""
+    return build(*operands).failing(*(operand.failed for operand in operands))
+
+
+def _opposite(condition: Term) -> Term:
+    return Term("boolean", ~needing(condition, "boolean"), failed=condition.failed)
 
 
 def _sql(node: exp.Expr) -> str:

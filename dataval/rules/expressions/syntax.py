@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.parser import IsPredicatePrecedence
 
 from dataval.phrases import clipped, did_you_mean
 
@@ -23,13 +24,18 @@ class ExpressionError(ValueError):
     """What is wrong with an expression, and how to write it."""
 
 
+class _Parser(sqlglot.Parser):
+    # As in PostgreSQL and DuckDB, `a = b IS NULL` is `(a = b) IS NULL`.
+    IS_PREDICATE_PRECEDENCE = IsPredicatePrecedence.LOW
+
+
 def parse(text: str) -> exp.Expr:
     if len(text) > MOST_CHARACTERS:
         raise ExpressionError(f"is longer than {MOST_CHARACTERS:,} characters. Split it into several rules.")
     try:
         tokens = sqlglot.tokenize(text)
         depth = max(accumulate(_DEPTH_STEPS.get(token.token_type, 0) for token in tokens), default=0)
-        trees = sqlglot.parse(text) if depth <= MOST_DEPTH else []
+        trees = _Parser().parse(tokens, text) if depth <= MOST_DEPTH else []
     except sqlglot.TokenError:
         raise ExpressionError("has a quote that is never closed. Close it.") from None
     except sqlglot.ParseError as error:
@@ -68,7 +74,8 @@ def renamed(text: str, names: Collection[str], old: str, new: str) -> str:
 
 
 def name_in_sql(name: str) -> str:
-    is_plain = _PLAIN_NAME.fullmatch(name) and name.upper() not in sqlglot.Tokenizer.KEYWORDS
+    is_reserved = name.upper() in sqlglot.Tokenizer.KEYWORDS.keys() | _Parser.NO_PAREN_FUNCTION_PARSERS.keys()
+    is_plain = _PLAIN_NAME.fullmatch(name) and not is_reserved
     return name if is_plain else '"' + name.replace('"', '""') + '"'
 
 

@@ -1,9 +1,13 @@
-"""The typed parts of an expression, and what comparing and calculating with them means."""
+"""The typed parts of an expression: how they are held, converted and compared.
 
-import operator
+Integers, decimals, dates, times and intervals are all held as whole numbers with a scale. Polars' own types
+for them wrap around, round or panic at their limits, and do so for a whole batch rather than for one row.
+"""
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from decimal import Decimal
+from typing import Literal, Self
 
 import polars as pl
 
@@ -15,6 +19,9 @@ Kind = ColumnType | Literal["days", "duration", "months", "null"]
 Operator = Callable[[pl.Expr, pl.Expr], pl.Expr]
 
 NUMERIC: tuple[Kind, ...] = (*NUMBERS, "days")
+MOST_DIGITS = 38
+EXACT_IN_FLOAT = 2**53
+SECONDS_A_DAY = 86_400
 _NOUNS: dict[Kind, str] = {
     **{name: parser.noun for name, parser in PARSERS.items()},
     "days": "a number of days",
@@ -22,72 +29,167 @@ _NOUNS: dict[Kind, str] = {
     "months": "a number of months",
     "null": "NULL",
 }
-_FLOAT_NOISE = 1e-15
-_DAY = pl.duration(days=1)
+_TIME_SCALES = {"ms": 3, "us": 6, "ns": 9}
 
 
 @dataclass(frozen=True)
 class Term:
+    """A part of an expression, as Polars expressions that give its outcome for each row."""
+
     kind: Kind
     value: pl.Expr
+    """Dates count days. Datetimes, times and durations count seconds. Null where `failed` is true."""
+    scale: int = 0
+    """How many of the last digits of `value` stand after the point: 1.25 is 125 with the scale 2."""
+    failed: pl.Expr | None = None
+    """True for the rows in which it cannot be calculated, and never null. None if no row can be."""
+    noise: pl.Expr | None = None
+    """For a calculated float, the most that binary rounding can have moved it."""
     sql: str = ""
     literal: str | None = None
     """The text of a constant."""
-    size: pl.Expr | None = None
-    """For a calculated float, the size of what went into it, which bounds its rounding error."""
+    untyped: str | None = None
+    """The column without a type whose cells it passes on."""
 
     def __str__(self) -> str:
         return f"{self.sql} ({_NOUNS[self.kind]})"
 
     @property
-    def as_float(self) -> pl.Expr:
-        return self.value.cast(pl.Float64)
+    def wide(self) -> pl.Expr:
+        return self.value.cast(pl.Int128)
 
     @property
-    def magnitude(self) -> pl.Expr:
-        return self.as_float.abs() if self.size is None else self.size
+    def as_float(self) -> pl.Expr:
+        """The nearest float."""
+        if self.literal is not None:
+            return pl.lit(float(self.literal))
+        if not self.scale:
+            return self.value.cast(pl.Float64)
+        # A quotient is the nearest float only if both of its operands are exact. Text always is, but slowly.
+        divides = (self.wide.abs() < EXACT_IN_FLOAT) & (self.scale <= 22)
+        digits = pl.when(~divides).then(self.value).cast(pl.String) + f"e-{self.scale}"
+        quotient = true_quotient(self.value.cast(pl.Float64), pl.lit(10.0 ** min(self.scale, 22)))
+        return pl.when(divides).then(quotient).otherwise(digits.cast(pl.Float64))
+
+    def failing(self, *conditions: pl.Expr | None) -> Self:
+        """The term, but not calculable wherever one of the conditions is true."""
+        if all(condition is None for condition in conditions):
+            return self
+        failed = pl.any_horizontal(c for c in (self.failed, *conditions) if c is not None).fill_null(False)
+        return replace(self, value=pl.when(~failed).then(self.value), failed=failed, literal=None)
+
+    def at_scale(self, scale: int) -> Self:
+        """The same number with more digits after the point. It fails where they are too many."""
+        if scale == self.scale:
+            return self
+        value = _scaled_up(self, scale)
+        return replace(self, value=value, scale=scale).failing(too_long(value))
+
+
+def whole_number(number: int) -> pl.Expr:
+    return pl.lit(number, pl.Int64 if abs(number) < 2**63 else pl.Int128)
+
+
+def too_long(digits: pl.Expr) -> pl.Expr:
+    limit = 10**MOST_DIGITS
+    return ~digits.is_between(whole_number(-limit), whole_number(limit), "none")
+
+
+def true_quotient(dividend: pl.Expr, divisor: pl.Expr) -> pl.Expr:
+    """Polars multiplies by the reciprocal of a constant divisor, which makes 3 / 10 differ from 0.3."""
+    return dividend / (divisor + dividend * 0)
+
+
+def stored(kind: ColumnType, cells: pl.Expr, dtype: pl.DataType) -> Term:
+    """The term for cells of a Polars type."""
+    if isinstance(dtype, pl.Decimal):
+        return Term(kind, cells.to_physical(), dtype.scale)
+    if isinstance(dtype, pl.Datetime):
+        return Term(kind, cells.to_physical(), _TIME_SCALES[dtype.time_unit])
+    if dtype == pl.Time:
+        return Term(kind, cells.to_physical(), _TIME_SCALES["ns"])
+    return Term(kind, cells.to_physical() if dtype == pl.Date else cells)
 
 
 def constant(kind: ColumnType, text: str) -> Term:
-    value = parse_literals(kind, (text,))[0]
+    value = parse_literals("decimal" if kind == "integer" else kind, (text,))[0]
     if isinstance(value, Problem):
         advice = (
             "Write dates as '2024-01-31', and times as '13:30'." if kind in MOMENTS else "Write it as 1e20."
         )
         raise ExpressionError(f"'{text}' cannot be read as {_NOUNS[kind]}. {advice}")
-    return Term(kind, pl.lit(value, pl.Int64 if kind == "integer" else None), text, text)
+    if isinstance(value, Decimal):
+        whole, _, fraction = f"{value:f}".partition(".")
+        fraction = fraction.rstrip("0")
+        term = Term(kind, whole_number(int(whole + fraction)), len(fraction))
+    else:
+        term = stored(kind, pl.lit(value), PARSERS[kind]().dtype)
+    return replace(term, sql=text, literal=text)
 
 
 def needing(term: Term, *kinds: Kind) -> pl.Expr:
     if term.kind not in kinds:
+        need_types(term)
         raise ExpressionError(f"{term} stands where {_NOUNS[kinds[0]]} is needed.{_advice([term], kinds)}")
     return term.value
+
+
+def need_types(*terms: Term) -> None:
+    """Refuse to order or calculate with a column whose cells could be numbers, dates or text."""
+    if name := next((term.untyped for term in terms if term.untyped is not None), None):
+        raise ExpressionError(
+            f"{name} has no type, so it can only be matched as text. "
+            "Give it one, such as `type: integer`, `type: date` or `type: string`."
+        )
 
 
 def alike(terms: Sequence[Term]) -> list[Term]:
     """The terms in one common kind, so that they can be compared or chosen between."""
     kinds = {term.kind for term in terms if term.kind != "null"}
     if moments := [kind for kind in MOMENTS if kind in kinds]:
-        terms = [_as_moment(term, "datetime" if "datetime" in moments else moments[0]) for term in terms]
+        terms = [as_moment(term, "datetime" if "datetime" in moments else moments[0]) for term in terms]
     elif kinds <= set(NUMERIC) and "float" in kinds:
-        terms = [replace(term, kind="float", value=term.as_float) for term in terms]
+        terms = [replace(term, kind="float", value=term.as_float, scale=0) for term in terms]
     elif kinds <= set(NUMERIC) and len(kinds) > 1:
         terms = [replace(term, kind="decimal" if "decimal" in kinds else "integer") for term in terms]
     elif kinds == {"days", "duration"}:
-        terms = [replace(t, kind="duration", value=t.value * _DAY) if t.kind == "days" else t for t in terms]
+        terms = [_in_seconds(term, "duration") if term.kind == "days" else term for term in terms]
     filled = [term for term in terms if term.kind != "null"]
     if odd := next((term for term in filled if term.kind != filled[0].kind or term.kind == "months"), None):
         pair = [filled[0], filled[-1] if odd is filled[0] else odd]
+        need_types(*pair)
         raise ExpressionError(f"{pair[0]} does not go with {pair[1]}.{_advice(pair, ())}")
     return [replace(term, kind=filled[0].kind) if filled else term for term in terms]
 
 
-def _as_moment(term: Term, kind: ColumnType) -> Term:
+def aligned(*terms: Term) -> list[Term]:
+    """The terms in one common kind and scale."""
+    same = alike(terms)
+    return [term.at_scale(max(term.scale for term in same)) for term in same]
+
+
+def comparable(*terms: Term) -> list[pl.Expr]:
+    """Values in the same order as the terms, which are of one kind. Unlike `aligned`, it never fails."""
+    scale = max(term.scale for term in terms)
+    return [term.value if term.scale == scale else _scaled_up(term, scale) for term in terms]
+
+
+def _scaled_up(term: Term, scale: int) -> pl.Expr:
+    """A number that would get too long stops at the first one that is, so it still compares correctly."""
+    zeros = min(scale - term.scale, MOST_DIGITS)
+    limit = 10 ** (MOST_DIGITS - zeros)
+    return term.wide.clip(whole_number(-limit), whole_number(limit)) * whole_number(10**zeros)
+
+
+def as_moment(term: Term, kind: ColumnType) -> Term:
     if term.kind == "string" and term.literal is not None:
         return constant(kind, term.literal)
-    if term.kind == "date" and kind == "datetime":
-        return replace(term, kind=kind, value=term.value.cast(pl.Datetime("us")))
-    return term
+    return _in_seconds(term, kind) if term.kind == "date" and kind == "datetime" else term
+
+
+def _in_seconds(days: Term, kind: Kind) -> Term:
+    seconds = days.wide * SECONDS_A_DAY
+    return replace(days, kind=kind, value=seconds, literal=None)
 
 
 def _advice(terms: Sequence[Term], wanted: Sequence[Kind]) -> str:
@@ -107,81 +209,14 @@ def compared(compare: Operator, left: Term, right: Term) -> Term:
     if "null" in (left.kind, right.kind):
         raise ExpressionError("a comparison with NULL judges no row. Write IS NULL or IS NOT NULL.")
     left, right = alike([left, right])
-    result = compare(left.value, right.value)
-    if left.size is not None or right.size is not None:
+    result = compare(*comparable(left, right))
+    if noises := [term.noise for term in (left, right) if term.noise is not None]:
         # 0.1 + 0.2 = 0.3 has to hold: a difference no larger than rounding is none.
-        noise = (left.magnitude + right.magnitude) * _FLOAT_NOISE
-        equal = ((left.value - right.value).abs() <= noise) & noise.is_finite()
+        equal = (left.value - right.value).abs() <= pl.sum_horizontal(noises)
         result = pl.when(equal).then(compare(pl.lit(0), pl.lit(0))).otherwise(result)
-    return Term("boolean", result)
+    return Term("boolean", result).failing(left.failed, right.failed)
 
 
-def added(left: Term, right: Term, sign: int) -> Term:
-    combine: Operator = operator.add if sign > 0 else operator.sub
-    if left.kind in NUMERIC and right.kind in NUMERIC:
-        if "float" in (left.kind, right.kind):
-            return _float(combine(left.as_float, right.as_float), left.magnitude + right.magnitude)
-        return _exact(combine, left, right)
-    if sign > 0 and right.kind in MOMENTS and left.kind not in MOMENTS:
-        left, right = right, left
-    if left.kind in MOMENTS[:2] and right.kind in ("integer", "days", "duration", "months"):
-        return _shifted(left, right, sign)
-    left, right = alike([left, right])
-    if left.kind == "date" and sign < 0:
-        return Term("days", (left.value - right.value).dt.total_days())
-    if left.kind == "duration" or (left.kind in MOMENTS and sign < 0):
-        return Term("duration", combine(left.value, right.value))
-    raise ExpressionError(f"{left} and {right} cannot be added or subtracted. Join text with ||.")
-
-
-def multiplied(left: Term, right: Term) -> Term:
-    _need_numbers(left, right)
-    kinds = [left.kind, right.kind]
-    # Polars rounds the product of two decimals to the digits of one.
-    if "float" in kinds or kinds == ["decimal", "decimal"]:
-        return _float(left.as_float * right.as_float, left.magnitude * right.magnitude)
-    return _exact(operator.mul, left, right)
-
-
-def divided(left: Term, right: Term) -> Term:
-    _need_numbers(left, right)
-    return _float(left.as_float / right.as_float, left.magnitude * right.magnitude / right.as_float.pow(2))
-
-
-def remainder(left: Term, right: Term) -> Term:
-    """With the sign of the dividend, as in SQL."""
-    _need_numbers(left, right)
-    if not {"float", "decimal"} & {left.kind, right.kind}:
-        return Term("integer", left.value.abs() % right.value.abs() * left.value.sign())
-    quotient = (left.as_float / right.as_float).round_sig_figs(14)
-    return _float(left.as_float - quotient.abs().floor() * quotient.sign() * right.as_float, left.magnitude)
-
-
-def _need_numbers(*operands: Term) -> None:
-    for term in operands:
-        needing(term, "float", *NUMERIC)
-
-
-def _float(value: pl.Expr, size: pl.Expr) -> Term:
-    # Polars takes NaN for larger than any number.
-    return Term("float", value.fill_nan(None), size=size)
-
-
-def _exact(combine: Operator, left: Term, right: Term) -> Term:
-    """Polars' integers wrap around in silence. Its decimals raise instead, and hold 38 digits."""
-    wide = [
-        term.value if term.kind == "decimal" else term.value.cast(pl.Decimal(38, 0)) for term in (left, right)
-    ]
-    if "decimal" in (left.kind, right.kind):
-        return Term("decimal", combine(*wide))
-    return Term("days" if "days" in (left.kind, right.kind) else "integer", combine(*wide).cast(pl.Int128))
-
-
-def _shifted(moment: Term, step: Term, sign: int) -> Term:
-    if step.kind == "months":
-        return Term(moment.kind, moment.value.dt.offset_by(pl.format("{}mo", step.value * sign)))
-    if step.kind == "duration":
-        return Term("datetime", _as_moment(moment, "datetime").value + step.value * sign)
-    if moment.kind == "datetime":
-        needing(step, "duration")
-    return Term("date", (moment.value.cast(pl.Int64) + step.value * sign).cast(pl.Int32).cast(pl.Date))
+def ordered(compare: Operator, left: Term, right: Term) -> Term:
+    need_types(left, right)
+    return compared(compare, left, right)

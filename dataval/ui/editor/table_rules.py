@@ -19,6 +19,7 @@ from dataval.ui.state.work import Work
 from dataval.ui.text import code, message, small
 
 _COLUMN_KEYS = ("unique", "column", "columns")
+_CONDITIONS = {"when": "Only when (optional)", "check": "Then it must hold that"}
 
 
 def pick_rule(work: Work, draft: Draft) -> int | None:
@@ -64,13 +65,13 @@ def show(work: Work, draft: Draft, index: int | None) -> None:
     keys: edits.Tree = st.session_state.setdefault(f"{form} {kind.key} keys", dict(given))
 
     own = [name for name in kind.model_fields if name not in TableRule.model_fields]
-    if kind is Check:
-        _conditions(work, draft, form, keys, given)
-    elif "references" in own:
+    if "references" in own:
         keys["references"] = dict(keys.get("references") or {})
         _fields(draft, Target, list(Target.model_fields), f"{form} target", keys["references"])
     else:
-        _fields(draft, kind, own, form, keys)
+        _fields(draft, kind, [name for name in own if name not in _CONDITIONS], form, keys)
+    if labels := {name: label for name, label in _CONDITIONS.items() if name in own}:
+        _conditions(work, draft, labels, f"{form} {kind.key}", keys, given)
     with st.container(horizontal=True):
         _fields(draft, kind, ["name", *Graded.model_fields], f"{form} {kind.key}", keys)
     wanted = {key: keys[key] for key in dict.fromkeys([*given, "name", *own, *keys]) if keys.get(key)}
@@ -93,9 +94,10 @@ def _fields(draft: Draft, model: type[BaseModel], names: list[str], form: str, k
             field.show()
 
 
-def _conditions(work: Work, draft: Draft, form: str, keys: edits.Tree, given: edits.Tree) -> None:
+def _conditions(
+    work: Work, draft: Draft, labels: dict[str, str], form: str, keys: edits.Tree, given: edits.Tree
+) -> None:
     types = draft.schema.types
-    labels = {"when": "Only when (optional)", "check": "Then it must hold that"}
     clauses = {key: from_sql(given[key], types) if key in given else [] for key in labels}
     too_rich = None in clauses.values()
     if st.toggle("Write SQL", too_rich, key=f"{form} sql", disabled=too_rich):
