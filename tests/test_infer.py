@@ -1,4 +1,5 @@
 import datetime as dt
+import io
 from decimal import Decimal
 
 import polars as pl
@@ -92,3 +93,18 @@ def test_a_workbook_with_titles_and_twin_sheets(tmp_path):
 def test_the_example_passes_its_own_draft_without_a_warning():
     sample = EXAMPLES / "boat_rating_sample.csv"
     assert dataval.validate(sample, dataval.infer_schema(sample)).findings.is_empty()
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Rex,dog,2019-01-01,\n" + "Tib,cat,2020-05-01\n" * 9,
+        "Rex,dog,2019-01-01,900,5\n" * 9,
+        "(in full),(species),(about),(in grams)\nRex,dog,2019-01-01,900\nTib,cat,2020-05-01,400\n",
+        "text,n/a,YYYY-MM-DD,kg\nRex,dog,2019-01-01,900\nTib,cat,2020-05-01,400\n",
+    ],
+    ids=["short rows", "long rows", "units in brackets", "units"],
+)
+def test_the_header_is_found_above_odd_rows(rows):
+    draft = dataval.infer_schema(io.BytesIO(f"name,kind,born,weight\n{rows}".encode()))
+    assert list(draft.columns) == ["name", "kind", "born", "weight"]

@@ -1,18 +1,33 @@
 """Parse a block of records into cells, noticing rows of the wrong shape."""
 
+import re
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from dataval.readers import bits
-from dataval.readers.records import CR, LF, Block
+from dataval.readers.records import CR, LF, QUOTE, Block
 from dataval.readers.source import Extend, cell_column, collected, numbered
 
+PAST_HEADER = "past the last header: "
 
-def parse(
-    block: Block, delimiter: str, width: int, pad_short_rows: bool, extend: Extend | None = None
-) -> pl.DataFrame:
+
+@dataclass(frozen=True)
+class RowShape:
+    """How a table's rows are split into cells, and how many cells each may have."""
+
+    delimiter: str
+    width: int
+    with_trailing_separators: frozenset[int]
+    """Larger numbers of cells that are in order, if the surplus is empty."""
+    pad_short_rows: bool
+
+
+def parse(block: Block, shape: RowShape, extend: Extend | None = None) -> pl.DataFrame:
     """The block as a batch. Raises `UnicodeDecodeError` if it is not UTF-8."""
+    delimiter, width = shape.delimiter, shape.width
     # Polars pads short rows in silence but refuses long ones, so the right total proves every row right.
     if bits.count(block.marks(ord(delimiter))) == block.rows * (width - 1):
         try:
@@ -22,7 +37,7 @@ def parse(
     if not block.data.isascii():
         block.data.decode()
     cells = _cells(block, delimiter, width, True, extend)
-    return numbered(cells, block.first_row, _misshapen(block, delimiter, width, pad_short_rows))
+    return numbered(cells, block.first_row, _misshapen(block, shape))
 
 
 def rows_of(block: Block, delimiter: str, most: int, widest: int) -> list[tuple[str | None, ...]]:
@@ -33,6 +48,18 @@ def rows_of(block: Block, delimiter: str, most: int, widest: int) -> list[tuple[
     widths = _per_line(bits.positions(block.marks(ord(delimiter))), ends) + 1
     cells = _cells(head, delimiter, min(int(widths.max()), widest), ragged=True)
     return [row[:width] for row, width in zip(cells.rows(), widths, strict=True)]
+
+
+def usual_width(block: Block, delimiter: str, skipped: int) -> int | None:
+    """The number of cells in more than half of the filled rows after the `skipped` ones, if there is one."""
+    ends = bits.positions(block.marks(LF))
+    separators = _per_line(bits.positions(block.marks(ord(delimiter))), ends)
+    codes = np.frombuffer(block.data, np.uint8)
+    # In a blank row, every byte is a separator, a quote or part of the line end.
+    empty = _per_line(np.flatnonzero((codes == QUOTE) | (codes == CR)), ends) + separators + 1
+    is_filled = np.diff(ends, prepend=-1) > empty
+    counts = np.bincount(separators[skipped:][is_filled[skipped:]], minlength=1)
+    return int(counts.argmax()) + 1 if 2 * counts.max() > counts.sum() else None
 
 
 def swallowing_rows(block: Block, delimiter: str, width: int) -> list[int]:
@@ -82,27 +109,42 @@ def _cells(
     return cells
 
 
-def _misshapen(block: Block, delimiter: str, width: int, pad_short_rows: bool) -> pl.Series:
+def _misshapen(block: Block, shape: RowShape) -> pl.Series:
+    delimiter, width = shape.delimiter, shape.width
     ends, separators = bits.positions(block.marks(LF)), bits.positions(block.marks(ord(delimiter)))
     widths = _per_line(separators, ends) + 1
     problems = pl.Series(dtype=pl.String).clear(block.rows)
 
     short = np.flatnonzero(widths < width)
-    if len(short) and not pad_short_rows:
+    if len(short) and not shape.pad_short_rows:
         problems.scatter(short, "only " + pl.Series(widths[short]).cast(pl.String) + f" of {width} cells")
 
     long = np.flatnonzero(widths > width)
+    # An unquoted comma pushes an empty last cell past the header, and every cell after it along by one.
+    odd = long[~np.isin(widths[long], list(shape.with_trailing_separators))]
+    problems.scatter(odd, pl.Series(widths[odd]).cast(pl.String) + f" cells under {width} headers")
+
     starts = separators[np.searchsorted(separators, ends[long]) - (widths[long] - width)]
     stops = ends[long] - (np.frombuffer(block.data, np.uint8)[ends[long] - 1] == ord("\r"))
     more_than_separators = stops - starts > widths[long] - width
     spans = zip(starts[more_than_separators].tolist(), stops[more_than_separators].tolist(), strict=True)
     surplus = [block.data[start + 1 : stop].decode() for start, stop in spans]
-    texts = [past_header(text) if text.strip(f'" {delimiter}') else None for text in surplus]
-    return problems.scatter(long[more_than_separators], pl.Series(texts, dtype=pl.String))
+    texts = pl.Series(
+        [past_header(text) if text.strip(f'" {delimiter}') else None for text in surplus], dtype=pl.String
+    )
+    return problems.scatter(
+        pl.Series(long[more_than_separators]).filter(texts.is_not_null()), texts.drop_nulls()
+    )
 
 
 def past_header(surplus: str) -> str:
-    return f"past the last header: {surplus}"
+    return f"{PAST_HEADER}{surplus}"
+
+
+def surplus_cells(problem: str | None) -> list[str]:
+    """The cells past the last header, given what is wrong with their row's shape."""
+    is_past = problem is not None and problem.startswith(PAST_HEADER)
+    return re.split(r"[,;\t|]", str(problem).removeprefix(PAST_HEADER).replace('"', "")) if is_past else []
 
 
 def _per_line(positions: NDArray[np.intp], line_ends: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -1,51 +1,69 @@
-"""Which rows below a header are data: not blank rows, and not the totals and notes that close a table."""
+"""Which rows below a header are data: not blank rows, not repeats of the header, and not the footer."""
 
-import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
 from dataval.cells import spelled, spelled_series
-from dataval.parsing import Problem, parse_literals
-from dataval.phrases import clipped, counted, listed
-from dataval.readers.header import Header
-from dataval.readers.source import MISSHAPEN, ROW, Adjustment, Notice, cell_column
-from dataval.schema.model import ReadOptions
+from dataval.readers.blocks import PAST_HEADER
+from dataval.readers.footer import Footer
+from dataval.readers.header import Expected, Header
+from dataval.readers.repeated_headers import RepeatedHeaders
+from dataval.readers.source import MISSHAPEN, ROW, cell_column
 
-_CLOSING_ROWS = 50
-_TOTAL = re.compile(r"(grand\s+)?totals?:?", re.IGNORECASE)
-_NOTE = re.compile(r"(notes?|source):", re.IGNORECASE)
+Batches = Callable[[], Iterable[pl.DataFrame]]
+"""Reads all of a file's rows, from the first."""
 
 
 class Body:
     """One pass over the rows. Afterwards it knows what was set aside."""
 
-    def __init__(self, header: Header, read: ReadOptions) -> None:
-        self._header = header
-        self._footer_rows = read.footer_rows
+    def __init__(self, header: Header, expected: Expected) -> None:
+        self._header, self._expected = header, expected
         self._columns = [cell_column(position) for position in range(len(header.names))]
-        self.notices = list(header.notices)
-        self.adjustments: list[Adjustment] = []
+        self.notices, self.adjustments = list(header.notices), list(header.adjustments)
         self.unused = {position for position, name in enumerate(header.names) if not name.strip()}
 
-    def data_rows(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    def data_rows(self, batches: Batches) -> Iterator[pl.DataFrame]:
+        headers, footer = (
+            RepeatedHeaders(self._header, self._expected),
+            Footer(self._header, self._expected.read),
+        )
         # The last rows are held back until it is certain that they are not the end of the table.
         held = None
-        for batch in batches:
-            batch = batch.slice(batch[ROW].search_sorted(self._header.row, side="right"))
-            blank = self._blank(batch)
-            if len(self._columns) > 1 and blank.any():
-                batch = batch.filter(~blank)
+        for batch, filled_rows in self._below_header(batches, headers):
+            footer.see(batch)
             if held is None:
                 held = batch
-            elif (~blank).sum() > (self._footer_rows or _CLOSING_ROWS):
+            elif filled_rows > footer.held_rows:
                 yield self._noted(held)
                 held = batch
             else:
                 held = pl.concat([held, batch])
         if held is not None:
-            yield self._noted(self._without_closing_rows(held))
+            filled = (~self._blank(held)).arg_true()
+            kept = len(filled) - footer.length(
+                held[filled.tail(footer.held_rows)], lambda: self._again(batches)
+            )
+            yield self._noted(held.head(filled[kept - 1] + 1 if kept > 0 else 0))
+        self.notices += [*headers.notices, *footer.notices]
+        self.adjustments += footer.adjustments
+
+    def _below_header(self, batches: Batches, headers: RepeatedHeaders) -> Iterator[tuple[pl.DataFrame, int]]:
+        """Each batch with its number of filled rows. With one column, a blank row is a missing value."""
+        for batch in batches():
+            batch = batch.slice(batch[ROW].search_sorted(self._header.row, side="right"))
+            batch = headers.data_rows(batch)
+            blank = self._blank(batch)
+            yield (
+                batch.filter(~blank) if len(self._columns) > 1 and blank.any() else batch,
+                int((~blank).sum()),
+            )
+
+    def _again(self, batches: Batches) -> Iterator[pl.DataFrame]:
+        return (
+            batch for batch, _ in self._below_header(batches, RepeatedHeaders(self._header, self._expected))
+        )
 
     def _blank(self, batch: pl.DataFrame) -> pl.Series:
         # A cheap look at the first column clears nearly every row.
@@ -56,7 +74,7 @@ class Body:
         if not maybe.any():
             return maybe
         empty = [_is_empty(name, batch.schema[name]) for name in self._columns]
-        no_surplus = ~pl.col(MISSHAPEN).str.starts_with("past").fill_null(False)
+        no_surplus = ~pl.col(MISSHAPEN).str.starts_with(PAST_HEADER).fill_null(False)
         return maybe.scatter(
             maybe.arg_true(), batch.filter(maybe).select(pl.all_horizontal(*empty, no_surplus)).to_series()
         )
@@ -67,50 +85,6 @@ class Body:
             if not batch.select(_is_empty(name, batch.schema[name]).all()).item():
                 self.unused.remove(position)
         return batch
-
-    def _without_closing_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
-        filled = (~self._blank(batch)).arg_true()
-        closing = self._footer_rows
-        if closing is None:
-            closing = self._closing_rows(batch.tail(_CLOSING_ROWS)) if len(self._columns) >= 3 else 0
-        kept = len(filled) - closing
-        return batch.head(filled[kept - 1] + 1 if kept > 0 else 0)
-
-    def _closing_rows(self, tail: pl.DataFrame) -> int:
-        numbers = tail[ROW].to_list()
-        texts = zip(*(spelled_series(tail[name]).to_list() for name in self._columns), strict=True)
-        rows = [[cell.strip() for cell in row if cell and cell.strip()] for row in texts]
-        overflowing = [(problem or "").startswith("past") for problem in tail[MISSHAPEN]]
-
-        # Where a blank row follows every row, it sets nothing apart.
-        usual_step = min((b - a for a, b in pairwise([self._header.row, *numbers])), default=1)
-
-        # The first row stays: a table needs some data before it can have a closing row.
-        start = len(rows)
-        for index in range(len(rows) - 1, 0, -1):
-            cells = rows[index]
-            if overflowing[index] or len(cells) != 1 or not any(map(str.isalpha, cells[0])):
-                break
-            if _NOTE.match(cells[0]) or numbers[index] > numbers[index - 1] + usual_step:
-                start = index
-        if start > 1 and not overflowing[start - 1] and _is_total(rows[start - 1]):
-            start -= 1
-
-        if aside := [str(number) for number in numbers[start:]]:
-            text = f"{counted(len(aside), 'closing row')} set aside as a total or note: row {listed(aside)}"
-            examples = tuple(clipped(cells[0]) for cells in rows[start:])
-            self.notices.append(
-                Notice(f"{text}. To check every row, set `read.footer_rows: 0`.", examples=examples)
-            )
-        return len(aside)
-
-
-def _is_total(cells: list[str]) -> bool:
-    return bool(_TOTAL.fullmatch(cells[0])) and all(map(_is_number, cells[1:]))
-
-
-def _is_number(cell: str) -> bool:
-    return cell == "-" or parse_literals("float", (cell,))[0] is not Problem.NOT_A_NUMBER
 
 
 def _is_empty(name: str, dtype: pl.DataType) -> pl.Expr:

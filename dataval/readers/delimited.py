@@ -1,22 +1,28 @@
 """CSV and other delimited text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from dataval.errors import ReadError
 from dataval.phrases import first_line, listed
 from dataval.readers.ahead import begun, map_ahead
-from dataval.readers.blocks import parse, rows_of, swallowing_rows
+from dataval.readers.blocks import RowShape, parse, rows_of, swallowing_rows, usual_width
 from dataval.readers.body import Body
-from dataval.readers.header import MOST_COLUMNS, Expected, Header, Row, find_header
+from dataval.readers.escapes import escapes_quotes
+from dataval.readers.footer import MOST_FOOTER_ROWS
+from dataval.readers.header import MOST_COLUMNS, Expected, Header, find_header
 from dataval.readers.records import Block, UnendingRecordError, blocks
+from dataval.readers.repeated_headers import RepeatedHeaders
+from dataval.readers.row_kinds import Row, filled_cells
 from dataval.readers.source import (
     FIRST_ROWS,
     MISSHAPEN,
     ROW,
+    Adjustment,
     Extend,
     Layout,
     Notice,
@@ -31,6 +37,7 @@ _WHOLE_LINES = "\x1f"
 """Stands for no delimiter: a spreadsheet with decimal commas saves one column as 1,5 without quotes."""
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 _DOUBLE_SPACED = re.compile(rb"[^\r\n]*\r\r\n")
+_ALIGNED = re.compile(r"(?<=\S) {2,}(?=\S)")
 _SAMPLE_BYTES = 2**16
 
 
@@ -46,10 +53,13 @@ class Delimited(Source):
         self._skipped = sep_line.end() if sep_line else 0
         stated = expected.read.delimiter or (sep_line[1].decode("latin-1") if sep_line else None)
         self._start = start[self._skipped :]
-        self._delimiter, self._header = self._find_table(self._start, stated, expected)
-        self.header = self._header.names
+        self._escapes: dict[str, bool] = {}
+        self._delimiter, self._header, cells = self._find_table(stated, expected)
+        self._expected, self.header = expected, self._header.names
         self.dtypes = [pl.String()] * len(self.header)
-        self.notices = self._header.notices
+        self.notices, self.adjustments = [*text.notices, *self._header.notices], self._header.adjustments
+        widths = frozenset(filter(None, [cells, self._usual_width()]))
+        self._shape = RowShape(self._delimiter, len(self.header), widths, self._read.pad_short_rows)
         self._double_spaced = len(self.header) == 1 and bool(_DOUBLE_SPACED.match(start))
         self.layout = Layout(
             "CSV",
@@ -61,80 +71,104 @@ class Delimited(Source):
         )
 
     def prefetch(self) -> None:
-        self._begun = begun(self._blocks(), 3)
+        self._begun = begun(self._all_blocks(), 3)
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self, chunks: Iterable[bytes], delimiter: str) -> Iterator[Block]:
+        return blocks(chunks, delimiter, partial(self._has_escapes, delimiter))
+
+    def _has_escapes(self, delimiter: str) -> bool:
+        if delimiter not in self._escapes:
+            self._escapes[delimiter] = escapes_quotes(self._text.chunks(self._skipped), delimiter.encode())
+        return self._escapes[delimiter]
+
+    def _usual_width(self) -> int | None:
+        """The number of cells that most of the rows below the header have, in the text's head."""
+        try:
+            block = next(self._blocks([self._start + b"\n"], self._delimiter))
+        except (UnendingRecordError, StopIteration):
+            return None  # Reading the rows will say what is wrong.
+        return usual_width(block, self._delimiter, self._header.row)
+
+    def _all_blocks(self) -> Iterator[Block]:
         # Each block costs a query to plan, and planning takes longer the more columns there are.
         scale = min(max(len(self.header) / 128, 1), 4)
-        return blocks(self._text.chunks(self._skipped, scale=scale), self._delimiter)
+        return self._blocks(self._text.chunks(self._skipped, scale=scale), self._delimiter)
 
     def first_rows(self, columns: Sequence[int]) -> pl.DataFrame | None:
         if self._start.count(b"\n", 0, _SAMPLE_BYTES) * self._text.file.size < 2 * FIRST_ROWS * _SAMPLE_BYTES:
             return None
         try:
-            block = next(blocks([self._start], self._delimiter))
-            batch = parse(block, self._delimiter, len(self.header), self._read.pad_short_rows)
+            block = next(self._blocks([self._start], self._delimiter))
+            batch = parse(block, self._shape)
         except (UnendingRecordError, UnicodeError, StopIteration, pl.exceptions.PolarsError):
             return None  # Reading the rows will say what is wrong.
         # They give evidence, so they have to be data: well clear of the header and of any footer.
-        rows = min(FIRST_ROWS, batch.height * 3 // 4 - self._header.row - (self._read.footer_rows or 0))
-        return batch.slice(self._header.row, rows) if rows > 50 else None
+        footer = MOST_FOOTER_ROWS if self._read.footer_from else self._read.footer_rows or 0
+        rows = min(FIRST_ROWS, batch.height * 3 // 4 - self._header.row - footer)
+        if rows <= 50:
+            return None
+        return RepeatedHeaders(self._header, self._expected).data_rows(batch.slice(self._header.row, rows))
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         return self.extended(columns, None)
 
     def extended(self, columns: Sequence[int], extend: Extend | None) -> Iterator[pl.DataFrame]:
-        body = Body(self._header, self._read)
-        swallowing: list[int] = []
+        body = Body(self._header, self._expected)
+        swallowing: set[int] = set()
         try:
-            yield from body.data_rows(self._parsed(swallowing, extend))
+            yield from body.data_rows(partial(self._parsed, swallowing, extend))
         except UnendingRecordError as error:
             raise self._text.file.error(str(error)) from None
         except UnicodeError as error:
             raise self._text.undecodable(error) from None
         except pl.exceptions.PolarsError as error:
             raise self._unparsable(error) from error
-        if swallowing:
+        if rows := list(map(str, sorted(swallowing))):
             body.notices.append(
                 Notice(
-                    f"Two stray quotes may have swallowed rows: in row {listed(list(map(str, swallowing)))}, "
+                    f"Two stray quotes may have swallowed rows: in row {listed(rows)}, "
                     "a quoted cell spans lines that each look like a whole row. Check the quotes there."
                 )
             )
-        self.notices, self.unused = body.notices, frozenset(body.unused)
+        self.notices, self.unused = [*self._text.notices, *body.notices], frozenset(body.unused)
+        escapes = [Adjustment("Format", 'backslash escapes in quoted cells, such as \\", were undone')]
+        self.adjustments = [*(escapes if self._escapes.get(self._delimiter) else ()), *body.adjustments]
         self.layout = replace(
             self.layout, encoding=self._text.encoding_name, encoding_example=self._text.example
         )
 
-    def _parsed(self, swallowing: list[int], extend: Extend | None) -> Iterator[pl.DataFrame]:
+    def _parsed(self, swallowing: set[int], extend: Extend | None) -> Iterator[pl.DataFrame]:
         width = len(self.header)
 
         def parsed(block: Block) -> tuple[pl.DataFrame, list[int]]:
-            batch = parse(block, self._delimiter, width, self._read.pad_short_rows, extend)
+            batch = parse(block, self._shape, extend)
             return batch, swallowing_rows(block, self._delimiter, width)
 
-        upcoming, self._begun = self._begun or self._blocks(), None
+        upcoming, self._begun = self._begun or self._all_blocks(), None
         for batch, rows in map_ahead(parsed, upcoming):
-            swallowing += (row for row in rows if row > self._header.row)
+            swallowing.update(row for row in rows if row > self._header.row)
             if self._double_spaced:
                 # A spreadsheet shows a blank row after each CR CR LF, but it is no missing value.
                 filled = pl.any_horizontal(pl.col(cell_column(0), MISSHAPEN).is_not_null())
                 batch = batch.filter(filled | (pl.col(ROW) % 2 == 1))
             yield batch
 
-    def _find_table(self, start: bytes, stated: str | None, expected: Expected) -> tuple[str, Header]:
-        """The delimiter under which the header names the most columns, and the rows agree with it best."""
-        ranked: list[tuple[tuple[float, ...], str, Header]] = []
-        failure = None
+    def _find_table(self, stated: str | None, expected: Expected) -> tuple[str, Header, int]:
+        """The delimiter, the header, and the number of cells in the header's row.
+
+        Under that delimiter the header names the most columns, and the rows agree with it best.
+        """
+        ranked: list[tuple[tuple[float, ...], str, Header, list[Row]]] = []
+        start, failure = self._start, None
         for delimiter in stated or _candidates(start[:_SAMPLE_BYTES]):
-            if delimiter == _WHOLE_LINES and any(header.matches > 1 for _, _, header in ranked):
+            if delimiter == _WHOLE_LINES and any(header.matches > 1 for _, _, header, _ in ranked):
                 break
             is_rare = not stated and delimiter in _RARE_DELIMITERS
-            if is_rare and any(header.matches or not expected.names for _, _, header in ranked):
+            if is_rare and any(header.matches or not expected.names for _, _, header, _ in ranked):
                 break
             rows: list[Row] = []
             try:
-                rows.extend(_first_rows(start, delimiter, expected.rows_to_search))
+                rows.extend(self._first_lines(delimiter, expected.rows_to_search))
             except UnendingRecordError as error:
                 failure = failure or error  # If it is real, reading the rows will say so.
             except UnicodeError as error:
@@ -142,14 +176,24 @@ class Delimited(Source):
             except pl.exceptions.PolarsError as error:
                 raise self._unparsable(error) from error
             if (header := find_header(rows, expected)) and (header.matches > 1 or not is_rare):
-                ranked.append(((*_rank(header, rows), delimiter == _WHOLE_LINES), delimiter, header))
+                ranked.append(((*_rank(header, rows), delimiter == _WHOLE_LINES), delimiter, header, rows))
         # Separators with nothing between them are no table of one column.
         if not ranked or not start.strip(f"{_DELIMITERS} \r\n".encode()):
             raise self._text.file.error(str(failure or expected.no_header))
-        _, delimiter, header = max(ranked, key=lambda entry: entry[0])
+        _, delimiter, header, rows = max(ranked, key=lambda entry: entry[0])
         if len(header.names) > MOST_COLUMNS:
             raise self._text.file.error(f"it has more than {MOST_COLUMNS:,} columns.")
-        return delimiter, header
+        if not stated and (cause := _unsplit(start, delimiter, header, rows, expected)):
+            raise self._text.file.error(cause)
+        return delimiter, header, len(rows[header.row - 1]) if header.row else len(header.names)
+
+    def _first_lines(self, delimiter: str, wanted: int) -> Iterator[Row]:
+        start = self._start
+        pieces = (start[offset : offset + _SAMPLE_BYTES] for offset in range(0, len(start), _SAMPLE_BYTES))
+        for block in self._blocks(pieces, delimiter):
+            yield from rows_of(block, delimiter, wanted, MOST_COLUMNS + 1)
+            if (wanted := wanted - block.rows) <= 0:
+                return
 
     def _unparsable(self, error: Exception) -> ReadError:
         return self._text.file.error(f"{first_line(error)}. Save it again as CSV.")
@@ -164,16 +208,29 @@ def _candidates(sample: bytes) -> list[str]:
     return present + ([] if is_delimited else [_WHOLE_LINES]) + rare
 
 
-def _first_rows(start: bytes, delimiter: str, wanted: int) -> Iterator[Row]:
-    pieces = (start[offset : offset + _SAMPLE_BYTES] for offset in range(0, len(start), _SAMPLE_BYTES))
-    for block in blocks(pieces, delimiter):
-        yield from rows_of(block, delimiter, wanted, MOST_COLUMNS + 1)
-        if (wanted := wanted - block.rows) <= 0:
-            return
+def _unsplit(start: bytes, delimiter: str, header: Header, rows: list[Row], expected: Expected) -> str | None:
+    """Why a file whose header names the schema's columns cannot be split into them, if that is so."""
+    if delimiter != " " and header.matches > 1:
+        return None
+    lines = start[:_SAMPLE_BYTES].decode(errors="replace").splitlines()[: len(rows)]
+    for line in filter(_ALIGNED.search, lines):
+        if max(expected.matches(line.split()), expected.matches(_ALIGNED.split(line))) >= max(
+            header.matches, 2
+        ):
+            return "its columns are aligned with spaces, at a fixed width. Export it as CSV."
+    for cells in map(filled_cells, rows):
+        if len(cells) == 1 and expected.matches(re.split(f"[{_DELIMITERS}]", cells[0].replace('"', ""))) > 1:
+            return (
+                "each line is in quotes, as one cell. A spreadsheet does that to a CSV file that it opened "
+                "without splitting the columns. Use the original, or split them with Text to Columns."
+            )
+    return None
 
 
 def _rank(header: Header, rows: list[Row]) -> tuple[float, ...]:
-    width = len(header.names)
+    width, filled = len(header.names), sum(map(any, rows))
     from_header = [row for row in rows[max(header.row - 1, 0) :] if any(row)]
-    agreeing = sum(len(row) >= width and not any(row[width:]) for row in from_header) / sum(map(any, rows))
-    return header.matches, width > 1 and agreeing > 0.3, agreeing, width, any(len(row) > 1 for row in rows)
+    agreeing = sum(len(row) >= width and not any(row[width:]) for row in from_header) / filled
+    # Rows that are a cell or so short or long are a fault of the table, not a sign that there is none.
+    near = sum(len(row) > max(width // 2, 1) and not any(row[width + 1 :]) for row in from_header) / filled
+    return header.matches, width > 1 and near > 0.3, agreeing, width, any(len(row) > 1 for row in rows)

@@ -5,19 +5,21 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 from dataval.names import loose
-from dataval.phrases import counted
-from dataval.readers.source import Notice
+from dataval.phrases import clipped, counted, listed
+from dataval.readers.row_kinds import DataRows, Row, filled_cells, numeric_positions
+from dataval.readers.source import Adjustment, Choice, Notice
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.model import ReadOptions, Schema
 
 SEARCHED_ROWS = 100
 MOST_COLUMNS = 16_384
 
-_NUMBER_OR_DATE = re.compile(r"\W{0,2}\d[\d\W]*")
-
-Row = Sequence[str | None]
+_UNIT = re.compile(r"[(\[].*[)\]]|in \w+|[a-z]{1,2}|\S{0,4}[/%°²³€$£]\S{0,8}|[YMD./-]{8,10}|[ymd./-]{8,10}")
+_LONGEST_PREAMBLE_OF_PAIRS = 4
+"""More rows of a word and a number above a table of the same two columns are taken for its data."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,13 @@ class Expected:
     def _owners(self) -> dict[str, str]:
         return {loose(spelling): names[0] for names in self.names for spelling in names}
 
+    def column_named(self, cell: str | None) -> str | None:
+        """The schema column that a header cell stands for."""
+        return self._owners.get(loose(cell)) if cell else None
+
     def matches(self, row: Row) -> int:
         """How many of the schema's columns the row names."""
-        return len({self._owners.get(loose(cell)) for cell in row if cell} - {None}) if self.names else 0
+        return len(set(map(self.column_named, row)) - {None}) if self.names else 0
 
     def awaits_type(self, header: str) -> bool:
         owners = (names[0] for names in self.names if loose(header) in map(loose, names))
@@ -72,6 +78,7 @@ class Header:
     names: list[str]
     matches: int
     notices: tuple[Notice, ...] = ()
+    adjustments: tuple[Adjustment, ...] = ()
 
 
 def is_returned(row: Row) -> bool:
@@ -80,7 +87,7 @@ def is_returned(row: Row) -> bool:
 
 def find_header(rows: Sequence[Row], expected: Expected) -> Header | None:
     """None if there is nothing where the header should be."""
-    filled = [sum(1 for cell in row if cell and not cell.isspace()) for row in rows]
+    filled = [len(filled_cells(row)) for row in rows]
     if not any(filled):
         return None
     number = expected.read.header_row
@@ -90,14 +97,22 @@ def find_header(rows: Sequence[Row], expected: Expected) -> Header | None:
         return None
 
     index = _best_row(rows, filled, expected) if number is None else number - 1
-    names = [cell or "" for cell in rows[index]]
+    first, index, names = _with_second_row(rows, index, expected, may_extend_down=number is None)
     while not names[-1].strip():
         names.pop()
-    notices = []
-    if number is None and not is_returned(names) and (above := _passed_over(rows, filled, index, expected)):
-        text = f"{counted(above, 'full row')} above the header in row {index + 1} went unchecked"
-        notices.append(Notice(f"{text}. If the header is elsewhere, set `read.header_row`."))
-    return Header(index + 1, names, expected.matches(names), tuple(notices))
+    is_chosen = number is None and not is_returned(names)
+    notices = _data_above(rows, first, index, names, expected) if is_chosen else ()
+    return Header(
+        index + 1, names, expected.matches(names), notices, skipped_rows(rows[:first], "above the header")
+    )
+
+
+def skipped_rows(rows: Sequence[Row], where: str) -> tuple[Adjustment, ...]:
+    """The line of the report's changes that shows rows that are not data, if they hold anything."""
+    filled = [cells for cells in map(filled_cells, rows) if cells]
+    starts = listed([f'"{clipped(cells[0], 40)}"' for cells in filled], 3)
+    details = f"{counted(len(filled), 'row')} {where}: {starts}"
+    return (Adjustment("Skip", details, sum(map(len, filled))),) if filled else ()
 
 
 def _schema_order(rows: Sequence[Row], expected: Expected) -> Header:
@@ -111,13 +126,88 @@ def _schema_order(rows: Sequence[Row], expected: Expected) -> Header:
     return Header(0, ([""] * margin + names + [""] * width)[:width], matches=width - margin == len(names))
 
 
-def _passed_over(rows: Sequence[Row], filled: list[int], index: int, expected: Expected) -> int:
-    """How many rows above the header may be data. A few titles and labels are not."""
-    full = [number for number in range(index) if filled[number] >= filled[index]]
-    wide_or_headed = filled[index] > 2 or any(expected.matches(rows[number]) for number in full)
+def _with_second_row(
+    rows: Sequence[Row], index: int, expected: Expected, may_extend_down: bool
+) -> tuple[int, int, list[str]]:
+    """The header's first and last row and its names. It has two rows if together they name more columns."""
+    best = index, index, [cell or "" for cell in rows[index]]
+    for top in range(max(index - 1, 0), min(index + may_extend_down, len(rows) - 1)):
+        names = _joined(rows[top], rows[top + 1], expected)
+        if names and expected.matches(names) > expected.matches(best[2]):
+            best = top, top + 1, names
+    return best
+
+
+def _joined(upper: Row, lower: Row, expected: Expected) -> list[str] | None:
+    """The names in a header of two rows, whose upper cells span those below. None if `lower` may be data."""
+    names, group = [], ""
+    for above, below in zip_longest(
+        *([(cell or "").strip() for cell in row] for row in (upper, lower)), fillvalue=""
+    ):
+        group = above or group
+        if not below or below == above:
+            names.append(above)
+        elif expected.column_named(both := f"{group} {below}"):
+            names.append(both)
+        elif expected.column_named(above):
+            return None
+        else:
+            names.append(below)
+    return names
+
+
+def _data_above(
+    rows: Sequence[Row], first: int, last: int, names: Row, expected: Expected
+) -> tuple[Notice, ...]:
+    """An error if rows above the header may be data. Titles, captions and labelled values are not."""
+    data = DataRows(rows[last + 1 : last + 21], len(filled_cells(names)))
+    matches = expected.matches(names)
+    headed = [n for n in range(first - 1) if _heads_a_table(rows[n], rows[n + 1 : first], matches, expected)]
+    like_data = _like_data(rows[:first], data)
     # One name can be a value in a table whose real header names nothing.
-    by_chance = index - 1 in full and filled[index] > 1 and expected.matches(rows[index]) == 1
-    return len(full) if (len(full) > 1 and wide_or_headed) or by_chance else 0
+    is_by_chance = (
+        first and matches == 1 and len(filled_cells(rows[first - 1])) >= len(filled_cells(names)) > 1
+    )
+    if not (headed or like_data or is_by_chance):
+        return ()
+    start = min([*headed, *like_data, first - 1])
+    unchecked = [cells for cells in map(filled_cells, rows[start:first]) if cells]
+    choices = [Choice(f"Take row {n + 1} as the header", "header_row", str(n + 1)) for n in headed[:1]]
+    choices.append(Choice(f"Always skip the rows above row {last + 1}", "header_row", str(last + 1)))
+    text = (
+        f"{counted(len(unchecked), 'row')} above the header in row {last + 1} may be data, and went "
+        "unchecked. Give the file one header, or say which it is with `read.header_row`."
+    )
+    examples = tuple(clipped(", ".join(cells)) for cells in unchecked)
+    return (Notice(text, "error", examples, choices=tuple(choices)),)
+
+
+def _heads_a_table(row: Row, following: Sequence[Row], most_matches: int, expected: Expected) -> bool:
+    """Whether the row names half as many columns as the best header does, and has rows of its own."""
+    matches, cells = expected.matches(row), filled_cells(row)
+    if not matches or 2 * matches < most_matches or cells[0].endswith(":"):
+        return False
+    return any(2 * len(filled_cells(other)) > len(cells) > 2 * expected.matches(other) for other in following)
+
+
+def _like_data(rows: Sequence[Row], data: DataRows) -> list[int]:
+    """The indices of the rows that resemble the data, if there are enough of them to be no preamble."""
+    full = [
+        n
+        for n, row in enumerate(rows)
+        if data.is_as_full(row) and (numeric_positions(row) or not data.numeric)
+    ]
+    alike = [n for n in full if data.has_same_kinds(rows[n])]
+    # A title, or a label beside its value, looks like a row of a narrow table.
+    labelled = {
+        n for n in full if len(cells := filled_cells(rows[n])) <= 2 and not numeric_positions(cells[:1])
+    }
+    is_data = (
+        set(alike) - labelled
+        or len({n for n in full if len(filled_cells(rows[n])) > 2}) > 1
+        or len(alike if data.numeric else full) > _LONGEST_PREAMBLE_OF_PAIRS
+    )
+    return full if is_data else []
 
 
 def _best_row(rows: Sequence[Row], filled: list[int], expected: Expected) -> int:
@@ -136,17 +226,20 @@ def _best_row(rows: Sequence[Row], filled: list[int], expected: Expected) -> int
 
 def _past_captions(rows: Sequence[Row], filled: list[int], first: int) -> int:
     """With no names to go by, the header is the last full row of words above columns of numbers."""
-    numbers = [
-        {at for at, cell in enumerate(row) if cell and _NUMBER_OR_DATE.fullmatch(cell)}
-        for row in rows[first : first + 12]
-    ]
-    words = first + next((index for index, found in enumerate(numbers) if found), 0) - 1
+    numbers = [numeric_positions(row) for row in rows[first : first + 12]]
+    last = first + next((index for index, found in enumerate(numbers) if found), 0) - 1
+    words = next((index for index in range(last, first, -1) if not _holds_units(rows[index])), first)
     if words <= first or filled[words] < filled[first]:
         return first
-    turning = set.intersection(*numbers[words + 1 - first : words + 4 - first])
+    turning = set.intersection(*numbers[last + 1 - first : last + 4 - first])
     cells = [cell for cell in rows[words] if cell]
     is_header = len(set(cells)) == len(cells) and all(any(rows[words][at : at + 1]) for at in turning)
     return words if len(turning) > 1 and is_header else first
+
+
+def _holds_units(row: Row) -> bool:
+    cells = filled_cells(row)
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def _most_common(counts: list[int]) -> int:

@@ -5,7 +5,7 @@ first proved regular, or rewritten until it is.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
@@ -13,7 +13,7 @@ from operator import or_
 
 import numpy as np
 
-from dataval.readers import bits
+from dataval.readers import bits, escapes
 from dataval.readers.bits import Bits
 
 MOST_RECORD_BYTES = 16 * 2**20
@@ -40,18 +40,23 @@ class Block:
         return _marks(self.data, byte, self.unquoted)
 
 
-def blocks(chunks: Iterable[bytes], delimiter: str) -> Iterator[Block]:
+def blocks(chunks: Iterable[bytes], delimiter: str, has_escapes: Callable[[], bool]) -> Iterator[Block]:
+    """`has_escapes` is asked, once there is a backslash, whether the text escapes its quotes with them."""
     separator, row, rest = delimiter.encode(), 1, b""
     for chunk in chain(chunks, [b""]):
         data, last = rest + chunk, not chunk
         if last:
-            data = data.removesuffix(b"\x1a")  # How DOS marks the end of a file.
+            data = data.rstrip(b"\0").removesuffix(b"\x1a")  # Padding, and how DOS marks the end of a file.
         if last and data and not data.endswith(b"\n"):
             data = data.removesuffix(b"\r") + b"\n"
         # A CR at the very end may be the first half of a CRLF.
         end = data.rfind(b"\n") + 1
         end = max(end, data.rfind(b"\r", end, -1) + 1)
-        lines, unquoted, hopeless = _regular(data[:end], separator)
+        lines = data[:end]
+        if b"\\" in lines and has_escapes():
+            end = end if last else escapes.whole_records(lines, separator)
+            lines = escapes.unescaped(data[:end], separator)
+        lines, unquoted, hopeless = _regular(lines, separator)
         line_ends = _marks(lines, LF, unquoted)
         rows, cut = bits.count(line_ends), len(lines) if unquoted is None else bits.last(line_ends) + 1
         if rows:

@@ -80,10 +80,10 @@ class Workbook(Source):
             footer_rows=expected.read.footer_rows,
         )
 
-        body = Body(header, expected.read)
+        body = Body(header, expected)
         grids = [_grid(rows, len(self.header), header.row + 1)] if rows else []
         self._data = with_own_types(
-            pl.concat([self.empty_batch(), *body.data_rows(grids)]), self.header, expected
+            pl.concat([self.empty_batch(), *body.data_rows(lambda: grids)]), self.header, expected
         )
         self.dtypes = self._data.dtypes[: len(self.header)]
         self.notices, self.unused = [*notices, *unsaved, *body.notices], frozenset(body.unused)

@@ -1,5 +1,6 @@
-"""Suggestions about rows that are not data, or not whole."""
+"""Suggestions about how a file is read: its encoding, sheet, header and footer, and its short rows."""
 
+import calendar
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -8,67 +9,95 @@ import polars as pl
 
 from dataval.engine.findings import Finding
 from dataval.phrases import clipped, counted
-from dataval.readers.source import MISSHAPEN
-from dataval.report.details import as_text
+from dataval.readers.footer import TailRow, first_like_data, tail_rows
+from dataval.readers.row_kinds import is_summary_label
 from dataval.report.summary import Summary
 from dataval.schema import edits
 from dataval.suggest.suggestion import Suggestion
 
-_MOST_FOOTER_ROWS = 30
-_SUMMARY_LABEL = re.compile(
-    r"\W*(grand |sub)?(totals?|sum|summe|gesamt|average|mean|count|end of)\b", re.IGNORECASE
+_TAIL_ROWS = 60
+_LAST_ROWS = 3
+"""Unless one of them is rejected, no footer is in the way, and the source is not read again."""
+_REMARK = re.compile(
+    r"\W{3,}|.*:( .*)?|\W*(printed|generated|exported|created|page \d|end of|copyright|©).*"
+    r"|\W*\d[\d,.]* (rows?|records?|lines?)\b.*",
+    re.IGNORECASE,
+)
+_CHANGING_WORD = re.compile(
+    rf"(\d[\d,.]*\d|\d|\b(?:{'|'.join(filter(None, [*calendar.month_name, *calendar.day_name]))})\b)"
 )
 
 
 def layout_suggestions(summary: Summary) -> Iterator[Suggestion]:
-    yield from _footer(summary)
+    """For each finding the likeliest first."""
+    footer = _footer(summary)
+    yield from [footer] if footer else []
     for finding in summary.run.findings:
-        if finding.check == "Row Shape" and finding.values is not None:
+        for choice in finding.choices:
+            edit = partial(edits.set_read_option, key=choice.key, value=choice.value)
+            yield Suggestion(choice.action, "settles how the file is read", summary.rows, finding, edit)
+        is_all_footer = footer and footer.finding is finding and footer.fixed == finding.failed_rows
+        if finding.check == "Row Shape" and finding.values is not None and not is_all_footer:
             short = int(finding.values.filter(pl.col("raw").str.starts_with("only"))["rows"].sum())
             edit = partial(edits.set_read_option, key="pad_short_rows", value="true")
             if short:
-                yield Suggestion(
-                    "Take the cells that short rows lack as empty",
-                    _effect(short, finding),
-                    short,
-                    finding,
-                    edit,
-                )
+                action = "Take the cells that short rows lack as empty"
+                yield Suggestion(action, _effect(short, finding), short, finding, edit)
 
 
-def _footer(summary: Summary) -> Iterator[Suggestion]:
-    run, reread, tail = summary.run, summary.reread, pl.DataFrame()
-    if (
-        run.source.layout.header_row is not None
-        and run.rows > 1
-        and reread.rejected_set.mask(run.rows - 1, 1).any()
-    ):
-        for _, batch in reread.batches(list(reread.source_names)):
-            tail = pl.concat([tail, batch.tail(_MOST_FOOTER_ROWS)], how="diagonal")
-        tail = tail.tail(min(_MOST_FOOTER_ROWS, run.rows - 1))
-    if not (closing := tail.height):
-        return
-    positions, rejected = list(reread.source_names), reread.rejected_set
-    rows = [[cell for cell in row[1:] if cell and cell.strip()] for row in as_text(tail, positions).rows()]
-    count = 0
-    for cells, shape, is_rejected in zip(
-        rows[::-1], tail[MISSHAPEN][::-1], rejected.mask(run.rows - closing, closing)[::-1], strict=True
-    ):
-        is_label = bool(cells) and any(map(str.isalpha, "".join(cells[:2])))
-        sparse = 2 * len(cells) <= len(positions) and (shape or len(cells) <= 2)
-        if not (is_rejected and is_label and (sparse or _SUMMARY_LABEL.match(cells[0]))):
-            break
-        count += 1
-    if not count:
-        return
-    # Stating the number takes the place of the closing rows that were recognized unasked.
-    skipped = run.schema.read.footer_rows or sum(len(notice.examples) for notice in run.source.notices)
-    edit = partial(edits.set_read_option, key="footer_rows", value=str(skipped + count))
-    start = clipped(rows[-count][0], 30)
-    action = f'Always skip the last {counted(skipped + count, "row")} as a footer ("{start}")'
-    for finding in reread.rejecting:
-        if finding.rows is not None and (fixed := int(finding.rows.mask(run.rows - count, count).sum())):
-            yield Suggestion(action, _effect(fixed, finding), fixed, finding, edit)
+def _footer(summary: Summary) -> Suggestion | None:
+    """Skip closing rows by their label, so that a later file without them loses nothing."""
+    run, reread = summary.run, summary.reread
+    last = min(_LAST_ROWS, run.rows)
+    if run.source.layout.header_row is None or not reread.rejected_set.mask(run.rows - last, last).any():
+        return None
+    tail = pl.DataFrame()
+    for _, batch in reread.batches(range(width := len(run.source.header))):
+        tail = pl.concat([tail, batch.tail(_TAIL_ROWS)], how="diagonal").tail(_TAIL_ROWS)
+    rows, first = tail_rows(tail, width), run.rows - tail.height
+    indices = {number: first + offset for offset, number in enumerate(tail["row"])}
+    rejected = {number for number, index in indices.items() if reread.rejected_set.mask(index, 1)[0]}
+
+    for start in range(1, len(rows)):
+        footer, pattern = rows[start:], _label_pattern(rows[start].filled[0])
+        if (
+            _is_closing(footer[0])
+            and all(row.number in rejected or _is_closing(row) for row in footer)
+            and not first_like_data(footer, rows[:start], width)
+            and not any(re.search(pattern, row.filled[0]) for row in footer[1:])
+        ):
+            index = indices[footer[0].number]
+            fixed = [(int(f.rows.mask(index, run.rows - index).sum()), f) for f in reread.rejecting if f.rows]
+            count, finding = max(fixed, key=lambda pair: pair[0])
+            earlier = run.schema.read.footer_from
+            edit = partial(
+                edits.set_read_option, key="footer_from", value="|".join(filter(None, [earlier, pattern]))
+            )
+            action = f'Skip the footer that starts at "{clipped(footer[0].filled[0], 30)}"'
+            return Suggestion(action, _effect(count, finding), count, finding, edit) if count else None
+    return None
+
+
+def _is_closing(row: TailRow) -> bool:
+    """Whether the row opens with a label that no row of data would have, in this file or a later one."""
+    return is_summary_label(row.filled[0]) or (
+        len(row.filled) <= 2 and bool(_REMARK.fullmatch(row.filled[0]))
+    )
+
+
+def _label_pattern(label: str) -> str:
+    """A pattern for the whole label, open to other numbers and dates, and to other text after a colon."""
+    start, colon, _ = label.partition(": ")
+    parts = _CHANGING_WORD.split(start + colon.strip())
+    pattern = "".join(
+        re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", part)
+        if not index % 2
+        else r"[\d,.]+"
+        if part[0].isdigit()
+        else r"\w+"
+        for index, part in enumerate(parts)
+    )
+    return f"^{pattern}" if colon else f"^{pattern}$"
 
 
 def _effect(fixed: int, finding: Finding) -> str:

@@ -20,8 +20,8 @@ from dataval.ui.text import escaped, message, table
 
 _PREVIEW_ROWS = 100
 _KEYS_OF_FORMAT = {
-    "CSV": ["encoding", "delimiter", "header_row", "footer_rows", "pad_short_rows"],
-    "Workbook": ["sheet", "header_row", "footer_rows"],
+    "CSV": ["encoding", "delimiter", "header_row", "footer_from", "footer_rows", "pad_short_rows"],
+    "Workbook": ["sheet", "header_row", "footer_from", "footer_rows"],
     "JSON": ["encoding"],
 }
 _VALUE_KEYS = ["decimal_mark", "day_first", "missing"]

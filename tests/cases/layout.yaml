@@ -18,8 +18,6 @@
 - {name: swallowed rows with a blank one among them, schema: *plain, text: "id,name\n1,\"Ann\n2,Bo\n\n3,Cy\"\n", rows: 1, warnings: ["(table):Layout"]}
 - {name: swallowed rows with CR line ends, schema: *plain, text: "id,name\r1,\"Ann\r2,Bo\r3,Cy\"\r", rows: 1, warnings: ["(table):Layout"]}
 - {name: an unclosed quote before a quoted cell, schema: *plain, text: "id,name\n1,\"Ann\n2,Bo\n3,\"Cy\"\n", raises: ReadError, mentions: [row 2, quote]}
-- {name: rows above a better header are reported, schema: *plain, text: "id,nme\n1,Ann\nx,Bo\nid,name\n2,Cy\n", rows: 1, warnings: ["(table):Layout"], says: {"(table):Layout": 3 full rows}}
-- {name: a value taken for the header is reported, schema: *name, text: "field,kind\nname,text\nage,number\n", rows: 1, warnings: ["(table):Layout"]}
 - {name: a table below the searched rows, schema: *plain, text: [["\n", 150], ["id,name\n1,Ann\n", 1]], raises: ReadError, mentions: [read.header_row]}
 - {name: a stated header row, schema: "{read: {header_row: 151}, schema: {id: {type: integer}}}", text: [["\n", 150], ["id,name\n1,Ann\n", 1]], data: {id: [1]}}
 - {name: a stated header row that is empty, schema: "{read: {header_row: 9}, schema: {id: {}}}", text: "id\n1\n", raises: ReadError, mentions: [row 9]}
@@ -28,7 +26,6 @@
 - {name: no footer rows keeps a total, schema: "{read: {footer_rows: 0}, schema: {shop: {}}}", text: "shop,n,eur\nNorth,1,2\nTotal,1,2\n", rows: 2}
 - {name: a total and notes, schema: *sales, text: "shop,n,eur\nNorth,1,2.5\nGrand total,\"1,000\",EUR 6\nSource: till\n\nPrinted on Monday\n", rows: 1, warnings: ["(table):Layout"], says: {"(table):Layout": "row 3, 4, 6"}}
 - {name: a Total with a date is data, schema: "schema: {shop: {}}", text: "shop,day,eur\nNorth,2024-01-30,2.5\nTotal,2024-01-31,6\n", rows: 2}
-- {name: two columns have no closing rows, schema: "schema: {shop: {}}", text: "shop,n\nNorth,1\nTotal,1\n", rows: 2}
 - {name: no header and trailing separators, schema: &bare "{read: {header_row: 0}, schema: {id: {type: integer}, name: {type: string}}}", text: "1,Ann,\n2,Bo,\n3,Cy\n", data: {name: [Ann, Bo, Cy]}}
 - {name: no header and mostly short rows, schema: *bare, text: "1\n2,Bo\n3\n", errors: {"(table):Row Shape": [1, 3]}}
 - {name: no header and an empty first column, schema: *bare, text: ",Ann\n,Bo\n", data: {id: [null, null], name: [Ann, Bo]}}
