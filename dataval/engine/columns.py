@@ -1,6 +1,7 @@
 """One schema column in one run: from its header to its findings and changes."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import polars as pl
 
@@ -11,15 +12,18 @@ from dataval.engine.headers import Match
 from dataval.engine.plan import ColumnPlan
 from dataval.engine.scan import Tallies
 from dataval.engine.tally import ColumnTally, Failures
+from dataval.engine.trimming import with_composed_values
 from dataval.engine.watchers import Duplicates, Watch
 from dataval.parsing import AMBIGUOUS, PARSERS
 from dataval.phrases import listed
+from dataval.readers.frames import Frame
 from dataval.readers.source import Source
 from dataval.rules.column import CellRule
 from dataval.schema.model import Column, ReadOptions
 
 CLEAN_UP_WORDS: dict[CleanUp, tuple[Action, str]] = {
-    CleanUp.TRIM: ("Trim", "surrounding white space removed"),
+    CleanUp.TRIM: ("Trim", "surrounding white space or invisible characters removed, or accents composed"),
+    CleanUp.UNWRAP: ("Format", 'text taken out of its ="..." wrapper'),
     CleanUp.REPLACE: ("Replace", "rewritten by `replace`"),
     CleanUp.CASE: ("Case", "letter case changed"),
     CleanUp.MAP: ("Map", "translated by `map`"),
@@ -27,6 +31,7 @@ CLEAN_UP_WORDS: dict[CleanUp, tuple[Action, str]] = {
     CleanUp.DEFAULT: ("Default", "filled with the default"),
 }
 _HOW_MATCHED = {"alias": "an alias", "spelling": "the same but for case, spacing or punctuation"}
+_EMPTY_CELL = pl.Series("cell", [None], pl.String)
 
 
 def type_name(dtype: pl.DataType) -> str:
@@ -59,11 +64,33 @@ class ColumnRun:
         self._wrong_type = self._type_fault(match.position, convert and column.convert)
         if not self._wrong_type:
             harmonizer = Harmonizer.of(column, read, source, match.position)
+            if harmonizer.composes_text:
+                self._rules = tuple(map(with_composed_values, self._rules))
             cell_rules = tuple(rule for rule in self._rules if isinstance(rule, CellRule))
             self.plan = ColumnPlan(match.position, column.type, harmonizer, cell_rules)
             self.watches = (
                 [Watch((self.plan,), "unique", Duplicates)] if len(cell_rules) < len(self._rules) else []
             )
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether it is an optional column that the source does not have."""
+        return self.column.optional and self.match == Match()
+
+    @property
+    def composes_text(self) -> bool:
+        return self.plan is not None and self.plan.harmonizer.composes_text
+
+    @property
+    def as_applied(self) -> Column:
+        """Its keys, with `trim` set where it is on by default for this source."""
+        return self.column.model_copy(update={"trim": True}) if self.composes_text else self.column
+
+    @cached_property
+    def stand_in(self) -> pl.Series:
+        """The one value that every row has if the source lacks the column: its default, if it is optional."""
+        column = Column(type=self.column.type, default=self.column.default if self.is_absent else None)
+        return Harmonizer.of(column, ReadOptions(), Frame(_EMPTY_CELL.to_frame()), 0).output(_EMPTY_CELL)
 
     def header_findings(self) -> Iterator[Finding]:
         match, finding = self.match, self.subject.finding
@@ -110,6 +137,11 @@ class ColumnRun:
             )
 
     def changes(self, tallies: Tallies | None) -> Iterator[Change]:
+        if self.is_absent:
+            default = self.column.default
+            filled = "left empty" if default is None else f"filled with the default {default}"
+            rows = tallies.shape.rows if tallies and tallies.shape else None
+            yield self.subject.change("Absent", f"optional and not in the source, {filled}", rows)
         if self.match.how in _HOW_MATCHED:
             details = f"{self.subject.source_column} -> {self.name} ({_HOW_MATCHED[self.match.how]})"
             yield self.subject.change("Rename", details)

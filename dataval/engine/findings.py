@@ -49,6 +49,10 @@ class Finding:
     def is_failed_cast(self) -> bool:
         return self.check in ("Cast", "Ambiguous")
 
+    @property
+    def is_row_shape(self) -> bool:
+        return self.check == "Row Shape"
+
 
 @dataclass(frozen=True)
 class Change:

@@ -12,6 +12,7 @@ from typing import Any, Self
 import polars as pl
 
 from dataval.cells import MIXED, UNCALCULATED, is_castable, is_native, is_text, spelled
+from dataval.engine.trimming import composed, composed_pattern, needs_no_trimming, trimmed
 from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, evidence_of_dtype, parse_literals
 from dataval.parsing.base import NO_TEXT, Plain, first_problem, patched
 from dataval.parsing.words import StringParser
@@ -30,10 +31,13 @@ MISSING_SPELLINGS = ["NA", "N/A", "NAN", "NULL", "NONE"]
 
 _RAW, _TEXT, _NATIVE, _CHANGES = map(pl.col, ("raw", "text", "native", "changes"))
 _UNCHANGED = pl.lit(0, pl.UInt8)
+_WRAPPED = r'^="((?:[^"]|"")*)"$'
+"""A formula that only gives text, which exports write so that a spreadsheet keeps leading zeros."""
 
 
 class CleanUp(IntFlag):
     TRIM = auto()
+    UNWRAP = auto()
     REPLACE = auto()
     CASE = auto()
     MAP = auto()
@@ -73,8 +77,12 @@ class Harmonizer:
         )
         parser = None if kept else PARSERS[column.type or "string"](spelling)
         default = None if column.default is None else parse_literals(column.type, (column.default,))[0]
-        replacements = tuple((pattern, _template(pattern, new)) for pattern, new in column.replace)
-        settings = (trim, replacements, column.case, column.map, missing, default, inherited)
+        patterns, mapping = column.replace, column.map
+        if trim:
+            patterns = tuple((composed_pattern(pattern), composed(new)) for pattern, new in patterns)
+            mapping, missing, default = composed((mapping, missing, default))
+        replacements = tuple((pattern, _template(pattern, new)) for pattern, new in patterns)
+        settings = (trim, replacements, column.case, mapping, missing, default, inherited)
         return cls(raw, parser, source.typed, *settings).given(())
 
     def given(self, evidence: Evidence) -> Self:
@@ -90,6 +98,11 @@ class Harmonizer:
     def dtype(self) -> pl.DataType:
         return self.parser.dtype if self.parser else self.raw
 
+    @property
+    def composes_text(self) -> bool:
+        """Whether its values are text with composed accents, as text that is compared with them must be."""
+        return self.trim and self._is_string
+
     def quick(self, raw: pl.Expr) -> Plain:
         """The cast of the cells that need no clean-up."""
         if self.parser is None:
@@ -103,8 +116,10 @@ class Harmonizer:
             # One comparison sets aside empty text and error cells, with a few that are neither.
             is_filled = text != ("NaN" if self.raw.is_float() else "")
             untouched.append(is_filled if self.typed_source or self.raw.is_float() else text >= "$")
+            if not self.typed_source:
+                untouched.append(~text.str.starts_with('="'))
             if self.trim:
-                untouched.append(text.str.strip_chars().str.len_bytes() == text.str.len_bytes())
+                untouched.append(needs_no_trimming(text))
         direct = None if is_text(self.raw) else self.parser.direct(raw, self.raw)
         if direct and self.raw == self.dtype:
             direct = Plain(raw, direct.conditions)
@@ -210,7 +225,10 @@ class Harmonizer:
         # Stripping points from text must not make a native 1.5 into 15, nor #DIV/0! into 0.
         protected = self._is_error if self._is_string else self._is_error | _NATIVE
         if self.trim:
-            yield CleanUp.TRIM, _TEXT.str.strip_chars()
+            yield CleanUp.TRIM, trimmed(_TEXT)
+        if not self.typed_source:
+            inner = _TEXT.str.extract(_WRAPPED).str.replace_all('""', '"', literal=True)
+            yield CleanUp.UNWRAP, pl.coalesce(trimmed(inner) if self.trim else inner, _TEXT)
         if self.replace:
             replaced = _TEXT
             for pattern, replacement in self.replace:

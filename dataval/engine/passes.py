@@ -80,7 +80,8 @@ class Pass:
             _take_first_look(first, {plan: evidence[plan] for plan in plans if _has_conventions(plan)})
         self._used = {plan: plan.given(evidence[plan]) for plan in (*plans, *self._watched)}
         used = [self._used[plan] for plan in plans]
-        self._screen = Screen(used, [plan.position for plan in self._watched], first if looks_up else None)
+        watched = [plan.position for plan in self._watched] if watches else None
+        self._screen = Screen(used, watched, first if looks_up else None)
         self._examiner = Examiner(used)
 
     def run(self, schedule: Schedule) -> Tallies:
@@ -106,12 +107,15 @@ class Pass:
         raw, indices = screened.watched, screened.indices + start
         typed = {plan: self._used[plan].harmonizer.values(raw[plan.cells]) for plan in self._watched}
         for watch, watcher in self._watchers.items():
+            no_row = pl.repeat(False, len(indices), eager=True)
             rows = TypedRows(
                 indices,
                 raw=pl.DataFrame([raw[plan.cells] for plan in watch.plans]),
                 values=pl.DataFrame({plan.cells: typed[plan]["value"] for plan in watch.plans}),
-                failed_cast=reduce(or_, (typed[plan]["failed"] for plan in watch.plans)),
-                cast_plainly=reduce(and_, (typed[plan]["plain"] for plan in watch.plans)),
+                failed_cast=reduce(or_, (typed[plan]["failed"] for plan in watch.plans), no_row),
+                cast_plainly=reduce(and_, (typed[plan]["plain"] for plan in watch.plans))
+                if watch.plans
+                else None,
             )
             watcher.add(rows)
 

@@ -45,7 +45,9 @@ class Run:
             for name, column in schema.columns.items()
         }
         rules = (*schema.rules, *options.more_rules) if options.depth == "rules" else ()
-        self.rules = [RuleRun(n, rule, self.columns, options.read_keys) for n, rule in enumerate(rules)]
+        self.rules = [
+            RuleRun(n, rule, self.columns, schema.read, options.read_keys) for n, rule in enumerate(rules)
+        ]
         self.tallies: Tallies | None = None
         hopeless = options.fail_fast and any(f.severity == "error" for f in self._column_findings(None))
         if options.depth != "columns" and not hopeless:

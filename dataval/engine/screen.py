@@ -40,10 +40,14 @@ class Screen:
     """Clears a cell if a plain cast settles it and it breaks no rule, or if its text is known to be good."""
 
     def __init__(
-        self, plans: Sequence[ColumnPlan], watched: Sequence[int], first: pl.DataFrame | None
+        self, plans: Sequence[ColumnPlan], watched: Sequence[int] | None, first: pl.DataFrame | None
     ) -> None:
-        """`first` holds the first rows of the columns that gain by looking up, if the table is large."""
-        self._columns, self._watched = [plan.cells for plan in plans], watched
+        """`first` holds the first rows of the columns that gain by looking up, if the table is large.
+
+        `watched` is None if nothing watches the rows. A rule on absent columns watches them, but no cell.
+        """
+        self._columns, self._watched = [plan.cells for plan in plans], watched or ()
+        self._numbers_rows = watched is not None
         self._tests = tests = {plan: _casting(plan) for plan in plans}
         if first is not None:
             tests |= _lookups(
@@ -69,7 +73,7 @@ class Screen:
                 indices, raw = indices.filter(filled := raw.is_not_null()), raw.filter(filled)
             suspects.append((indices, raw) if len(raw) else None)
         watched = {cell_column(p): source.search(p, rows, None).to_series() for p in self._watched}
-        indices = pl.int_range(len(rows) if watched else 0, dtype=pl.UInt32, eager=True)
+        indices = pl.int_range(len(rows) if self._numbers_rows else 0, dtype=pl.UInt32, eager=True)
         return Screened(len(rows), None, empty, suspects, indices, watched)
 
     def _with_masks(self, cells: pl.LazyFrame) -> pl.LazyFrame:
@@ -88,7 +92,8 @@ class Screen:
             empty.append(raw.null_count())
             suspects.append((indices.filter(mask), raw.filter(mask)) if mask.any() else None)
         watched = {name: batch.get_column(name) for name in map(cell_column, self._watched)}
-        return Screened(rows, misshapen, empty, suspects, indices if watched else indices.clear(), watched)
+        indices = indices if self._numbers_rows else indices.clear()
+        return Screened(rows, misshapen, empty, suspects, indices, watched)
 
 
 def gains_by_looking_up(plan: ColumnPlan) -> bool:

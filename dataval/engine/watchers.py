@@ -21,10 +21,17 @@ class TypedRows:
     indices: pl.Series
     raw: pl.DataFrame
     values: pl.DataFrame
-    """Named as in `raw`. A cell that failed its cast is null."""
+    """A cell that failed its cast is null."""
     failed_cast: pl.Series
     """Whether any of the row's cells in these columns did."""
     cast_plainly: pl.Series | None = None
+
+    def filter(self, mask: pl.Series) -> "TypedRows":
+        if mask.all():
+            return self
+        plainly = None if self.cast_plainly is None else self.cast_plainly.filter(mask)
+        cells = self.raw.filter(mask), self.values.filter(mask)
+        return TypedRows(self.indices.filter(mask), *cells, self.failed_cast.filter(mask), plainly)
 
 
 class Watcher(ABC):
@@ -111,7 +118,7 @@ def _own_spelling(rows: TypedRows) -> pl.Series:
     raw, dtype = rows.raw.to_series(), rows.values.dtypes[0]
     if (
         rows.cast_plainly is None
-        or rows.raw.width > 1
+        or rows.values.width > 1
         or dtype not in (pl.Int64, pl.String)
         or raw.dtype not in (dtype, pl.String)
     ):
@@ -125,8 +132,8 @@ def _repeated(keys: pl.DataFrame) -> pl.Series:
     exact = keys.dtypes == [pl.Int64]
     numbers = keys.to_series()
     if not exact:
-        complete = pl.all_horizontal(pl.all().is_not_null())
-        numbers = keys.select(pl.when(complete).then(keys.hash_rows())).to_series()
+        has_a_part = pl.any_horizontal(pl.all().is_not_null())
+        numbers = keys.select(pl.when(has_a_part).then(keys.hash_rows())).to_series()
     chunks = [chunk.drop_nulls().to_numpy() for chunk in numbers.get_chunks()]
     narrow = exact and all(chunk.min() >= -(2**31) and chunk.max() < 2**31 for chunk in chunks if len(chunk))
     ordered = np.concatenate(chunks, dtype=np.int32 if narrow else None, casting="unsafe")

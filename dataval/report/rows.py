@@ -67,12 +67,12 @@ class Rows:
 
     def data(self) -> Iterator[pl.DataFrame]:
         self.refuse_partial()
-        for _, batch in self.batches(list(self.output_names)):
+        for _, batch in self.batches(self._output_positions):
             yield self._harmonized(batch)
 
     def valid(self) -> Iterator[pl.DataFrame]:
         self.refuse_partial()
-        for start, batch in self.batches(list(self.output_names)):
+        for start, batch in self.batches(self._output_positions):
             yield self._harmonized(batch.filter(~self._is_rejected(start, batch)), self._clean_texts)
 
     def rejected(self, kind: str | None = None) -> Iterator[pl.DataFrame]:
@@ -112,12 +112,14 @@ class Rows:
         for finding in findings:
             if finding.rows is None or not (mask := finding.rows.mask(start, batch.height) & among).any():
                 continue
-            names = [cell_column(position) for position in finding.positions] or [MISSHAPEN]
-            raw = shown(pl.DataFrame([batch[name].filter(mask) for name in names]))
+            names = [MISSHAPEN] if finding.is_row_shape else map(cell_column, finding.positions)
+            # A rule whose columns are all absent has no cell to show.
+            columns = [batch[name] for name in names] or [pl.Series(dtype=pl.String).clear(batch.height)]
+            raw = shown(pl.DataFrame([column.filter(mask) for column in columns]))
             reason = pl.lit(finding.reason)
             if finding.is_failed_cast:
                 reason = pl.lit(self.harmonizers[finding.positions[0]].apply(raw)["problem"])
-            elif not finding.positions:
+            elif finding.is_row_shape:
                 reason = pl.col("value")
             cells = pl.DataFrame(
                 {"at": mask.arg_true(), "row": batch[ROW].filter(mask), "value": spelled_series(raw)}
@@ -143,7 +145,7 @@ class Rows:
                 finding.rows is not None
                 and (fails := finding.rows.mask(start, batch.height).filter(chosen)).any()
             ):
-                label = finding.source_column or (finding.variable if finding.positions else finding.check)
+                label = finding.source_column or (finding.check if finding.is_row_shape else finding.variable)
                 parts.append(pl.when(fails).then(f"{label}: " + self._reason(finding, rows, fails)))
         joined = pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", None)
         why = rows.with_columns(why=joined)["why"]
@@ -156,18 +158,21 @@ class Rows:
     def _reason(self, finding: Finding, rows: pl.DataFrame, fails: pl.Series) -> pl.Expr:
         """What the finding says of each row that `fails`."""
         if not finding.is_failed_cast:
-            return pl.lit(finding.reason) if finding.positions else pl.col(MISSHAPEN)
+            return pl.col(MISSHAPEN) if finding.is_row_shape else pl.lit(finding.reason)
         position = finding.positions[0]
         problems = self.harmonizers[position].apply(rows[cell_column(position)].filter(fails))["problem"]
         return pl.lit(problems.clear(rows.height).scatter(fails.arg_true(), problems))
 
     @cached_property
-    def output_names(self) -> dict[int, str]:
-        columns = self._run.columns.values()
-        named = {
-            column.match.position: column.name for column in columns if column.match.position is not None
-        }
-        return named if self._run.schema.extra_columns == "drop" else named | self._run.extras
+    def output_columns(self) -> dict[str, int | None]:
+        """The columns of `data` and `valid`, each with its position in the source if it is there."""
+        columns = {name: column.match.position for name, column in self._run.columns.items()}
+        extras = {} if self._run.schema.extra_columns == "drop" else self._run.extras
+        return columns | {name: position for position, name in extras.items()}
+
+    @property
+    def _output_positions(self) -> list[int]:
+        return [position for position in self.output_columns.values() if position is not None]
 
     def refuse_partial(self) -> None:
         if self._run.tallies and not self._run.is_complete:
@@ -188,7 +193,10 @@ class Rows:
 
     def _harmonized(self, batch: pl.DataFrame, clean_texts: Container[int] = ()) -> pl.DataFrame:
         columns = {}
-        for position, name in self.output_names.items():
+        for name, position in self.output_columns.items():
+            if position is None:
+                columns[name] = self._run.columns[name].stand_in.new_from_index(0, batch.height)
+                continue
             raw, harmonizer = batch[cell_column(position)], self.harmonizers.get(position)
             if harmonizer is None:
                 columns[name] = self._source.passed_through(position, raw)
@@ -196,7 +204,7 @@ class Rows:
                 columns[name] = raw
             else:
                 columns[name] = harmonizer.output(raw)
-        return pl.DataFrame(columns) if columns else pl.DataFrame(height=batch.height)
+        return pl.DataFrame(columns)
 
     def _is_rejected(self, start: int, batch: pl.DataFrame) -> pl.Series:
         return self.rejected_set.mask(start, batch.height) | bool(self._blockers)

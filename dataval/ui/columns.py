@@ -47,7 +47,9 @@ def overview(report: Summary) -> pl.DataFrame:
 def _line(report: Summary, column: ColumnRun) -> dict[str, object]:
     findings = [finding for finding in report.run.findings if finding.variable == column.name]
     changes = [
-        change for change in report.run.changes if change.variable == column.name and change.action != "Extra"
+        change
+        for change in report.run.changes
+        if change.variable == column.name and change.action not in ("Extra", "Absent")
     ]
     casts = [finding for finding in findings if finding.is_failed_cast]
     cleaned = sum(change.cells or 0 for change in changes if change.action != "Cast")
@@ -110,4 +112,7 @@ def detail(work: Work, report: Summary, line: dict[str, str | None]) -> None:
         values.columns = ["Original", "Result", "Rows", "What happened"]
         table(values, 7, {"Original": 200, "Result": 200, "Rows": 70, "What happened": 680})
     elif line["Status"] == "Absent":
-        small("This column is optional, and the file does not have it.")
+        cells = "is empty" if column.column.default is None else "has its default"
+        small(
+            f"This column is optional, and the file does not have it. In table rules and outputs it {cells}."
+        )

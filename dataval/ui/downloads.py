@@ -107,8 +107,8 @@ def _empty_rows(report: Summary, output: Output) -> EmptyRows | None:
     how: Any = st.selectbox("Rows with empty cells", _DROPPING, format_func=_DROPPING.__getitem__)
     if how is None:
         return None
-    names = report.reread.source_names if output == "rejected" else report.reread.output_names
-    return EmptyRows(how, tuple(st.multiselect("Columns", names.values(), placeholder="Every column")))
+    names = report.reread.source_names.values() if output == "rejected" else report.reread.output_columns
+    return EmptyRows(how, tuple(st.multiselect("Columns", list(names), placeholder="Every column")))
 
 
 def _results(work: Work, output: Output) -> list[Result]:

@@ -21,3 +21,16 @@
 - {name: a stated mark refuses the other, schema: "schema: {x: {type: float, decimal_mark: ','}}", text: "x\n1.5\n", errors: {"x:Cast": [2]}, says: {"x:Cast": decimal_mark}}
 - {name: p.m. with points, schema: "schema: {t: {type: time}}", text: "t\n1:30 p.m.\n", data: {t: ["13:30:00"]}}
 - {name: a decimal takes no digits from a reading that lost, schema: "schema: {x: {type: decimal, regex: '^2.5$'}}", text: "k,x\na,1.234\nb,\"2,5\"\n", errors: {"x:Ambiguous": [2]}}
+- {name: invisible characters go from the ends only, schema: "schema: {s: {}, n: {type: integer}}", text: "s,n\n\u200b a\u200bb\ufeff,\u202a1\u202c\nc\x1f,2\u200d\n\u2060,3\n", data: {s: ["a\u200bb", c, null], n: [1, 2, 3]}, changes: {"s:Trim": 3, "n:Trim": 2}}
+- name: a joiner, selector or tag stays with what it shapes
+  schema: "schema: {s: {}}"
+  text: "s\n\u2764\ufe0f\u200b\n\u0d28\u0d4d\u200d\n\U0001f3f4\U000e0067\U000e007f\n\u845b\U000e0100\n\xe9\u200d\n\ufe0f\n"
+  data: {s: ["\u2764\ufe0f", "\u0d28\u0d4d\u200d", "\U0001f3f4\U000e0067\U000e007f", "\u845b\U000e0100", "\xe9", null]}
+- {name: accents are composed, schema: "schema: {s: {unique: true}}", text: "s\nZu\u0308rich\nZ\xfcrich\n", errors: {"s:Unique": [2, 3]}, changes: {"s:Trim": 1}}
+- name: decomposed text in a schema matches all the same
+  schema: "{schema: {s: {allowed_value: [e\u0301, o\u0308], regex: \"^(e\u0301|o\u0308)$\", map: {a\u0300: o\u0308}, replace: {n\u0303: ''}, missing: u\u0308, default: e\u0301}}, rules: [{name: r, check: \"s <> 'o\u0308'\"}]}"
+  text: "s\ne\u0301n\u0303\na\u0300\nu\u0308\n"
+  errors: {"r:Rule": [3]}
+  data: {s: ["\xe9", "\xf6", "\xe9"]}
+- {name: typed text keeps its form and its wrapper, schema: "schema: {s: {allowed_value: [e\u0301, '=\"1\"']}}", frame: {s: ["e\u0301", '="1"']}, data: {s: ["e\u0301", '="1"']}}
+- {name: the wrapper that keeps zeros is taken off, schema: "schema: {s: {}, n: {type: integer}}", text: "s,n\n=\"01001\",=\"12\"\n=\"\",=\"\"\n=\"a\"&\"b\",3\n", data: {s: ["01001", null, '="a"&"b"'], n: [12, null, 3]}, changes: {"s:Format": 2, "n:Format": 2}}
