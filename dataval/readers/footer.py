@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import polars as pl
@@ -31,7 +32,7 @@ class TailRow:
     number: int
     cells: Row
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
         return filled_cells(self.cells)
 

@@ -100,8 +100,8 @@ def find_header(rows: Sequence[Row], expected: Expected) -> Header | None:
     first, index, names = _with_second_row(rows, index, expected, may_extend_down=number is None)
     while not names[-1].strip():
         names.pop()
-    is_chosen = number is None and not is_returned(names)
-    notices = _data_above(rows, first, index, names, expected) if is_chosen else ()
+    has_rows_above = first and number is None and not is_returned(names)
+    notices = _data_above(rows, first, index, names, expected) if has_rows_above else ()
     return Header(
         index + 1, names, expected.matches(names), notices, skipped_rows(rows[:first], "above the header")
     )
@@ -165,9 +165,7 @@ def _data_above(
     headed = [n for n in range(first - 1) if _heads_a_table(rows[n], rows[n + 1 : first], matches, expected)]
     like_data = _like_data(rows[:first], data)
     # One name can be a value in a table whose real header names nothing.
-    is_by_chance = (
-        first and matches == 1 and len(filled_cells(rows[first - 1])) >= len(filled_cells(names)) > 1
-    )
+    is_by_chance = matches == 1 and len(filled_cells(rows[first - 1])) >= len(filled_cells(names)) > 1
     if not (headed or like_data or is_by_chance):
         return ()
     start = min([*headed, *like_data, first - 1])

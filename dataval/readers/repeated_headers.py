@@ -1,5 +1,7 @@
 """Headers among a table's rows, left there by appending one export to another or by printing in pages."""
 
+from functools import lru_cache
+
 import polars as pl
 
 from dataval.cells import spelled, spelled_series
@@ -25,7 +27,9 @@ class RepeatedHeaders:
         # Under a header of years, a row of years is data. `footer_rows: 0` asks for every row to be checked.
         is_telling = any(map(str.isalpha, "".join(header.names))) and expected.read.footer_rows != 0
         self._names = set(map(loose, names)) if is_telling else set()
-        self._spellings = _spellings({*names, *filter(str.strip, header.names)} if is_telling else set())
+        self._spellings = _spellings(
+            frozenset([*names, *filter(str.strip, header.names)] if is_telling else ())
+        )
         self._repeats: list[int] = []
         self._others: dict[int, str] = {}
         self._other_in_force: int | None = None
@@ -99,7 +103,8 @@ class RepeatedHeaders:
         return meanings
 
 
-def _spellings(names: set[str]) -> pl.Series:
+@lru_cache(maxsize=8)
+def _spellings(names: frozenset[str]) -> pl.Series:
     """The ways in which another export may write these names, as a list to look cells up in."""
     spaced = {name.replace(old, new) for name in names for old, new in ("_ ", " _")} | names
     cased = {case(name) for name in spaced for case in (str, str.lower, str.upper, str.title, str.capitalize)}
