@@ -123,7 +123,7 @@ def _loaded(schema: SchemaOrPath) -> Schema:
 
 def _report(source: Readable, schema: Schema, options: Options, *other_inputs: Readable) -> Report:
     opened = open_source(source, Expected.of(schema))
-    report = Report(Run(opened, schema, options), input_paths(other_inputs))
+    report = Report(Run(opened, schema, options), options, input_paths(other_inputs))
     if isinstance(opened, Replay) and opened is not source and not report.run.is_complete:
         opened.let_go()
     log_run(report, schema.history_name)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from dataval.engine.run import Run
+from dataval.engine.run import Options, Run
 from dataval.errors import DatavalError
 from dataval.files import refuse_overwriting
 from dataval.report.outputs import Output, save
@@ -20,9 +20,10 @@ StrPath = str | os.PathLike[str]
 class Report(Summary):
     """Findings and changes. It keeps no rows: those are read from the source again when asked for."""
 
-    def __init__(self, run: Run, other_inputs: Iterable[Path] = ()) -> None:
+    def __init__(self, run: Run, options: Options, other_inputs: Iterable[Path] = ()) -> None:
         """`other_inputs` are the files of the schema and the named tables, which no output may replace."""
         super().__init__(run)
+        self._options = options
         self._other_inputs = [path.absolute() for path in other_inputs]
 
     def failures(self) -> pl.DataFrame:
@@ -45,7 +46,7 @@ class Report(Summary):
 
     def suggestions(self) -> list[Suggestion]:
         """Edits to the schema that would fix findings, each with its measured yield."""
-        return suggest(self)
+        return suggest(self, self._options)
 
     def write_report(self, path: StrPath) -> Written:
         """Write the findings. For every `write_` method, the path's extension picks the format."""

@@ -1,114 +1,170 @@
 """For each missing column, the unused file column that is most likely it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
+from rapidfuzz import fuzz, process
 
 from dataval.cells import is_castable, spelled_series
+from dataval.engine.examiner import evidence_in
 from dataval.engine.findings import Finding
-from dataval.engine.tally import value_counts
-from dataval.parsing import AMBIGUOUS, MOMENTS, NUMBERS, parse_literals
+from dataval.engine.harmonizer import Harmonizer
+from dataval.guessing import settled_cells
+from dataval.parsing import MOMENTS, NUMBERS, parse_literals
 from dataval.phrases import clipped, counted
+from dataval.readers.frames import Frame
 from dataval.readers.source import cell_column
 from dataval.schema import edits
 from dataval.schema.model import Column
 from dataval.suggest.likeness import described_by, name_likeness, shares_rare_word, words
 from dataval.suggest.suggestion import Suggestion
-from dataval.suggest.trial import Trials
+from dataval.suggest.trial import IS_AMBIGUOUS, Trials, judged, verdicts
 
 _SAMPLE_ROWS = 2000
 _SAMPLE_VALUES = 150
+_MOST_PAIRS = 20_000
+"""Past this many pairs of a missing and an unused column, only those with similar names are weighed."""
+_FEWEST_CANDIDATES = 5
+_TEXT = Frame(pl.DataFrame(schema={"text": pl.String}))
+_TEXT.typed = False
+
+Facts = dict[str, Any]
+"""How one file column's values suit a schema column: `fit`, `numeric`, `seen`, `low` and `high`."""
 
 
 def alias_suggestions(trials: Trials, missing: list[Finding]) -> Iterator[Suggestion]:
     run, header = trials.run, trials.run.source.header
+    repeats = Counter(header)
     unused = [
         p
         for p in run.extras
-        if header[p].strip() and header.count(header[p]) == 1 and is_castable(run.source.dtypes[p])
+        if header[p].strip() and repeats[header[p]] == 1 and is_castable(run.source.dtypes[p])
     ]
     if not missing or not unused:
         return
-    samples = _samples(trials, unused)
-    scored = [
-        (score, index, position)
-        for index, finding in enumerate(missing)
-        for position, score in _scores(trials, finding.variable, unused, samples)
-    ]
-    pairs: dict[int, int] = {}
-    for _, index, position in sorted(scored, key=lambda entry: (-entry[0], entry[1:])):
-        if index not in pairs and position not in pairs.values():
-            pairs[index] = position
-
+    pairs = _pairs(trials, [finding.variable for finding in missing], unused)
     trials.read_whole(list(pairs.values()))
     for index, position in sorted(pairs.items()):
         finding = missing[index]
-        cells = trials.judged(run.schema, finding.variable, position, trials.whole(position))
-        fitting = int(cells.filter(~pl.col("fails"))["rows"].sum())
-        examples = [clipped(text, 20) for text in spelled_series(cells["raw"].drop_nulls().head(3))]
-        action = f'Accept "{header[position]}" as an alias'
+        column = run.schema.columns[finding.variable]
+        cells = judged(column, trials.plan(column, position), trials.whole(position))
+        fitting = int(cells["rows"].to_numpy()[~cells["fails"].to_numpy()].sum())
+        examples = [clipped(text, 20) for text in spelled_series(cells["raw"].head(4)) if text][:3]
+        action = f'Accept "{clipped(header[position])}" as an alias'
         effect = f"{fitting:,} of {counted(int(cells['rows'].sum()), 'cell', grouped=True)} fit"
         effect += f"; it holds {', '.join(examples)}" if examples else ""
         edit = partial(edits.add_to_list, name=finding.variable, key="aliases", values=[header[position]])
         yield Suggestion(action, effect, run.rows, finding, edit)
 
 
-def _samples(trials: Trials, unused: list[int]) -> pl.DataFrame:
-    """The first values of all unused columns as one column of text, so that a rule judges them in one go."""
-    _, batch = next(trials.summary.reread.batches(unused))
-    parts = []
-    for position in unused:
-        counts = value_counts(spelled_series(batch[cell_column(position)].head(_SAMPLE_ROWS)).drop_nulls())
-        numbers = counts["raw"].cast(pl.Float64, strict=False)
-        extremes = [index for index in (numbers.arg_min(), numbers.arg_max()) if index is not None]
-        kept = sorted({*range(min(_SAMPLE_VALUES, counts.height)), *extremes})
-        parts.append(counts.with_columns(position=position, numeric=numbers.is_not_null())[kept])
-    return pl.concat(parts)
+def _pairs(trials: Trials, names: Sequence[str], unused: list[int]) -> dict[int, int]:
+    """For the index of a name, the position of its column. The likeliest pairs are settled first."""
+    columns, header = trials.run.schema.columns, trials.run.source.header
+    samples, common_lists = _Samples(trials, unused), _with_common_lists(columns)
+    usage = Counter(word for name in columns for word in set(words(name)))
+    scored = []
+    for index, (name, candidates) in enumerate(zip(names, _candidates(names, header, unused), strict=True)):
+        facts = samples.facts(columns[name], candidates)
+        for position in candidates:
+            shares_word = shares_rare_word(header[position], name, usage)
+            about = (name, columns[name], header[position], facts.get(position))
+            if score := _score(*about, shares_word=shares_word, shares_list=name in common_lists):
+                scored.append((-score, index, position))
+    pairs: dict[int, int] = {}
+    taken = set()
+    for _, index, position in sorted(scored):
+        if index not in pairs and position not in taken:
+            pairs[index] = position
+            taken.add(position)
+    return pairs
 
 
-def _scores(
-    trials: Trials, name: str, unused: list[int], samples: pl.DataFrame
-) -> Iterator[tuple[int, float]]:
-    """The columns that are likely enough, judged by name and by how their values suit the rules."""
-    column = trials.run.schema.columns[name]
-    cells = trials.judged(trials.run.schema, name, None, samples)
-    two_readings = pl.col("problem").is_in([problem.value for problem in AMBIGUOUS]).fill_null(False)
-    fits = ~pl.col("fails") | two_readings
-    rows = pl.col("rows")
-    facts = (
-        cells.filter(pl.col("value").is_not_null() | pl.col("problem").is_not_null())
-        .group_by("position")
-        .agg(
-            fit=rows.filter(fits).sum() / rows.sum(),
-            numeric=rows.filter("numeric").sum() / rows.sum(),
-            seen=pl.col("value").filter(fits).n_unique(),
-            low=pl.col("value").min(),
-            high=pl.col("value").max(),
+def _candidates(names: Sequence[str], header: Sequence[str], unused: list[int]) -> Iterator[list[int]]:
+    """For each name, the positions that are worth a close look."""
+    most = max(_MOST_PAIRS // len(names), _FEWEST_CANDIDATES)
+    if len(unused) <= most:
+        yield from (unused for _ in names)
+        return
+    headers = [_sorted_words(header[position]) for position in unused]
+    for start in range(0, len(names), 256):
+        spelled = [_sorted_words(name) for name in names[start : start + 256]]
+        for likeness in process.cdist(spelled, headers, scorer=fuzz.ratio):
+            yield [unused[index] for index in np.argsort(-likeness, kind="stable")[:most]]
+
+
+def _sorted_words(name: str) -> str:
+    # Columns that are numbered differ in nothing else, so a number counts three times.
+    return " ".join(sorted(f"<{word}>" * 3 if word.isdigit() else word for word in words(name)))
+
+
+class _Samples:
+    """The first values of all unused columns as one column of text, so that they are cast in one go."""
+
+    def __init__(self, trials: Trials, unused: list[int]) -> None:
+        self._trials = trials
+        batch = next(trials.summary.reread.batches(unused))[1].head(_SAMPLE_ROWS)
+        texts = pl.concat([spelled_series(batch[cell_column(position)]) for position in unused], rechunk=True)
+        cells = pl.DataFrame({"position": np.repeat(unused, batch.height), "raw": texts}).drop_nulls()
+        number, place = pl.col("raw").cast(pl.Float64, strict=False), pl.int_range(pl.len())
+        is_kept = (place < _SAMPLE_VALUES) | (place == number.arg_min()) | (place == number.arg_max())
+        self._counts = (
+            cells.group_by("position", "raw", maintain_order=True)
+            .len("rows")
+            .filter(is_kept.over("position"))
+            .with_columns(numeric=number.is_not_null())
         )
-        .rows_by_key("position", named=True, unique=True)
-    )
-    shares_list = _list_is_common(trials, name)
-    usage = Counter(word for other in trials.run.schema.columns for word in set(words(other)))
-    for position in unused:
-        header, fact = trials.run.source.header[position], facts.get(position)
-        by_name = max(name_likeness(header, known) for known in (name, *column.aliases))
-        by_name = max(by_name, 0.55 * described_by(header, column.description or ""))
-        fit = fact["fit"] if fact else 0.5
-        if fit > 0.95 and shares_rare_word(header, name, usage):
-            by_name = max(by_name, 0.6)
-        by_values = _telling(column, fact) * (0.55 if shares_list else 1) if fact else 0.0
-        if fact and column.type == "string" and not column.rules and fact["numeric"] > 0.95:
-            fit = 0.7
-        if (fit >= 0.6 or by_name >= 0.9) and (
-            by_name >= 0.6 or by_values >= 0.6 or by_name + by_values >= 0.7
-        ):
-            yield position, by_name + by_name**2 / 2 + 0.8 * by_values + 0.5 * fit
+        self._cast: dict[Harmonizer, tuple[pl.DataFrame, set[str]]] = {}
+
+    def facts(self, column: Column, positions: Sequence[int]) -> dict[int, Facts]:
+        """By position, for those with any value."""
+        if not (plan := self._trials.plan(column, 0, source=_TEXT)):
+            return {}
+        if plan.harmonizer not in self._cast:
+            cells = self._counts.hstack(settled_cells(plan.harmonizer, self._counts["raw"]))
+            filled = cells.filter(pl.col("value").is_not_null() | pl.col("problem").is_not_null())
+            self._cast[plan.harmonizer] = filled.rechunk(), evidence_in(cells)
+        cells, evidence = self._cast[plan.harmonizer]
+        chosen = cells.lazy().filter(pl.col("position").is_in(positions))
+        fits, rows = ~pl.col("fails") | IS_AMBIGUOUS, pl.col("rows")
+        facts: dict[int, Facts] = (
+            verdicts(column, plan.given(evidence), chosen)
+            .with_columns(fits=fits)
+            .group_by("position")
+            .agg(
+                fit=(rows * pl.col("fits")).sum() / rows.sum(),
+                numeric=(rows * pl.col("numeric")).sum() / rows.sum(),
+                seen=pl.col("value").filter("fits").n_unique(),
+                low=pl.col("value").min(),
+                high=pl.col("value").max(),
+            )
+            .collect(engine="in-memory")
+            .rows_by_key("position", named=True, unique=True)
+        )
+        return facts
 
 
-def _telling(column: Column, fact: dict[str, Any]) -> float:
+def _score(
+    name: str, column: Column, header: str, fact: Facts | None, shares_word: bool, shares_list: bool
+) -> float:
+    """How likely the file column is, by its name and by how its values suit the rules. 0 if too unlikely."""
+    by_name = max(name_likeness(header, known) for known in (name, *column.aliases))
+    by_name = max(by_name, 0.55 * described_by(header, column.description or ""))
+    fit: float = fact["fit"] if fact else 0.5
+    if fit > 0.95 and shares_word:
+        by_name = max(by_name, 0.6)
+    by_values = _telling(column, fact) * (0.55 if shares_list else 1) if fact else 0.0
+    if fact and column.type == "string" and not column.rules and fact["numeric"] > 0.95:
+        fit = 0.7
+    if (fit >= 0.6 or by_name >= 0.9) and (by_name >= 0.6 or by_values >= 0.6 or by_name + by_values >= 0.7):
+        return by_name + by_name**2 / 2 + 0.8 * by_values + 0.5 * fit
+    return 0
+
+
+def _telling(column: Column, fact: Facts) -> float:
     """How unlikely it is that another column's values would suit the rules this well."""
     telling = 0.3 if column.type in MOMENTS else 0.0
     for rule in column.rules:
@@ -134,13 +190,19 @@ def _telling(column: Column, fact: dict[str, Any]) -> float:
     return float(telling * fact["fit"] ** 2)
 
 
-def _list_is_common(trials: Trials, name: str) -> bool:
-    """Whether other columns allow much the same values, as grades and yes/no columns do."""
+def _with_common_lists(columns: dict[str, Column]) -> set[str]:
+    """The columns that allow much the same values as another, as grades and yes/no columns do."""
     lists = {
-        other: set(rule.value)
-        for other, column in trials.run.schema.columns.items()
+        name: frozenset(rule.value)
+        for name, column in columns.items()
         for rule in column.rules
         if rule.key == "allowed_value"
     }
-    own = lists.pop(name, set())
-    return any(2 * len(own & other) > len(own | other) for other in lists.values())
+    uses = Counter(lists.values())
+    common = {
+        own
+        for own in uses
+        if uses[own] > 1
+        or any(3 * len(own & other) > len(own) + len(other) for other in uses if other is not own)
+    }
+    return {name for name, values in lists.items() if values in common}

@@ -1,13 +1,19 @@
 """A suggested edit to the schema, and what it was measured to do."""
 
 import copy
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
 
 from dataval.engine.findings import Finding
+from dataval.phrases import clipped
 from dataval.schema.document import read_document
 from dataval.schema.edits import Edit, Tree, edited
 from dataval.schema.model import Schema
+
+_LONGEST_LINE = 200
 
 
 @dataclass(frozen=True)
@@ -16,12 +22,14 @@ class Idea:
 
     action: str
     edit: Edit
-    reaches_far: bool = False
-    """It could also change cells that pass, so it has to be tried on all of them."""
     loosens: bool = False
     """It accepts the data as it is, rather than reading it better."""
-    touches: Collection[str] | None = None
-    """The only values that it can fix, if it names them."""
+    ambiguity: str | None = None
+    """As in `Suggestion`. Only an idea that names one may settle cells that have two readings."""
+    is_plausible: Callable[[pl.Series, pl.Series], bool] | None = None
+    """Given the values that it makes and those that the column had, whether they belong together."""
+    fallback: "Idea | None" = None
+    """A narrower edit, to try if this one cannot be offered."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,8 @@ class Suggestion:
     fixed: int
     finding: Finding = field(repr=False)
     edit: Edit = field(repr=False, compare=False)
+    ambiguity: str | None = field(default=None, repr=False)
+    """What it takes a side on, such as the order of day and month. The other sides have the same one."""
 
     @property
     def variable(self) -> str:
@@ -43,30 +53,49 @@ class Suggestion:
         return edited(schema, self.edit)
 
     def __str__(self) -> str:
-        return f"{self.variable}: {self.action} ({self.effect})"
+        return f"{clipped(self.variable)}: {self.action} ({self.effect})"
 
 
-def tried(tree: Tree, names: Iterable[str], edit: Edit) -> Tree:
-    """A copy of these columns and the `read` options, with the edit made."""
-    part = copy.deepcopy(
-        {"read": tree.get("read") or {}, "schema": {n: tree["schema"].get(n) or {} for n in names}}
-    )
+def best_of_each(suggestions: Iterable[Suggestion]) -> list[Suggestion]:
+    """The first for each finding. If that takes a side in an ambiguity, the other sides come with it."""
+    first: dict[int, Suggestion] = {}
+    return [
+        suggestion
+        for suggestion in suggestions
+        if (best := first.setdefault(id(suggestion.finding), suggestion)) is suggestion
+        or (best.ambiguity and best.ambiguity == suggestion.ambiguity)
+    ]
+
+
+def tried(tree: Tree, name: str, edit: Edit) -> Tree:
+    """A copy of one column and the `read` options, with the edit made."""
+    part = copy.deepcopy({"read": tree.get("read") or {}, "schema": {name: tree["schema"].get(name) or {}}})
     edit(part)
     return part
 
 
 def keys_to_set(schema: Schema, suggestions: Iterable[Suggestion]) -> Iterator[str]:
-    """Each suggestion as a line of YAML, for those who edit the file by hand."""
+    """Each suggestion as a short line of YAML, for those who edit the file by hand."""
     from dataval.schema.emit import one_line  # Validating has no need of ruamel.yaml.
 
     tree = read_document(schema.to_yaml()).tree
     for suggestion in suggestions:
         name = suggestion.variable
-        before, after = (tried(tree, [name], edit) for edit in (id, suggestion.edit))
-        keys = {
-            key: value
-            for key, value in after["schema"][name].items()
-            if before["schema"][name].get(key) != value
-        }
-        keys |= {"read": after["read"]} if after["read"] != before["read"] else {}
-        yield one_line(keys)
+        before, after = (tried(tree, name, edit) for edit in (id, suggestion.edit))
+        old = before["schema"][name] | {"read": before["read"]}
+        new = after["schema"][name] | {"read": after.get("read") or {}}
+        keys = {key: _abridged(old.get(key), value) for key, value in new.items() if old.get(key) != value}
+        yield clipped(one_line(keys), _LONGEST_LINE)
+
+
+def _abridged(old: Any, new: Any) -> Any:
+    """The new value. If it is long, an ellipsis stands for the items that the old one has too."""
+    if len(str(old)) < _LONGEST_LINE // 2:
+        return new
+    if isinstance(old, list) and isinstance(new, list):
+        kept = set(old)
+        return ["…", *(item for item in new if item not in kept)]
+    if isinstance(old, dict) and isinstance(new, dict):
+        changed = {key: _abridged(old.get(key), value) for key, value in new.items() if old.get(key) != value}
+        return changed if len(changed) == len(new) else {"…": "…"} | changed
+    return new

@@ -1,36 +1,61 @@
-"""Measure an idea by trying it on the real cells, once for each distinct value."""
+"""Measure an idea by trying it on the whole column, once for each distinct value."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import polars as pl
+from pydantic import ValidationError
 
-from dataval.cells import spelled_series
+from dataval.cells import detached, spelled_series
 from dataval.engine.columns import ColumnRun
 from dataval.engine.examiner import evidence_in
 from dataval.engine.findings import Finding
 from dataval.engine.harmonizer import Harmonizer
 from dataval.engine.headers import Match
+from dataval.engine.plan import ColumnPlan
+from dataval.engine.run import Options
 from dataval.engine.tally import added_up, value_counts
+from dataval.errors import SchemaError
 from dataval.guessing import settled_cells
-from dataval.parsing import AMBIGUOUS, MOMENTS, Evidence
+from dataval.parsing import AMBIGUOUS, MOMENTS, Evidence, Problem
 from dataval.phrases import counted
-from dataval.readers.frames import Frame
-from dataval.readers.source import cell_column, well_shaped
+from dataval.readers.source import Source, cell_column, well_shaped
 from dataval.report.summary import Summary
+from dataval.schema.checks import column_faults
 from dataval.schema.document import read_document
-from dataval.schema.edits import Tree
-from dataval.schema.model import Schema
+from dataval.schema.edits import Tree, edited
+from dataval.schema.model import Column, ReadOptions, Schema
+from dataval.suggest.rerun import Reruns
 from dataval.suggest.suggestion import Idea, Suggestion, tried
 
-_TEXT = Frame(pl.DataFrame(schema={"text": pl.String}))
-_TEXT.typed = False
+Table = TypeVar("Table", pl.DataFrame, pl.LazyFrame)
+
+IS_AMBIGUOUS = pl.col("problem").is_in([problem.value for problem in AMBIGUOUS]).fill_null(False)
+_NEEDS_CHOICE = pl.col("problem").is_in([Problem.DECIMAL_MARK.value, Problem.DAY_ORDER.value])
+
+
+@dataclass(frozen=True)
+class FailingColumn:
+    """A column with a finding, as ideas are drawn from it."""
+
+    name: str
+    column: Column
+    read: ReadOptions
+    cells: pl.DataFrame
+    """All its distinct cells, as `judged` gives them."""
+    failing: pl.DataFrame
+    """The finding's cells, most frequent first, with the `text` that `map` and `missing` would see."""
 
 
 class Trials:
-    def __init__(self, summary: Summary) -> None:
-        self.summary, self.run = summary, summary.run
-        self._columns: dict[int, pl.DataFrame] = {}
+    def __init__(self, summary: Summary, options: Options) -> None:
+        self.summary, self.run, self._options = summary, summary.run, options
+        self._reruns = Reruns(summary, options)
+        self._counts: dict[int, pl.DataFrame] = {}
+        self._cells: dict[str, pl.DataFrame] = {}
+        self._harmless_options: dict[ReadOptions, bool] = {self.run.schema.read: True}
 
     @cached_property
     def _tree(self) -> Tree:
@@ -39,110 +64,143 @@ class Trials:
 
     def read_whole(self, positions: Sequence[int]) -> None:
         """Count these columns' values, all in one pass."""
-        parts: dict[int, list[pl.DataFrame]] = {p: [] for p in positions if p not in self._columns}
-        for _, batch in self.summary.reread.batches(sorted(parts)) if parts else ():
+        parts: dict[int, list[pl.DataFrame]] = {p: [] for p in positions if p not in self._counts}
+        for start, batch in self.summary.reread.batches(sorted(parts)) if parts else ():
             rows = well_shaped(batch)
             for position, counts in parts.items():
-                counts.append(value_counts(rows[cell_column(position)]))
-        self._columns |= {position: added_up(counts) for position, counts in parts.items()}
+                more = value_counts(rows[cell_column(position)])
+                counts.append(more.with_columns(raw=detached(more["raw"])) if start else more)
+        self._counts |= {p: added_up(counts) if len(counts) > 1 else counts[0] for p, counts in parts.items()}
 
     def whole(self, position: int) -> pl.DataFrame:
+        """Each distinct `raw` cell of a column, and its `rows`."""
         self.read_whole([position])
-        return self._columns[position]
+        return self._counts[position]
 
-    def evidence(self, name: str) -> Evidence:
-        plan, tallies = self.run.columns[name].plan, self.run.tallies
-        return tallies.columns[plan].evidence if plan and tallies else ()
+    def plan(
+        self, column: Column, position: int, read: ReadOptions | None = None, source: Source | None = None
+    ) -> ColumnPlan | None:
+        """How the run would treat the column at this position. None if its type would rule that out."""
+        source, read = source or self.run.source, read or self.run.schema.read
+        convert, judge = self._options.convert, self._options.depth == "rules"
+        return ColumnRun("", column, Match(position), source, read, convert, judge).plan
 
-    def judged(
-        self, schema: Schema, name: str, position: int | None, counts: pl.DataFrame, known: Evidence = ()
-    ) -> pl.DataFrame:
-        """The counts with `value`, `problem`, `fails`, and for each key of the column whether it fails.
-
-        Without a position, the values are taken as plain text from no column in particular.
-        """
-        source = _TEXT if position is None else self.run.source
-        plan = ColumnRun(
-            name, schema.columns[name], Match(position or 0), source, schema.read, True, True
-        ).plan
-        if plan is None:
-            return counts.with_columns(value=None, problem=pl.lit("wrong type"), fails=True, type=True)
-        cells = settled_cells(plan.harmonizer, counts["raw"], known)
-        plan = plan.given({*known, *evidence_in(cells)})
-        cast = pl.col("problem").is_null()
-        checks = {rule.key: cast & verdict for rule, verdict in zip(plan.rules, plan.verdicts, strict=True)}
-        checks["type"] = ~cast
-        return counts.hstack(
-            cells.select("value", "problem", fails=pl.any_horizontal(checks.values()), **checks)
-        )
-
-    def failing(self, finding: Finding) -> pl.DataFrame:
-        """The finding's values as `judged` gives them, with their `text`, most frequent first."""
-        name, position = finding.variable, finding.positions[0]
-        counts = self.whole(position) if finding.values is None else finding.values
-        cells = self.judged(self.run.schema, name, position, counts, self.evidence(name))
+    def failing_column(self, finding: Finding) -> FailingColumn:
+        name, schema = finding.variable, self.run.schema
+        column, cells = schema.columns[name], self._as_it_is(name)
         failing = cells.filter(_is_in(finding)).sort("rows", descending=True, maintain_order=True)
-        if not finding.is_failed_cast:
-            return failing.with_columns(text=spelled_series(failing["value"]))
-        # `map` and `missing` see a cell after it has been trimmed and rewritten.
-        column = self.run.schema.columns[name]
-        as_text = column.model_copy(update={"type": "string", "map": (), "missing": (), "default": None})
-        cleaned = Harmonizer.of(as_text, self.run.schema.read, self.run.source, position).values(
-            failing["raw"]
-        )
-        return failing.with_columns(text=cleaned["value"].fill_null(spelled_series(failing["raw"])))
+        text = spelled_series(failing["value"])
+        if finding.is_failed_cast:
+            # `map` and `missing` see a cell after it has been trimmed and rewritten.
+            as_text = column.model_copy(update={"type": "string", "map": (), "missing": (), "default": None})
+            harmonizer = Harmonizer.of(as_text, schema.read, self.run.source, finding.positions[0])
+            text = harmonizer.values(failing["raw"])["value"].fill_null(spelled_series(failing["raw"]))
+        return FailingColumn(name, column, schema.read, cells, failing.with_columns(text=text))
 
-    def reached(self, finding: Finding, idea: Idea) -> list[str]:
-        """The columns whose passing cells the idea could touch."""
-        changes_read = tried(self._tree, [finding.variable], idea.edit)["read"] != (
-            self._tree.get("read") or {}
-        )
-        dates = [name for name, run in self.run.columns.items() if run.plan and run.column.type in MOMENTS]
-        return dates if changes_read else [finding.variable]
-
-    def measured(self, finding: Finding, failing: pl.DataFrame, idea: Idea) -> Suggestion | None:
-        """None if the idea fixes nothing."""
-        name = finding.variable
-        if idea.touches is not None:
-            failing = failing.filter(failing["text"].is_in(list(idea.touches)))
-        after = self.judged(
-            self._schema(idea, [name]),
-            name,
-            finding.positions[0],
-            failing[["raw", "rows"]],
-            self.evidence(name),
-        )
-        own = [key for key in ("type", "nullable", finding.key) if key in after.columns]
-        fixed = int(after.filter(~pl.any_horizontal(own))["rows"].sum())
+    def measured(self, finding: Finding, idea: Idea) -> Suggestion | None:
+        """None if the idea fixes nothing, or if it would fail or change a cell that passes."""
+        if not (fixed := self._fixed_cells(finding, idea)):
+            return self.measured(finding, idea.fallback) if idea.fallback else None
         effect = f"fixes {fixed:,} of {counted(finding.failed_rows or 0, 'cell', grouped=True)}"
-        return Suggestion(idea.action, effect, fixed, finding, idea.edit) if fixed else None
+        return Suggestion(idea.action, effect, fixed, finding, idea.edit, idea.ambiguity)
 
-    def is_harmless(self, finding: Finding, idea: Idea) -> bool:
-        """Whether every cell that passes now would still pass, with the same value."""
-        names = self.reached(finding, idea)
-        edited = self._schema(idea, names)
-        for name in names:
-            position = self.run.columns[name].subject.positions[0]
-            before, after = (
-                self.judged(s, name, position, self.whole(position)) for s in (self.run.schema, edited)
-            )
-            same = _comparable(before["value"]).eq_missing(_comparable(after["value"]))
-            if (~before["fails"] & (after["fails"] | ~same)).any():
-                return False
-        return True
+    def _fixed_cells(self, finding: Finding, idea: Idea) -> int:
+        name, position = finding.variable, finding.positions[0]
+        if not (schema := self._edited(name, idea)):
+            return 0
+        column, before = schema.columns[name], self._as_it_is(name)
+        plan, in_finding = self.plan(column, position, schema.read), _mask(before, _is_in(finding))
+        # Most ideas fix nothing, which the finding's own cells are enough to show.
+        if judged(column, plan, before.filter(in_finding), evidence_in(before))["fails"].all():
+            return 0
 
-    def _schema(self, idea: Idea, names: Sequence[str]) -> Schema:
-        return Schema.model_validate(tried(self._tree, names, idea.edit))
+        after = judged(column, plan, before)
+        fixed = after.filter(in_finding & ~after["fails"])
+        settles_unasked = not idea.ambiguity and (_mask(before, _NEEDS_CHOICE) & ~after["fails"]).any()
+        if (
+            settles_unasked
+            or _harms(before, after)
+            or (idea.is_plausible and not idea.is_plausible(fixed["value"], before["value"].drop_nulls()))
+            or not self._suits_every_column(schema.read)
+        ):
+            return 0
+        if finding.rows is None or not self._reruns.is_needed(name):
+            return int(fixed["rows"].sum())
+        rejected = self._reruns.rejected(name, column, schema.read)
+        return 0 if rejected is None else int((finding.rows.mask(0, self.run.rows) & ~rejected).sum())
+
+    def _edited(self, name: str, idea: Idea) -> Schema | None:
+        """The one column and the `read` options after the edit. None if it would lose or break a rule."""
+        old = self.run.schema.columns[name]
+        try:
+            schema = Schema.model_validate(tried(self._tree, name, idea.edit))
+            new = schema.columns[name]
+            if new.type != old.type and self.run.schema.rules:
+                edited(self.run.schema, idea.edit)  # An expression may not suit the new type.
+        except (ValidationError, SchemaError):
+            return None
+        return None if len(new.rules) < len(old.rules) or any(column_faults(name, new)) else schema
+
+    def _suits_every_column(self, read: ReadOptions) -> bool:
+        """Whether these `read` options would harm no column. Each date column follows `day_first`."""
+        if read not in self._harmless_options:
+            dates = [run for run in self.run.columns.values() if run.plan and run.column.type in MOMENTS]
+            self.read_whole([run.subject.positions[0] for run in dates])
+            self._harmless_options[read] = not any(self._is_harmed(run, read) for run in dates)
+        return self._harmless_options[read]
+
+    def _is_harmed(self, run: ColumnRun, read: ReadOptions) -> bool:
+        before, plan = self._as_it_is(run.name), self.plan(run.column, run.subject.positions[0], read)
+        return _harms(before, judged(run.column, plan, before)) or (
+            self._reruns.is_needed(run.name) and self._reruns.rejected(run.name, run.column, read) is None
+        )
+
+    def _as_it_is(self, name: str) -> pl.DataFrame:
+        if name not in self._cells:
+            run = self.run.columns[name]
+            self._cells[name] = judged(run.column, run.plan, self.whole(run.subject.positions[0]))
+        return self._cells[name]
 
 
-def _is_in(finding: Finding) -> pl.Expr:
-    if not finding.is_failed_cast:
-        return pl.col(str(finding.key))
-    return pl.col("problem").is_in([problem.value for problem in AMBIGUOUS]) == (finding.check == "Ambiguous")
+def judged(
+    column: Column, plan: ColumnPlan | None, counts: pl.DataFrame, known: Evidence = ()
+) -> pl.DataFrame:
+    """The cells' `raw` and `rows`, read under the conventions that they show, with what `verdicts` adds."""
+    counts = counts[["raw", "rows"]]
+    if plan is None:
+        return counts.with_columns(value=None, problem=pl.lit("wrong type"), fails=True)
+    cells = settled_cells(plan.harmonizer, counts["raw"], known)
+    return verdicts(column, plan.given({*known, *evidence_in(cells)}), counts.hstack(cells))
+
+
+def verdicts(column: Column, plan: ColumnPlan, cells: Table) -> Table:
+    """Add, under each rule's key, whether a cell breaks it; and whether the cell `fails` with an error."""
+    cast = pl.col("problem").is_null()
+    broken = {rule.key: cast & verdict for rule, verdict in zip(plan.rules, plan.verdicts, strict=True)}
+    errors = [broken[rule.key] for rule in plan.rules if column.grade.under(rule).severity == "error"]
+    return cells.with_columns(fails=pl.any_horizontal(~cast, *errors), **broken)
+
+
+def _harms(before: pl.DataFrame, after: pl.DataFrame) -> bool:
+    """Whether a cell that passed now fails, or has another value."""
+    old, new = before["value"], after["value"]
+    if old.dtype != new.dtype:
+        old, new = _comparable(old), _comparable(new)
+    return bool((~before["fails"] & (after["fails"] | old.ne_missing(new))).any())
 
 
 def _comparable(values: pl.Series) -> pl.Series:
     """So that 3 is still 3 as a float, and a date is still itself as a datetime."""
     if values.dtype.is_numeric():
-        return values.cast(pl.Float64)
+        return values.cast(pl.String).cast(pl.Float64)
     return spelled_series(values.cast(pl.Datetime("us")) if values.dtype == pl.Date else values)
+
+
+def _is_in(finding: Finding) -> pl.Expr:
+    if not finding.is_failed_cast:
+        return pl.col(str(finding.key))
+    return IS_AMBIGUOUS if finding.check == "Ambiguous" else pl.col("problem").is_not_null() & ~IS_AMBIGUOUS
+
+
+def _mask(cells: pl.DataFrame, condition: pl.Expr) -> pl.Series:
+    return cells.select(condition.fill_null(False)).to_series()

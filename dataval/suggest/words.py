@@ -1,49 +1,61 @@
 """Ideas for values that a list or a pattern does not allow, and for markers of "no value"."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from dataval.cells import spelled_series
 from dataval.names import loose
 from dataval.phrases import clipped, listed
 from dataval.schema import edits
 from dataval.schema.model import Column
 from dataval.suggest.suggestion import Idea
+from dataval.suggest.trial import FailingColumn
 
 _MARKER = re.compile(
     r"[\W_]+|#.*|[0/.: -]{6,}|n[./ ]?[adk]\.?|k\.? ?a\.?|tb[acd]|nil|null|none|unk(nown)?|missing|blank|empty"
     r"|pending|undefined|nat|<na>|\(?(not (available|applicable|known|given)|no (data|value)|blank)\)?",
     re.IGNORECASE,
 )
+_NUMBER = re.compile(r"\d|%|\bx+ ")
+"""A cell that holds a number, or held one before it was damaged."""
+_TRUTHS = dict.fromkeys(["ja", "j", "oui", "si", "sí", "sim", "wahr", "vrai", "waar", "on", "x", "✓"], "true")
+_TRUTHS |= dict.fromkeys(["nein", "nee", "nej", "non", "não", "falsch", "faux", "onwaar", "off"], "false")
+_NEGATIONS = ("a", "ab", "il", "im", "in", "ir", "no", "un")
 _MOST_SINGLE_IDEAS = 3
 _MOST_WEIGHED = 200
+_LONGEST_VALUE = 200
+_SHORT = 4
+"""With fewer letters than this, a value is one slip away from many that it has nothing to do with."""
 
 
 def quoted(values: Sequence[str]) -> str:
     return listed([f'"{clipped(value, 30)}"' for value in values], 3)
 
 
-def mapping(name: str, pairs: dict[str, str]) -> Idea:
+def mapping(name: str, pairs: dict[str, str], ambiguity: str | None = None) -> Idea:
     words = listed([f'"{clipped(old, 30)}" as "{clipped(new, 30)}"' for old, new in pairs.items()], 2)
-    return Idea(f"Read {words}", partial(edits.add_pairs, name=name, key="map", pairs=pairs), touches=pairs)
+    edit = partial(edits.add_pairs, name=name, key="map", pairs=pairs)
+    return Idea(f"Read {words}", edit, ambiguity=ambiguity)
 
 
 def as_missing(name: str, values: Sequence[str], loosens: bool = False) -> Idea:
     edit = partial(edits.add_to_list, name=name, key="missing", values=values)
-    return Idea(f"Treat {quoted(values)} as missing", edit, loosens=loosens, touches=values)
+    return Idea(f"Treat {quoted(values)} as missing", edit, loosens=loosens)
 
 
 def marker_ideas(name: str, values: Sequence[str], words_too: bool) -> Iterator[Idea]:
     """`values` come most frequent first. With `words_too`, any word could be a marker."""
-    markers = [value for value in values[:_MOST_WEIGHED] if _MARKER.fullmatch(value)]
+    values = _weighed(values)
+    markers = [value for value in values if _MARKER.fullmatch(value)]
     if markers:
         yield as_missing(name, markers)
-    words = [
-        value for value in values[:_MOST_WEIGHED] if value not in markers and not re.search(r"\d", value)
-    ]
+    words = [value for value in values if value not in markers and not _NUMBER.search(value)]
     for word in words[:_MOST_SINGLE_IDEAS] if words_too else ():
         yield as_missing(name, [word], loosens=True)
 
@@ -52,24 +64,31 @@ def case_ideas(name: str, column: Column) -> Iterator[Idea]:
     if column.type in (None, "string") and column.case is None:
         for case in ("lower", "upper"):
             edit = partial(edits.set_column_key, name=name, key="case", value=case)
-            yield Idea(f"Make every value {case} case", edit, reaches_far=True)
+            yield Idea(f"Make every value {case} case", edit)
 
 
-def list_ideas(name: str, column: Column, allowed: Sequence[str], values: Sequence[str]) -> Iterator[Idea]:
-    values = values[:_MOST_WEIGHED]
-    nearest = (
-        {value: _resembled(value, allowed) for value in values} if column.type in (None, "string") else {}
-    )
-    respelled = {value: match for value, match in nearest.items() if match and loose(match) == loose(value)}
-    typos = {value: match for value, match in nearest.items() if match and value not in respelled}
+def boolean_ideas(subject: FailingColumn, values: Sequence[str]) -> Iterator[Idea]:
+    values = _weighed(values)
+    if pairs := {value: _TRUTHS[value.lower()] for value in values if value.lower() in _TRUTHS}:
+        yield mapping(subject.name, pairs)
+    others = [value for value in values if value not in pairs]
+    yield from _typo_ideas(subject.name, _meant(subject, others, ["yes", "no", "true", "false"]))
+
+
+def list_ideas(subject: FailingColumn, allowed: Sequence[str], values: Sequence[str]) -> Iterator[Idea]:
+    name, values = subject.name, _weighed(values)
+    meant = _meant(subject, values, allowed) if subject.column.type in (None, "string") else {}
+    respelled = {
+        value: first for value, (first, *more) in meant.items() if loose(first) == loose(value) and not more
+    }
     if respelled:
-        yield from case_ideas(name, column)
+        yield from case_ideas(name, subject.column)
         yield mapping(name, respelled)
-    yield from (mapping(name, {value: typos[value]}) for value in list(typos)[:_MOST_SINGLE_IDEAS])
+    yield from _typo_ideas(name, {value: meant[value] for value in meant if value not in respelled})
     yield from marker_ideas(name, values, words_too=False)
 
     others = [value for value in values if value not in respelled and not _MARKER.fullmatch(value)]
-    new = [value for value in others if value not in typos]
+    new = [value for value in others if value not in meant]
     groups = [new] if 1 < len(new) <= 20 else []
     for group in [*groups, *([value] for value in others[:_MOST_SINGLE_IDEAS])]:
         edit = partial(edits.add_to_list, name=name, key="allowed_value", values=group)
@@ -77,14 +96,58 @@ def list_ideas(name: str, column: Column, allowed: Sequence[str], values: Sequen
     yield from (as_missing(name, [value], loosens=True) for value in new[:1])
 
 
-def _resembled(value: str, allowed: Sequence[str]) -> str | None:
-    """The one allowed value that is at most a slip or two away. IR3 is not a slip for IR2."""
-    slips = 0 if len(loose(value)) < 4 else 1 if len(loose(value)) < 9 else 2
-    matches = process.extract(
-        value, allowed, scorer=OSA.distance, processor=loose, score_cutoff=slips, limit=2
+def _weighed(values: Sequence[str]) -> list[str]:
+    """The most frequent values, apart from those that are too long to write into a schema."""
+    return [value for value in values[:_MOST_WEIGHED] if len(value) <= _LONGEST_VALUE]
+
+
+def _typo_ideas(name: str, meant: dict[str, list[str]]) -> Iterator[Idea]:
+    for value in list(meant)[:_MOST_SINGLE_IDEAS]:
+        yield from (mapping(name, {value: right}, ambiguity=value) for right in meant[value])
+
+
+def _meant(subject: FailingColumn, values: Sequence[str], allowed: Sequence[str]) -> dict[str, list[str]]:
+    """For each value that looks like a slip, the allowed values that it may stand for, likeliest first."""
+    passing = subject.cells.filter(~pl.col("fails") & pl.col("value").is_not_null())
+    seen = _rows_by_spelling(spelled_series(passing["raw"]), passing["rows"])
+    failing = _rows_by_spelling(subject.failing["text"], subject.failing["rows"])
+    spellings = [loose(value) for value in allowed]
+    meant = {}
+    for value in values:
+        near = sorted(_nearest(value, allowed, spellings), key=lambda right: -seen[loose(right)])
+        is_certain = len(near) == 1 and (len(loose(value)) >= _SHORT or loose(near[0]) == loose(value))
+        if not is_certain:
+            # A slip is rarer than what was meant. With nothing to go by, several matches are no guide.
+            near = [right for right in near if seen[loose(right)]] or (near if seen or len(near) == 1 else [])
+            near = [right for right in near if failing[loose(value)] <= max(seen[loose(right)], 2)]
+        if near:
+            meant[value] = near[:_MOST_SINGLE_IDEAS]
+    return meant
+
+
+def _rows_by_spelling(texts: pl.Series, rows: pl.Series) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for text, count in zip(texts.head(10_000).fill_null(""), rows, strict=False):
+        counts[loose(text)] += count
+    return counts
+
+
+def _nearest(value: str, allowed: Sequence[str], spellings: Sequence[str]) -> list[str]:
+    """The allowed values that are fewest slips away, and at most one or two."""
+    spelling = loose(value)
+    slips = 0 if len(spelling) < 2 or _MARKER.fullmatch(value) else 1 if len(spelling) < 9 else 2
+    matches = process.extract(spelling, spellings, scorer=OSA.distance, score_cutoff=slips, limit=None)
+    nearest = [allowed[index] for _, distance, index in matches if distance == matches[0][1]]
+    return [right for right in nearest if spelling and not _means_otherwise(value, right)]
+
+
+def _means_otherwise(one: str, other: str) -> bool:
+    """IR3 is not a slip for IR2, nor A- for A, nor unapproved for approved."""
+    signed = one[:1] in "+-" or other[:1] in "+-"
+    marks = ("[-+]?" if signed else "") + r"\d+(?:[.,]\d+)*|[-+#]+$|^[<>]=?"
+    shorter, longer = sorted([loose(one), loose(other)], key=len)
+    return (
+        re.findall(marks, one) != re.findall(marks, other)
+        or any(longer == negation + shorter for negation in _NEGATIONS)
+        or (len(shorter) < 2 and shorter != longer)
     )
-    if not matches or not loose(value) or (len(matches) == 2 and matches[0][1] == matches[1][1]):
-        return None
-    match: str = matches[0][0]
-    numbers = r"[-+]?\d+(?:[.,]\d+)*" if value[:1] in "+-" or match[:1] in "+-" else r"\d+(?:[.,]\d+)*"
-    return match if re.findall(numbers, match) == re.findall(numbers, value) else None

@@ -1,12 +1,14 @@
 """Suggested fixes. Accepting one edits the draft, so it shows in the diff and can be undone."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import streamlit as st
 
 from dataval.engine.findings import Finding
+from dataval.engine.run import Options
 from dataval.report.summary import Summary, worst_first
-from dataval.suggest import Suggestion, as_warning, suggest
+from dataval.suggest import Suggestion, as_warning, best_of_each, suggest
 from dataval.ui import session
 from dataval.ui.state.work import Work
 from dataval.ui.text import escaped, heading
@@ -15,7 +17,10 @@ _MOST_BEST = 3
 
 
 def suggestions(work: Work, report: Summary) -> list[Suggestion]:
-    return work.upload.detail(("suggestions", report), lambda: suggest(report)) if work.upload else []
+    options = Options(read_keys=work.tables.keys)
+    return (
+        work.upload.detail(("suggestions", report), lambda: suggest(report, options)) if work.upload else []
+    )
 
 
 def for_finding(work: Work, report: Summary, finding: Finding) -> None:
@@ -33,13 +38,15 @@ def for_column(work: Work, report: Summary, name: str) -> None:
 
 
 def best(work: Work, report: Summary) -> None:
-    """The first suggestion for each of the worst findings."""
-    first = {id(suggestion.finding): suggestion for suggestion in reversed(suggestions(work, report))}
-    ranked = [first[id(finding)] for finding in worst_first(report.run.findings) if id(finding) in first]
+    """The best suggestion for each of the worst findings."""
+    groups = defaultdict(list)
+    for suggestion in best_of_each(suggestions(work, report)):
+        groups[id(suggestion.finding)].append(suggestion)
+    ranked = [groups[id(finding)] for finding in worst_first(report.run.findings) if id(finding) in groups]
     if ranked:
         heading("Suggested fixes" + (f" ({_MOST_BEST} of {len(ranked)})" if len(ranked) > _MOST_BEST else ""))
-        _show(ranked[:_MOST_BEST], "best", named=True)
-    aliases = [suggestion for suggestion in ranked if suggestion.finding.check == "Existence"]
+        _show([suggestion for group in ranked[:_MOST_BEST] for suggestion in group], "best", named=True)
+    aliases = [first for first, *_ in ranked if first.finding.check == "Existence"]
     if len(aliases) > _MOST_BEST:
         with st.expander(f"All {len(aliases)} suggested aliases"):
             for suggestion in aliases:
