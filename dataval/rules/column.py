@@ -23,7 +23,7 @@ from dataval.rules.base import (
     reversed_bounds,
     span_text,
 )
-from dataval.rules.patterns import pattern_fault
+from dataval.rules.patterns import for_polars, pattern_fault, pattern_hints
 
 _ANY_TYPE = (None, *PARSERS)
 
@@ -220,6 +220,12 @@ class _Pattern(CellRule):
     def faults(self, column_type: ColumnType | None) -> Iterable[str]:
         return filter(None, [pattern_fault(self.value)])
 
+    def hints(self) -> Iterable[str]:
+        return pattern_hints(self.value)
+
+    def _is_found(self, value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        return spelled(value, dtype).str.contains(for_polars(self.value))
+
 
 class Regex(_Pattern):
     """A pattern to find in each value. Anchor it with `^` and `$` to match the whole value."""
@@ -230,11 +236,12 @@ class Regex(_Pattern):
         return f"not matching {self.value}"
 
     def hints(self) -> Iterable[str]:
+        yield from super().hints()
         if "^" not in self.value.replace("[^", "") and "$" not in self.value:
             yield f"matches any part of a value. To match all of it, write '^(?:{self.value})$'."
 
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
-        return ~spelled(value, dtype).str.contains(self.value)
+        return ~self._is_found(value, dtype)
 
 
 class ForbiddenPattern(_Pattern):
@@ -246,7 +253,7 @@ class ForbiddenPattern(_Pattern):
         return f"matching the forbidden pattern {self.value}"
 
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
-        return spelled(value, dtype).str.contains(self.value)
+        return self._is_found(value, dtype)
 
 
 class Length(CellRule):

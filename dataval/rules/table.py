@@ -21,6 +21,7 @@ from dataval.rules.base import (
     kinds_of,
     reversed_bounds,
 )
+from dataval.rules.patterns import pattern_hints
 
 if TYPE_CHECKING:
     from dataval.rules.expressions.condition import Condition
@@ -55,6 +56,10 @@ class TableRule(Graded):
     def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
         """The keys that have to change when a column is renamed, as YAML values."""
         return {}
+
+    def hints(self) -> Faults:
+        """What may not mean what its author thinks."""
+        return iter(())
 
 
 def unknown_columns(names: tuple[str, ...], types: Types) -> list[str]:
@@ -109,6 +114,12 @@ class _Filtered(TableRule):
         from dataval.rules.expressions.syntax import renamed
 
         return {key: renamed(sql, types, old, new) for key, sql in self._conditions.items()}
+
+    def hints(self) -> Faults:
+        from dataval.rules.expressions.syntax import patterns_in
+
+        for key, sql in self._conditions.items():
+            yield from ((key, hint) for pattern in patterns_in(sql) for hint in pattern_hints(pattern))
 
 
 class Check(RowRule, _Filtered):

@@ -1,6 +1,7 @@
 """Faults and hints that take more than one key to see."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from dataval.names import loose
 from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, Problem, Spelling, parse_literals
 from dataval.phrases import first_line
 from dataval.rules.column import COLUMN_RULES, CellRule
-from dataval.rules.patterns import pattern_fault
+from dataval.rules.patterns import pattern_fault, pattern_hints
 from dataval.schema.model import Column, Schema
 
 RESERVED_NAMES = ("_row", "_reasons")
@@ -97,8 +98,12 @@ def _date_format_fault(column_type: ColumnType, pattern: str) -> str | None:
     return f"'{pattern}' cannot read {PARSERS[column_type].noun}. {advice}"
 
 
-def hints(schema: Schema) -> Iterator[Fault]:
-    """What is allowed, but may not do what its author expects."""
+def hints(schema: Schema, tree: dict[str, Any]) -> Iterator[Fault]:
+    """What is allowed, but may not do what its author expects. The tree has the patterns as written."""
+    for path, pattern in _patterns(tree):
+        yield from (Fault(path, hint) for hint in pattern_hints(pattern))
+    for index, table_rule in enumerate(schema.rules):
+        yield from (Fault(("rules", index, key), hint) for key, hint in table_rule.hints())
     spellings: dict[str, str] = {}
     for name, column in schema.columns.items():
         for spelling in (name, *column.aliases):
@@ -118,6 +123,14 @@ def hints(schema: Schema) -> Iterator[Fault]:
             yield from (Fault(("schema", name, rule.key), hint) for hint in rule.hints())
             if column.default is not None and isinstance(rule, CellRule) and _rejects_default(column, rule):
                 yield Fault(("schema", name, "default"), f"breaks this column's own {rule.key}.")
+
+
+def _patterns(tree: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The patterns that the models hold only as Polars needs them."""
+    if footer := (tree.get("read") or {}).get("footer_from"):
+        yield ("read", "footer_from"), footer
+    for name, keys in tree["schema"].items():
+        yield from ((("schema", name, "replace"), pattern) for pattern in (keys or {}).get("replace", ()))
 
 
 def _rejects_default(column: Column, rule: CellRule) -> bool:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from dataval.decoding import detect_encoding, is_ascii
 from dataval.errors import Fault, SchemaError
-from dataval.phrases import clipped, did_you_mean
+from dataval.phrases import clipped
 from dataval.rules.base import Graded
 from dataval.rules.column import COLUMN_RULES
 from dataval.rules.table import TABLE_RULES, Target
@@ -18,6 +18,7 @@ from dataval.schema import checks
 from dataval.schema.document import MOST_CHARACTERS, Document, read_document
 from dataval.schema.document import Path as TreePath
 from dataval.schema.model import Column, ReadOptions, Schema
+from dataval.schema.synonyms import advice_for
 
 _START = "A schema starts with `schema:`, and lists each column below it, such as `  id: {type: integer}`."
 _EXPECTED = {
@@ -86,7 +87,8 @@ def read_options(keys: dict[str, Any]) -> ReadOptions:
 
 def lint(text: str, origin: str = "The schema") -> list[Fault]:
     """Hints about a schema that has no faults."""
-    return _in_order(read_document(text), list(checks.hints(parse_schema(text, origin))))
+    schema, document = parse_schema(text, origin), read_document(text)
+    return _in_order(document, list(checks.hints(schema, document.tree)))
 
 
 def _in_order(document: Document, faults: list[Fault]) -> list[Fault]:
@@ -149,7 +151,7 @@ def _without(tree: dict[str, Any], paths: list[TreePath]) -> dict[str, Any]:
 def _explained(detail: Mapping[str, Any]) -> Fault:
     path, kind, given = detail["loc"], detail["type"], detail["input"]
     if kind == "extra_forbidden":
-        message = f"unknown key. {did_you_mean(path[-1], _keys_beside(path))}"
+        message = f"unknown key. {advice_for(str(path[-1]), _keys_beside(path))}"
     elif kind == "union_tag_not_found":
         message = _unknown_rule(given)
     elif kind == "missing":
@@ -166,7 +168,7 @@ def _explained(detail: Mapping[str, Any]) -> Fault:
         message = _EXPECTED["too"]
     elif kind == "literal_error":
         choices = detail["ctx"]["expected"].split("'")[1::2]
-        message = f"'{clipped(str(given))}' is not known. {did_you_mean(str(given), choices)}"
+        message = f"'{clipped(str(given))}' is not known. {advice_for(str(given), choices)}"
     else:
         message = (
             _EXPECTED["too"]
@@ -182,7 +184,7 @@ def _explained(detail: Mapping[str, Any]) -> Fault:
 def _unknown_rule(given: Any) -> str:
     known = {key for kind in TABLE_RULES.values() for key in kind.model_fields}
     if unknown := [key for key in given if key not in known] if isinstance(given, dict) else []:
-        return f"unknown key '{unknown[0]}'. {did_you_mean(unknown[0], TABLE_RULES)}"
+        return f"unknown key '{unknown[0]}'. {advice_for(unknown[0], TABLE_RULES)}"
     return f"a rule needs one of these keys: {', '.join(TABLE_RULES)}."
 
 

@@ -1,17 +1,26 @@
 """The schema file as frozen models. Scalars stay text until the column's type parses them."""
 
 import codecs
+from collections.abc import Mapping
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, PrivateAttr, Tag, create_model
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PlainSerializer,
+    PrivateAttr,
+    Tag,
+    create_model,
+)
 
-from dataval.errors import DatavalError
 from dataval.parsing import ColumnType
 from dataval.rules.base import Count, Grade, Model, Severity, Texts, Tolerance
 from dataval.rules.column import COLUMN_RULES, ColumnRule
-from dataval.rules.patterns import pattern_fault
+from dataval.rules.patterns import for_polars, pattern_fault
 from dataval.rules.table import TABLE_RULES, TableRule
 
 DecimalMark = Literal[".", ","]
@@ -33,7 +42,11 @@ def _as_delimiter(text: str) -> str:
 def _as_pattern(pattern: str) -> str:
     if fault := pattern_fault(pattern):
         raise ValueError(fault)
-    return pattern
+    return for_polars(pattern)
+
+
+def _as_replacements(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
+    return tuple((for_polars(pattern), replacement) for pattern, replacement in pairs)
 
 
 def _as_encoding(name: str) -> str:
@@ -47,7 +60,9 @@ def _as_encoding(name: str) -> str:
 
 # Pairs, not a dict, so that a column can be hashed.
 Pairs = Annotated[
-    tuple[tuple[str, str], ...], BeforeValidator(_as_pairs, json_schema_input_type=dict[str, str | None])
+    tuple[tuple[str, str], ...],
+    BeforeValidator(_as_pairs, json_schema_input_type=dict[str, str | None]),
+    PlainSerializer(dict),
 ]
 
 
@@ -74,7 +89,9 @@ class ColumnSettings(Model):
         title="Trim",
         description="Strip surrounding white space. On by default, except for typed sources.",
     )
-    replace: Pairs = Field((), title="Replace", description="Patterns and their replacements, in order.")
+    replace: Annotated[Pairs, AfterValidator(_as_replacements)] = Field(
+        (), title="Replace", description="Patterns and their replacements, in order."
+    )
     case: Literal["upper", "lower"] | None = Field(None, title="Case", description="Change the letter case.")
     map: Pairs = Field((), title="Map", description="Whole values and what they become.")
     missing: Texts = Field((), title="Means missing", description='More spellings of "no value".')
@@ -183,8 +200,15 @@ class Schema(Model):
         """What its runs are recorded under: the name of its file, as in the app, or else its `name`."""
         return self._file_stem or self.name
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        copy._text = None if update else self._text  # Edits start from the text, and would undo the update.
+        return copy
+
     def to_yaml(self) -> str:
-        """The schema's text, comments included."""
-        if self._text is None:
-            raise DatavalError("This schema has no text. Make it with `load_schema` or `parse_schema`.")
-        return self._text
+        """The text that the schema was read from, comments included, or else a fresh one."""
+        if self._text is not None:
+            return self._text
+        from dataval.schema.emit import as_text, dump  # Validating has no need of ruamel.yaml.
+
+        return dump(as_text(self.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)))

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
@@ -141,3 +142,35 @@ class _WithoutDates(yaml.SafeLoader):
 
 
 _WithoutDates.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_scalar)
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ("enum: [a]", "'allowed_value'"),
+        ("accepted_values: [a]", "'allowed_value'"),
+        ("min: 0", "`range: [low, high]`"),
+        ("max: 0", "`range: [low, high]`"),
+        ("maxLength: 3", "`length: [min, max]`"),
+        ("required: true", "`nullable: false`"),
+        ("pattern: a", "'regex'"),
+        ("type: number", "'float'"),
+        ("type: timestamp", "'datetime'"),
+        ("type: integer, range: {min: 0}", "[low, high]"),
+    ],
+)
+def test_another_tools_word_is_answered_by_its_meaning(keys, advice):
+    with pytest.raises(dataval.SchemaError) as raised:
+        dataval.parse_schema(f"schema: {{a: {{{keys}}}}}")
+    assert advice in str(raised.value)
+
+
+def test_a_changed_copy_applies_its_new_rules_and_writes_them():
+    text = "{schema: {a: {type: integer, map: {x: 1}, range: [0, %d]}}, rules: [{check: a > 0}]}"
+    schema, narrower = dataval.parse_schema(text % 9), dataval.parse_schema(text % 3)
+    rows = pl.DataFrame({"a": [5]})
+    assert dataval.validate(rows, schema).passed
+    column = schema.columns["a"].model_copy(update={"range": narrower.columns["a"].range})
+    copy = schema.model_copy(update={"columns": {"a": column}})
+    assert not dataval.validate(rows, copy).passed
+    assert dataval.parse_schema(copy.to_yaml()).model_dump() == narrower.model_dump()

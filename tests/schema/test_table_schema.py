@@ -1,5 +1,6 @@
 import json
 
+import polars as pl
 import pytest
 
 import dataval
@@ -29,7 +30,7 @@ def test_an_import_keeps_the_meaning(tmp_path):
     )
     text = "id;code;x;y;d;ok\n1;a;1.500;1.500 kg;02/03/2024;ja\n1;ab;0;-;01/03/2024;nein\n;-;-;-;-;-\n"
     report = dataval.validate(written(tmp_path / "rows.csv", text), schema)
-    assert notices == []
+    assert not [notice for notice in notices if notice.startswith("Left out")]
     assert report.data().row(0)[2:4] == (1500.0, 1.5)
     assert report.data()["ok"].to_list() == [True, False, None]
     once = ["id:Missing Values", "code:Missing Values", "code:Regex", "x:Range", "d:Range"]
@@ -66,7 +67,7 @@ schema:
   d: {type: date, date_format: '%d.%m.%Y', less_than: 2030-01-01}
   s: {type: string, length: [1, 5], allowed_value: [NO, 010], format: email}
 rules:
-  - unique: [d, s]
+  - {unique: [d, s], when: d IS NOT NULL AND s IS NOT NULL}
   - references: {columns: [id], table: people, key: [nr]}
 """)
     descriptor, notices = export_table_schema(schema)
@@ -89,10 +90,121 @@ rules: [{name: positive, check: a > 0}]
 
 
 @pytest.mark.parametrize(
-    ("regex", "pattern"), [("^(a|b)$", "(a|b)"), ("^a|b$", ".*(?:^a|b$).*"), ("a", ".*(?:a).*")]
+    ("regex", "pattern"), [("^(a|b)$", "(a|b)"), ("^a|b$", r"[\s\S]*(?:^a|b$)[\s\S]*"), ("(?i)^a$", "(?i:a)")]
 )
 def test_a_searching_regex_becomes_a_whole_value_pattern(regex, pattern):
     descriptor, _ = export_table_schema(
         dataval.parse_schema(f"schema: {{s: {{type: string, regex: '{regex}'}}}}")
     )
     assert descriptor["fields"][0]["constraints"] == {"pattern": pattern}
+
+
+def read_as(field, *cells):
+    """The values of the cells that pass."""
+    schema, _ = imported({"fields": [{"name": "x", **field}]})
+    return dataval.validate(pl.DataFrame({"x": cells}), schema).valid()["x"].to_list()
+
+
+DOTS = {"type": "number", "groupChar": ".", "decimalChar": ","}
+
+
+@pytest.mark.parametrize(
+    ("field", "cells", "valid"),
+    [
+        (DOTS | {"constraints": {"minimum": "1.000"}}, ["999", "1.000"], [1000]),
+        (DOTS | {"constraints": {"maximum": 1.125}}, ["1,125", "2"], [1.125]),
+        (DOTS | {"constraints": {"enum": ["1.000,5"]}}, ["1.000,5", "1"], [1000.5]),
+        ({"type": "integer", "groupChar": ",", "constraints": {"minimum": "1,000"}}, ["9", "1,001"], [1001]),
+        ({"type": "integer", "groupChar": "_"}, ["1_000", "_"], [1000]),
+        (
+            {"type": "number", "bareNumber": False},
+            ["No.5", "$.5", "-$5", "EUR -5.5", "95%", "unknown", "n.a."],
+            [5, 0.5, -5, -5.5, 95],
+        ),
+        ({"type": "year"}, ["2024", "24", "20245", "-2024"], [2024]),
+        ({"type": "array", "constraints": {"maxLength": 2}}, ["[1, 2]"], ["[1, 2]"]),
+        ({"type": "boolean", "trueValues": ["ja"], "constraints": {"enum": ["ja"]}}, ["ja", "0"], [True]),
+        ({"categories": ["a", "b"], "constraints": {"enum": ["b", "c"]}}, ["a", "b", "c"], ["b"]),
+        ({"constraints": {"pattern": "[a-z-[aeiou]]+"}}, ["xyz", "abc"], ["xyz"]),
+        ({"constraints": {"pattern": "[a-z]-[0-9]"}}, ["a-1", "a"], ["a-1"]),
+    ],
+)
+def test_a_field_keeps_its_meaning(field, cells, valid):
+    assert read_as(field, *cells) == valid
+
+
+@pytest.mark.parametrize(
+    ("field", "words"),
+    [
+        ({"type": "array", "constraints": {"minLength": 2}}, "Left out: x: minLength"),
+        ({"type": "integer", "constraints": {"pattern": "0.*"}}, "Left out: x: pattern"),
+        ({"type": "boolean", "trueValues": ["ja"]}, "whatever trueValues"),
+        ({"type": "integer"}, "x: NA,"),
+        ({"type": "date"}, "other spellings"),
+        ({"type": "date", "format": "%d/%m/%y"}, "1950 to 2049"),
+    ],
+)
+def test_a_field_that_cannot_keep_its_meaning_has_a_notice(field, words):
+    assert words in " ".join(imported({"fields": [{"name": "x", **field}]})[1])
+
+
+def test_fields_match_exactly_unless_it_says_otherwise():
+    schema, notices = imported({"fields": [{"name": "a"}], "resources": [{"path": "example.csv"}]})
+    assert schema.extra_columns == "error"
+    assert "order of the columns" in notices[0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "when"),
+    [
+        ({"uniqueKeys": [["a", "b c"]]}, '"b c" IS NOT NULL'),
+        ({"uniqueKeys": [["a", "b c"]], "uniqueNulls": False}, None),
+        ({"primaryKey": ["a", "b c"]}, None),
+    ],
+)
+def test_an_imported_key_skips_missing_parts_where_nulls_are_distinct(keys, when):
+    schema, _ = imported(
+        {"fields": [{"name": "a", "constraints": {"required": True}}, {"name": "b c"}]} | keys
+    )
+    assert [rule.when for rule in schema.rules] == [when]
+
+
+def test_only_a_faulty_rule_is_left_out():
+    keys = [
+        {"fields": names, "reference": {"resource": "t", "fields": names}} for names in (["y", "z"], ["a"])
+    ]
+    schema, _ = imported({"fields": [{"name": "a"}], "foreignKeys": keys})
+    assert [rule.summary() for rule in schema.rules] == ["a in t (a)"]
+
+
+@pytest.mark.parametrize(
+    ("column", "carried", "words"),
+    [
+        ("type: decimal, decimal_mark: ',', range: [1.5, null]", {"constraints": {"minimum": "1,5"}}, None),
+        ("type: datetime, date_format: '%F %T'", {"format": "%Y-%m-%d %H:%M:%S"}, None),
+        ("type: date, date_format: '%-d.%-m.%Y'", {"format": "%d.%m.%Y"}, None),
+        ("type: datetime, date_format: '%s'", {"format": None}, "date_format"),
+        ("type: date, date_format: '%D', less_than: 1955-01-01", {"constraints": None}, "less_than"),
+        ("type: string, regex: '(?i)^a$'", {}, "other tools"),
+        ("type: string, regex: '^[[:alpha:]]$'", {}, "other tools"),
+    ],
+)
+def test_an_exported_field_keeps_its_meaning_or_has_a_notice(column, carried, words):
+    descriptor, notices = export_table_schema(dataval.parse_schema(f"schema: {{x: {{{column}}}}}"))
+    assert {key: descriptor["fields"][0].get(key) for key in carried} == carried
+    assert words in " ".join(notices) if words else not notices
+
+
+@pytest.mark.parametrize(
+    ("when", "exported", "words"),
+    [
+        ("", True, "no value in a, b"),
+        (", when: a IS NOT NULL", True, "no value in b"),
+        (", when: a = b", False, "Left out"),
+    ],
+)
+def test_an_exported_key_says_when_its_meaning_differs(when, exported, words):
+    schema = dataval.parse_schema(f"{{schema: {{a: {{}}, b: {{}}}}, rules: [{{unique: [a, b]{when}}}]}}")
+    descriptor, notices = export_table_schema(schema)
+    assert ("uniqueKeys" in descriptor) == exported
+    assert words in notices[0]

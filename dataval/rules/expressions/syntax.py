@@ -73,6 +73,11 @@ def renamed(text: str, names: Collection[str], old: str, new: str) -> str:
     return text
 
 
+def patterns_in(text: str) -> list[str]:
+    """The regular expressions that a sound expression holds."""
+    return [call.expression.unnest().name for call in parse(text).find_all(exp.RegexpLike)]
+
+
 def name_in_sql(name: str) -> str:
     is_reserved = name.upper() in sqlglot.Tokenizer.KEYWORDS.keys() | _Parser.NO_PAREN_FUNCTION_PARSERS.keys()
     is_plain = _PLAIN_NAME.fullmatch(name) and not is_reserved

@@ -6,7 +6,7 @@ import polars as pl
 
 from dataval.rules.expressions.syntax import ExpressionError
 from dataval.rules.expressions.terms import Kind, Term, needing
-from dataval.rules.patterns import pattern_fault
+from dataval.rules.patterns import for_polars, pattern_fault
 
 _SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _LONGER_THAN_ANY_TEXT = 2**32
@@ -97,4 +97,4 @@ def like(term: Term, pattern: Term, ignore_case: bool) -> Term:
 def matches(term: Term, pattern: Term) -> Term:
     if fault := pattern_fault(written(pattern, "string")):
         raise ExpressionError(fault)
-    return Term("boolean", text(term).str.contains(written(pattern, "string")))
+    return Term("boolean", text(term).str.contains(for_polars(written(pattern, "string"))))

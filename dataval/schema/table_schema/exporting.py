@@ -1,17 +1,21 @@
 """A dataval schema as a Table Schema."""
 
 import re
+from decimal import Decimal
 from typing import Any
 
 from dataval.parsing import MOMENTS, NUMBERS, parse_literals
 from dataval.phrases import listed
 from dataval.rules.base import Grade, Graded
 from dataval.rules.column import COLUMN_RULES, ColumnRule
+from dataval.rules.patterns import for_polars, rust_only_syntax
 from dataval.rules.table import Reference, UniqueKey
 from dataval.schema.model import Column, Schema
+from dataval.schema.table_schema import date_formats
 
 _TYPES = {None: "any", "float": "number", "decimal": "number"}
 _CARRIED = {"type", "description", "missing", "decimal_mark", "date_format", *COLUMN_RULES}
+_FLAGS = re.compile(r"\(\?([a-zA-Z-]+)\)")
 
 
 def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
@@ -22,8 +26,14 @@ def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
     descriptor["fieldsMatch"] = "equal" if schema.extra_columns == "error" else "subset"
     descriptor["missingValues"] = ["", *schema.read.missing]
     for rule in schema.rules:
-        if isinstance(rule, UniqueKey) and _is_strict(rule):
+        parts = _compared_when_missing(schema, rule) if isinstance(rule, UniqueKey) else None
+        if isinstance(rule, UniqueKey) and _is_strict(rule) and parts is not None:
             descriptor.setdefault("uniqueKeys", []).append(list(rule.unique))
+            if parts and len(rule.unique) > 1:
+                notices.append(
+                    f"The rule '{rule.title}' compares rows with no value in {listed(parts)}. "
+                    "A Table Schema skips them."
+                )
         elif isinstance(rule, Reference) and _is_strict(rule):
             target = rule.references
             reference = {"resource": target.table or "", "fields": list(target.key)}
@@ -44,6 +54,21 @@ def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
     return {key: value for key, value in descriptor.items() if value is not None}, notices
 
 
+def _compared_when_missing(schema: Schema, rule: UniqueKey) -> list[str] | None:
+    """The key's parts that may be missing in a row that is compared. None if `when` says anything else."""
+    from dataval.rules.expressions.clauses import from_sql  # The SQL parser is slow to import.
+
+    clauses = from_sql(rule.when, schema.types) if rule.when else []
+    if clauses is None or any(c.test != "has a value" or c.column not in rule.unique for c in clauses):
+        return None
+    filled = {clause.column for clause in clauses}
+    return [name for name in rule.unique if name not in filled and not _is_required(schema.columns[name])]
+
+
+def _is_required(column: Column) -> bool:
+    return any(rule.key == "nullable" and _is_strict(column.grade.under(rule)) for rule in column.rules)
+
+
 def _field(schema: Schema, name: str, notices: list[str]) -> dict[str, Any]:
     column = schema.columns[name]
     field: dict[str, Any] = {"name": name, "type": _TYPES.get(column.type, column.type)}
@@ -54,8 +79,10 @@ def _field(schema: Schema, name: str, notices: list[str]) -> dict[str, Any]:
         field["missingValues"] = ["", *schema.read.missing, *column.missing]
     if column.type in NUMBERS and (column.decimal_mark or schema.read.decimal_mark) == ",":
         field |= {"groupChar": "."} | ({} if column.type == "integer" else {"decimalChar": ","})
-    if len(column.date_format) == 1 and column.date_format != ("excel",):
-        field["format"] = column.date_format[0].replace("%.f", ".%f")
+    if len(column.date_format) == 1 and (pattern := date_formats.for_strptime(column.date_format[0])):
+        field["format"] = pattern
+        notices += [f"{name}: under %y, {date_formats.TWO_DIGIT_YEARS}"] if "%y" in pattern else []
+        notices += [f"{name}: %f needs a fraction in every value."] if "%.f" in column.date_format[0] else []
     elif column.date_format:
         left.append("date_format")
 
@@ -63,15 +90,17 @@ def _field(schema: Schema, name: str, notices: list[str]) -> dict[str, Any]:
     for rule in column.rules:
         # A Table Schema has only errors, so a warning would come out stricter than it is.
         strict = _is_strict(column.grade.under(rule))
-        if strict and rule.key == "format":
+        if strict and rule.key == "format" and column.type == "string":
             field["format"] = {"url": "uri"}.get(rule.value, rule.value)
-        elif strict and (carried := _constraints(column, rule, field.get("format"))):
+        elif strict and (carried := _constraints(column, rule, field)):
             constraints |= {key: value for key, value in carried.items() if value is not None}
         else:
             left.append(rule.key if strict else f"{rule.key} (not a strict error)")
             continue
         left += [f"the message of {rule.key}"] if rule.message else []
     notices += [f"Left out: {name}: {', '.join(left)}."] if left else []
+    if (regex := constraints.get("pattern")) and _is_dialect(regex):
+        notices.append(f"{name}: other tools may refuse or misread the pattern {regex}.")
     return field | ({"constraints": constraints} if constraints else {})
 
 
@@ -79,13 +108,26 @@ def _is_strict(graded: Graded | Grade) -> bool:
     return graded.severity != "warning" and not graded.tolerance
 
 
-def _constraints(column: Column, rule: ColumnRule, pattern: str | None) -> dict[str, Any]:
-    def typed(text: str | None) -> Any:
-        value = None if text is None else parse_literals(column.type, (text,))[0]
-        if value is not None and column.type in MOMENTS:
-            return value.strftime(pattern) if pattern else value.isoformat()
-        return str(value) if column.type == "decimal" and value is not None else value
+def _spelled(value: Any, column: Column, field: dict[str, Any]) -> Any:
+    """A rule's value for JSON, where text is spelled like a cell. None if the format would change it."""
+    if isinstance(value, Decimal):
+        return f"{value:f}".replace(".", field.get("decimalChar", "."))
+    if column.type not in MOMENTS:
+        return value
+    if "format" not in field:
+        return value.isoformat()
+    text = value.strftime(field["format"])
+    return text if date_formats.read(text, field["format"], column.type) == value else None
 
+
+def _constraints(column: Column, rule: ColumnRule, field: dict[str, Any]) -> dict[str, Any]:
+    values = parse_literals(column.type, rule.literals())
+    spelled = {
+        text: _spelled(value, column, field) for text, value in zip(rule.literals(), values, strict=True)
+    }
+    if None in spelled.values():
+        return {}
+    typed = spelled.get
     match rule.key:
         case "nullable":
             return {"required": True}
@@ -102,15 +144,27 @@ def _constraints(column: Column, rule: ColumnRule, pattern: str | None) -> dict[
         case "length" if column.type == "string":
             return {"minLength": rule.value[0], "maxLength": rule.value[1]}
         case "regex" if column.type == "string":
-            return {"pattern": _for_whole_value(rule.value)}
+            return {"pattern": _for_whole_value(for_polars(rule.value))}
     return {}
 
 
 def _for_whole_value(regex: str) -> str:
     """A Table Schema's pattern always has to match the whole value."""
+    if flags := _FLAGS.match(regex):
+        # Readers put ^ before the pattern, and Python takes flags only at the start or for a group.
+        letters, rest = flags[1], regex[flags.end() :]
+        by_line = "m" in letters
+        return _anywhere(f"(?{letters}:{rest})") if by_line else f"(?{letters}:{_for_whole_value(rest)})"
     outside_groups = re.sub(r"\\.|\[(?:\\.|[^\]])*\]", "x", regex)
     while "(" in outside_groups and outside_groups != (fewer := re.sub(r"\([^()]*\)", "x", outside_groups)):
         outside_groups = fewer
-    if re.fullmatch(r"\^[^|]*\$", outside_groups):
-        return regex[1:-1]
-    return f".*(?:{regex}).*"
+    return regex[1:-1] if re.fullmatch(r"\^[^|]*\$", outside_groups) else _anywhere(regex)
+
+
+def _anywhere(regex: str) -> str:
+    return rf"[\s\S]*(?:{regex})[\s\S]*"
+
+
+def _is_dialect(regex: str) -> bool:
+    """Whether it has syntax that the readers of Table Schemas, XML Schema and Python, do not share."""
+    return rust_only_syntax(regex) or re.search(r"\(\?[^:]|\\z|\\[xub]\{", regex) is not None
