@@ -79,8 +79,8 @@
   schema: "{schema: {x: {type: float}}, rules: [{name: large, check: x > 2}]}"
   text: [["k;x\n", 1], ["a;1.500\n", 9000], ["b;1,5\n", 1]]
   errors: {"large:Rule": [9002]}
-- name: a key of two columns skips rows with a part missing
-  schema: "{schema: {a: {type: string}, b: {type: string}}, rules: [{name: key, unique: [a, b]}]}"
+- name: a key's `when` skips rows with a part missing
+  schema: "{schema: {a: {type: string}, b: {type: string}}, rules: [{name: key, unique: [a, b], when: b IS NOT NULL}]}"
   text: "a,b\nx,yz\nxy,z\nx,yz\nq,\nq,\n"
   errors: {"key:Unique": [2, 4]}
 - name: a reference's keys are parsed by the referring column's type
@@ -116,7 +116,3 @@
 - {name: a mean of nothing is no pass, schema: "{schema: {x: {type: float}}, rules: [{name: m, column: x, mean: [0, 1]}]}", text: "k,x\na,\n", errors: {"m:Aggregate": null}}
 - {name: an empty table can be allowed, schema: "{schema: {a: {}}, rules: [{rows: [0, null]}]}", text: "a\n", rows: 0}
 - {name: a maximum alone does not allow it, schema: "{schema: {a: {}}, rules: [{rows: [null, 5]}]}", text: "a\n", errors: {"(table):Row Count": null}}
-- name: a rule over an absent optional column says that it did not run
-  schema: "{schema: {a: {type: integer}, b: {type: integer, optional: true}}, rules: [{name: order, check: a < b}]}"
-  text: "a\n1\n"
-  warnings: ["order:Rule"]

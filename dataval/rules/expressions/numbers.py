@@ -49,14 +49,14 @@ def multiplied(left: Term, right: Term) -> Term:
 def divided(left: Term, right: Term) -> Term:
     a, b = _floats(left, right)
     value = true_quotient(a, b)
-    noise = (_doubt(left) + _doubt(right) * value.abs()) / b.abs() + _rounding(value)
-    if "float" not in (left.kind, right.kind):
-        # Dividing the digits gives the float nearest to the true quotient: 0.3 / 0.1 is 30 / 10.
-        dividend, divisor = (digits.cast(pl.Float64) for digits in comparable(left, right))
-        exact = pl.max_horizontal(dividend.abs(), divisor.abs()) < EXACT_IN_FLOAT
-        value = pl.when(exact).then(true_quotient(dividend, divisor)).otherwise(value)
-        noise = pl.when(exact).then(0.0).otherwise(noise)
-    return _finite(value, noise).failing(_is_zero(right) & a.is_not_null())
+    if "float" in (left.kind, right.kind):
+        noise = (_doubt(left) + _doubt(right) * value.abs()) / b.abs()
+        return _float(value, noise).failing(_is_zero(right) & a.is_not_null())
+    # Dividing the digits gives the float nearest to the true quotient: 0.3 / 0.1 is 30 / 10.
+    dividend, divisor = (digits.cast(pl.Float64) for digits in comparable(left, right))
+    exact = pl.max_horizontal(dividend.abs(), divisor.abs()) < EXACT_IN_FLOAT
+    value = pl.when(exact).then(true_quotient(dividend, divisor)).otherwise(value)
+    return _finite(value, pl.when(exact).then(0.0).otherwise(value.abs() * 2 * sys.float_info.epsilon))
 
 
 def remainder(left: Term, right: Term) -> Term:
