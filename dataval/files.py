@@ -1,6 +1,7 @@
-"""Writing a file whole or not at all."""
+"""Naming files, and writing one whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -10,12 +11,35 @@ from typing import BinaryIO
 
 from dataval.errors import WriteError
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text that can be encoded. In a file's name, bytes that are not UTF-8 become escapes: caf\\xe9.csv."""
+    return _SURROGATE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
+
+
+class Inputs:
+    """Files that no output may replace, under any of their names."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._identities = set(map(_identity, paths)) - {None}
+
+    def refuse_overwriting(self, path: Path) -> None:
+        if _identity(path) in self._identities:
+            raise WriteError(f"Cannot write {path}: it is one of the inputs. Choose another name.")
+
 
 def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
-    for given in inputs:
-        with suppress(OSError, ValueError):  # One of the two is no file.
-            if path.samefile(given):
-                raise WriteError(f"Cannot write {path}: it is one of the inputs. Choose another name.")
+    Inputs(inputs).refuse_overwriting(path)
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
 
 
 def refuse_unwritable(path: Path) -> None:

@@ -71,7 +71,7 @@ class Report(Summary):
 
     def _save(self, output: Output, path: StrPath, raw_csv: bool = False) -> Written:
         refuse_overwriting(Path(path), self._other_inputs)
-        return save([self], output, Path(path), raw_csv)
+        return save(self, output, Path(path), raw_csv)
 
     def raise_for_errors(self) -> None:
         if not self.passed:

@@ -2,14 +2,14 @@
 
 import gc
 import sys
-import traceback
 from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from dataval.cli import app, compare, history, lint, schemas, validate
-from dataval.cli.terminal import COULD_NOT_RUN, complain
+from dataval.cli.process import COULD_NOT_RUN, INTERRUPTED, crashes_as, interruptible, unfailing_streams
+from dataval.cli.terminal import complain
 from dataval.errors import DatavalError
 
 commands = typer.Typer(
@@ -32,7 +32,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "json-schema": schemas.editor_schema,
 }
 for name, command in _COMMANDS.items():
-    commands.command(name)(command)
+    # Typer would end with status 1 on these two, as if they came from the terminal.
+    commands.command(name)(crashes_as(COULD_NOT_RUN, (EOFError, BrokenPipeError))(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -54,14 +55,16 @@ def _options(
 
 def main() -> None:
     gc.freeze()  # What the imports made lives to the end, so scanning it only slows the run and the exit.
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")  # A Windows pipe cannot hold every letter.
-    try:
-        commands(prog_name="dataval")
-    except DatavalError as error:
-        complain(error)
-        sys.exit(COULD_NOT_RUN)
-    except Exception:  # noqa: BLE001 - Python's own status for a crash is 1, which means "has errors".
-        traceback.print_exc()
-        sys.exit(COULD_NOT_RUN)
+    with unfailing_streams() as raise_if_lost, crashes_as(COULD_NOT_RUN):
+        try:
+            try:
+                with interruptible():
+                    # On Windows, Typer would expand a quoted pattern, and the $$ of a password.
+                    commands(prog_name="dataval", windows_expand_args=False)
+            finally:
+                raise_if_lost()
+        except DatavalError as error:
+            complain(error)
+            sys.exit(COULD_NOT_RUN)
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from dataval import api
+from dataval.cli.process import HAS_ERRORS, PASSED
 from dataval.cli.sources import From, Query, sources
-from dataval.cli.terminal import HAS_ERRORS, PASSED, note, say, show_table, showing_progress
+from dataval.cli.terminal import note, say, show_table, showing_progress
 from dataval.files import refuse_overwriting, written_whole
 from dataval.phrases import counted
 from dataval.readers import input_paths
@@ -58,7 +59,7 @@ def compare(
                 )
             )
     if changes:
-        with written_whole(changes) as file:
+        with showing_progress(f"Writing {changes}"), written_whole(changes) as file:
             written = write_table([comparison.changes], file, kind)
         note(f"Wrote {counted(written.rows, 'row')} to {changes}.")
     raise typer.Exit(PASSED if comparison.same else HAS_ERRORS)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from dataval.cli.terminal import COULD_NOT_RUN, HAS_ERRORS, PASSED, complain, say
+from dataval.cli.process import COULD_NOT_RUN, HAS_ERRORS, PASSED
+from dataval.cli.terminal import complain, say
 from dataval.errors import SchemaError
 from dataval.phrases import counted
 from dataval.schema import load

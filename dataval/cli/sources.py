@@ -1,6 +1,6 @@
 """Wherever a command takes a file, it takes a database URL too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Annotated
@@ -41,6 +41,21 @@ def sources(
         else Database(name, query=next(chosen))
         for name in names
     ]
+
+
+def sources_and_tables(
+    names: Sequence[str], named: Mapping[str, str], tables: list[str] | None, queries: list[str] | None
+) -> tuple[list[str | Database], dict[str, str | Database]]:
+    """The inputs, and the tables of --table, none of which may share the --from of another URL."""
+    everything = [*names, *named.values()]
+    urls, unsettled = sum(map(is_url, everything)), [name for name in named if is_url(named[name])]
+    if unsettled and len(tables or queries or ()) != urls:
+        raise DatavalError(
+            f"Say which table of its database --table {unsettled[0]} is. Give one --from TABLE "
+            "or --query SQL for each URL: first those of the inputs, then those of --table."
+        )
+    given = sources(everything, tables, queries)
+    return given[: len(names)], dict(zip(named, given[len(names) :], strict=True))
 
 
 def label(source: str | Database) -> str:

@@ -1,8 +1,7 @@
 """Results go to standard output; messages and progress go to standard error."""
 
-import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import polars as pl
@@ -10,10 +9,12 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 
+from dataval.cli.process import interruptible
+from dataval.phrases import clipped
 from dataval.progress import reporting
 from dataval.report.display import findings_list, findings_table, inert, unwrapped
 
-PASSED, HAS_ERRORS, COULD_NOT_RUN = 0, 1, 2
+_LONGEST = {"variable": 80, "description": 500, "examples": 200}
 _ROOMY = 160
 """In fewer columns, a table of findings that has to wrap is hard to read."""
 
@@ -30,9 +31,14 @@ def say(text: object, style: str = "", stderr: bool = False) -> None:
 
 
 def show_findings(findings: pl.DataFrame) -> None:
+    findings = findings.with_columns(
+        pl.Series(name, [clipped(text, most) for text in findings[name].fill_null("")])
+        for name, most in _LONGEST.items()
+    )
     console, table = Console(), findings_table(findings)
-    is_cramped = console.width < _ROOMY and Console(width=100_000).measure(table).maximum > console.width
-    show_table(findings_list(findings) if sys.stdout.isatty() and is_cramped else table)
+    is_narrow = sys.stdout.isatty() and console.width < _ROOMY
+    is_cramped = is_narrow and Console(width=100_000).measure(table).maximum > console.width
+    show_table(findings_list(findings) if is_cramped else table)
 
 
 def show_table(table: Table) -> None:
@@ -53,7 +59,7 @@ def complain(error: object) -> None:
 @contextmanager
 def showing_progress(doing: str) -> Iterator[None]:
     with ExitStack() as stack:
-        stop_if_asked = stack.enter_context(_interruptible())
+        stop_if_asked = stack.enter_context(interruptible())
         status = (
             stack.enter_context(Console(stderr=True).status(inert(doing))) if sys.stderr.isatty() else None
         )
@@ -66,23 +72,3 @@ def showing_progress(doing: str) -> Iterator[None]:
         with reporting(advanced):
             yield
         stop_if_asked()
-
-
-@contextmanager
-def _interruptible() -> Iterator[Callable[[], None]]:
-    """Remember an interrupt, because a library can swallow it. SIGTERM is one too, so that it tidies up."""
-    received: list[int] = []
-
-    def stop_if_asked() -> None:
-        if received:
-            raise KeyboardInterrupt
-
-    def handle(number: int, _: object) -> None:
-        received.append(number)
-        stop_if_asked()
-
-    with ExitStack() as stack:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            if signal.getsignal(number) not in (signal.SIG_IGN, None):
-                stack.callback(signal.signal, number, signal.signal(number, handle))
-        yield stop_if_asked

@@ -10,13 +10,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from dataval.files import printable
+
 _SHOWN = ["severity", "variable", "check", "description", "examples"]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def inert(text: object) -> Text:
     """Text that a terminal will show, not obey."""
-    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], "" if text is None else str(text)))
+    return Text(
+        _CONTROL.sub(lambda match: repr(match[0])[1:-1], "" if text is None else printable(str(text)))
+    )
 
 
 def as_table(frame: pl.DataFrame) -> Table:

@@ -1,12 +1,13 @@
 """Everything that can be written of a run, for the app, the command line and Python alike."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 import polars as pl
 
@@ -31,6 +32,7 @@ FORMATS: dict[Output, tuple[str, ...]] = {
 }
 COMBINABLE: tuple[Output, ...] = ("report", "failures")
 """The outputs that can hold several sources, each line naming its own."""
+_DOCUMENTS = ("html", "json")
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,12 @@ def format_of(output: Output, path: Path) -> str:
     return kind
 
 
-def save(results: Sequence[Result], output: Output, path: Path, raw_csv: bool = False) -> Written:
+def save(result: Result, output: Output, path: Path, raw_csv: bool = False) -> Written:
     kind = format_of(output, path)
-    summaries = [result for result in results if isinstance(result, Summary)]
-    refuse_overwriting(path, (given for summary in summaries for given in summary.run.source.paths))
+    if isinstance(result, Summary):
+        refuse_overwriting(path, result.run.source.paths)
     with written_whole(path) as file:
-        return write(results, output, file, kind, raw_csv)
+        return write([result], output, file, kind, raw_csv)
 
 
 def write(
@@ -77,35 +79,88 @@ def write(
     raw_csv: bool = False,
     dropping: EmptyRows | None = None,
 ) -> Written:
-    # These writers' libraries are slow to import, so they wait until they are needed.
-    if kind == "xlsx" and not dropping:
-        from dataval.report.sheets import refuse_too_many_rows
+    """Several results can go only into a `COMBINABLE` output."""
+    if len(results) > 1 or kind in _DOCUMENTS:
+        combined = Combined(output, kind)
+        for result in results:
+            combined.add(result)
+        return combined.write(file)
+    [result] = results
+    if not dropping:
+        _refuse_too_many_rows(_row_count(result, output), kind)
+    if output == "annotated" and isinstance(result, Summary):
+        from dataval.report.annotated import write_annotated  # XlsxWriter is slow to import.
 
-        refuse_too_many_rows(sum(_row_count(result, output) for result in results))
-    if output == "annotated" and isinstance(results[0], Summary):
-        from dataval.report.annotated import write_annotated
+        return write_annotated(result, file)
+    frames = _frames_of(result, output, kind)
+    kept = (frame.filter(~dropping.mask(frame)) for frame in frames) if dropping else frames
+    return write_table(kept, file, kind, raw_csv)
 
-        return write_annotated(results[0], file)
-    if kind == "html":
-        from dataval.report.page import html_page
 
-        text = html_page(results)
-    elif kind == "json":
-        content = [result.to_dict() for result in results]
-        text = json.dumps(content if len(results) > 1 else content[0], indent=2, ensure_ascii=False)
-    else:
-        frames = _frames(results, output, kind)
-        return write_table(
-            (f.filter(~dropping.mask(f)) for f in frames) if dropping else frames, file, kind, raw_csv
-        )
-    file.write(text.encode())
-    return Written(sum(result.findings.height for result in results))
+class Combined:
+    """One output for any number of results. It takes what it needs of each, and keeps no source open."""
+
+    def __init__(self, output: Output, kind: str) -> None:
+        self._output, self._kind = output, kind
+        self._rows = 0
+        self._sections: list[Any] = []
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._frames: list[Path] = []
+
+    def add(self, result: Result) -> None:
+        self._rows += _row_count(result, self._output)
+        _refuse_too_many_rows(self._rows, self._kind)
+        if self._kind == "html":
+            from dataval.report.page import Section  # Plotly is slow to import.
+
+            self._sections.append(Section.of(result))
+        elif self._kind == "json":
+            self._sections.append(result.to_dict())
+        else:
+            for frame in _frames_of(result, self._output, self._kind):
+                source = pl.col("file") if "file" in frame.columns else pl.lit(result.source)
+                if frame.height or not self._frames:
+                    self._keep(
+                        frame.with_columns(source=source).select("source", pl.exclude("source", "file"))
+                    )
+
+    def write(self, file: BinaryIO) -> Written:
+        if self._kind not in _DOCUMENTS:
+            return write_table((pl.read_ipc(path.read_bytes()) for path in self._frames), file, self._kind)
+        if self._kind == "html":
+            from dataval.report.page import html_page
+
+            text = html_page(self._sections)
+        else:
+            content = self._sections if len(self._sections) > 1 else self._sections[0]
+            text = json.dumps(content, indent=2, ensure_ascii=False)
+        file.write(text.encode())
+        return Written(self._rows)
+
+    def _keep(self, frame: pl.DataFrame) -> None:
+        """On disk, since there can be a line for every cell of every source."""
+        try:
+            self._folder = self._folder or tempfile.TemporaryDirectory(prefix="dataval-")
+            path = Path(self._folder.name, f"{len(self._frames)}.arrow")
+            with path.open("wb") as file:
+                frame.write_ipc(file, compression="lz4")
+        except (OSError, pl.exceptions.PolarsError) as error:
+            folder = tempfile.gettempdir()
+            raise WriteError(f"Cannot keep rows in {folder}: {error}. Free some space.") from error
+        self._frames.append(path)
+
+
+def _refuse_too_many_rows(rows: int, kind: str) -> None:
+    if kind == "xlsx":
+        from dataval.report.sheets import refuse_too_many_rows  # XlsxWriter is slow to import.
+
+        refuse_too_many_rows(rows)
 
 
 def preview(result: Summary, output: Output, dropping: EmptyRows | None) -> tuple[Written, int]:
     """What a data output would hold as CSV, and how many empty rows it would leave out."""
     written, dropped = Written(), 0
-    for index, frame in enumerate(_own_frames(result, output, "csv")):
+    for index, frame in enumerate(_frames_of(result, output, "csv")):
         kept = frame.filter(~dropping.mask(frame)) if dropping else frame
         dropped += frame.height - kept.height
         written.rows += kept.height
@@ -124,16 +179,7 @@ def _row_count(result: Result, output: Output) -> int:
     return counts.get(output, result.rows)
 
 
-def _frames(results: Sequence[Result], output: Output, kind: str) -> Iterator[pl.DataFrame]:
-    for result in results:
-        for frame in _own_frames(result, output, kind):
-            if len(results) > 1:
-                source = pl.col("file") if "file" in frame.columns else pl.lit(result.source)
-                frame = frame.select(source.alias("source"), pl.exclude("file"))
-            yield frame
-
-
-def _own_frames(result: Result, output: Output, kind: str) -> Iterable[pl.DataFrame]:
+def _frames_of(result: Result, output: Output, kind: str) -> Iterable[pl.DataFrame]:
     if output == "report":
         return [result.findings]
     if isinstance(result, Unreadable):

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from html import escape
+from typing import Self
 
 import polars as pl
 from plotly.offline import get_plotlyjs
@@ -33,20 +34,32 @@ _DRAW = """for (const chart of document.querySelectorAll("[data-figure]"))
   Plotly.newPlot(chart, {...JSON.parse(chart.dataset.figure), config: {displayModeBar: false}});"""
 
 
-def html_page(results: Sequence[Result]) -> str:
-    title = (
-        f"Validation of {results[0].source}" if len(results) == 1 else f"Validation of {len(results)} files"
-    )
-    body = "\n".join(part for result in results for part in _section(result))
-    if len(results) > 1:
-        verdicts = [result.error if isinstance(result, Unreadable) else result.verdict for result in results]
-        overview = pl.DataFrame({"File": [result.source for result in results], "Verdict": verdicts})
+@dataclass(frozen=True)
+class Section:
+    """One source's part of the page."""
+
+    source: str
+    verdict: str
+    html: str
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        verdict = result.error if isinstance(result, Unreadable) else result.verdict
+        return cls(result.source, verdict, "\n".join(_parts(result)))
+
+
+def html_page(sections: Sequence[Section]) -> str:
+    title = f"Validation of {sections[0].source if len(sections) == 1 else f'{len(sections)} files'}"
+    body = "\n".join(section.html for section in sections)
+    if len(sections) > 1:
+        lines = [(section.source, section.verdict) for section in sections]
+        overview = pl.DataFrame(lines, ["File", "Verdict"], orient="row")
         body = f"<h1>{escape(title)}</h1>{html_table(overview)}{body}"
     scripts = f"<script>{get_plotlyjs()}</script><script>{_DRAW}</script>" if "data-figure=" in body else ""
     return f"{_HEAD}<title>{escape(title)}</title></head><body>{body}{scripts}</body></html>"
 
 
-def _section(result: Result) -> Iterator[str]:
+def _parts(result: Result) -> Iterator[str]:
     yield f"<h1>{escape(result.source)}</h1>"
     if isinstance(result, Unreadable):
         yield f'<p class="verdict">✕ {escape(result.error)}</p>'

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +9,7 @@ import polars as pl
 
 from dataval.engine.findings import TABLE, Finding
 from dataval.engine.run import Run
+from dataval.files import printable
 from dataval.phrases import counted
 from dataval.report.rows import Rows
 
@@ -35,7 +35,7 @@ class Summary:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.reread = Rows(run)
-        self.source = run.source.name
+        self.source = printable(run.source.name)
         self.rows = run.rows
         """Data rows read."""
         self.rejected_rows = self.reread.rejected_count
@@ -71,12 +71,13 @@ class Summary:
 
     def for_people(self) -> pl.DataFrame:
         """The findings, worst first, under the file's own column names."""
-        lines = [
-            (f.severity, f.source_column or f.variable, f.check, f.description, f.examples)
-            for f in worst_first(self.run.findings)
-        ]
-        return pl.DataFrame(
-            lines, ["Severity", "Column or rule", "Check", "What is wrong", "Examples"], orient="row"
+        findings = _table(worst_first(self.run.findings), FINDING_COLUMNS)
+        return findings.select(
+            pl.col("severity").alias("Severity"),
+            pl.coalesce("source_column", "variable").alias("Column or rule"),
+            pl.col("check").alias("Check"),
+            pl.col("description").alias("What is wrong"),
+            pl.col("examples").alias("Examples"),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -84,12 +85,11 @@ class Summary:
         return counts | {"findings": self.findings.to_dicts(), "changes": self.changes.to_dicts()}
 
 
-@dataclass(frozen=True)
 class Unreadable:
     """A source that could not be checked. It stands in a combined report as a failure."""
 
-    source: str
-    error: str
+    def __init__(self, source: str, error: str) -> None:
+        self.source, self.error = printable(source), printable(error)
 
     @property
     def findings(self) -> pl.DataFrame:
@@ -114,4 +114,6 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _table(lines: Iterable[object], columns: dict[str, Any]) -> pl.DataFrame:
-    return pl.DataFrame([[getattr(line, name) for name in columns] for line in lines], columns, orient="row")
+    rows = ([getattr(line, name) for name in columns] for line in lines)
+    cells = [[printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    return pl.DataFrame(cells, columns, orient="row")

@@ -11,6 +11,7 @@ import polars as pl
 
 from dataval.engine.findings import Finding
 from dataval.errors import DatavalError
+from dataval.files import printable
 from dataval.report.summary import Summary
 from dataval.workspace import Workspace
 
@@ -55,8 +56,8 @@ class History:
         at = datetime.now(UTC).isoformat(timespec="seconds")
         line = (
             at,
-            schema,
-            PurePath(summary.source).name,
+            printable(schema),
+            printable(PurePath(run.source.name).name),
             summary.passed,
             summary.rows,
             summary.rejected_rows,
@@ -87,7 +88,7 @@ class History:
         query = f"""SELECT *, ({count} ('Existence', 'Header', 'Extra Column')),
             ({count} ('Type', 'Cast', 'Ambiguous'))
             FROM runs WHERE schema = coalesce(?, schema) ORDER BY id DESC LIMIT ?"""
-        runs = self._select(query, _RUNS, schema, last).reverse()
+        runs = self._select(query, _RUNS, schema and printable(schema), last).reverse()
         at = pl.col("at").str.to_datetime("%Y-%m-%dT%H:%M:%S%:z", time_unit="us")
         return runs.with_columns(at, pl.col("passed").cast(pl.Boolean))
 

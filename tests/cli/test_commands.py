@@ -1,9 +1,11 @@
+import gc
 import json
 import re
 import signal
 import subprocess
 import sys
 import time
+import weakref
 from importlib.metadata import version
 from pathlib import Path
 
@@ -58,6 +60,8 @@ def test_the_verdict_findings_and_suggestions_go_to_standard_output():
         ("validate good.csv -s faulty.yaml", "line 2"),
         ("validate good.csv", "Missing option"),
         ("validate good.csv -s s.yaml --table x", "NAME=FILE"),
+        ("validate good.csv -s s.yaml --table t=good.csv --table t=bad.csv", "each name once"),
+        ("validate sqlite:///a.db -s s.yaml --from people --table t=sqlite:///a.db", "Say which table"),
         ("validate good.csv -s s.yaml --valid out.txt", "end its name in .csv"),
         ("validate good.csv -s s.yaml --valid absent/out.csv", "there is no folder"),
         ("validate good.csv -s s.yaml --valid folder.csv", "it is a folder"),
@@ -137,6 +141,49 @@ def test_an_output_that_fails_does_not_stop_the_rest():
     assert (Path("v.xlsx").exists(), Path("d.csv").exists()) == (False, True)
 
 
+def test_an_output_is_not_read_as_part_of_a_later_input():
+    finished = validate("good.csv folder.csv --valid folder.csv/{name}.csv")
+    assert finished.status == 2
+    assert "is an output of this run" in finished.err
+
+
+def test_only_the_best_suggestion_is_shown_and_nothing_at_length():
+    allowed = ", ".join(f"value{number}" for number in range(3000))
+    written(Path("s.yaml"), f"schema:\n  id: {{type: date}}\n  name: {{allowed_value: [{allowed}]}}\n")
+    written(Path("odd.csv"), f"id,name\n03/04/2024,raft\n03/04/2024,{'x' * 100_000}\n")
+    out = validate("odd.csv").out
+    assert len(out) < 3000
+    assert out.partition("applied.\n")[2].splitlines()[1::2] == [
+        "      read: {day_first: true}",
+        "      read: {day_first: false}",
+        "      allowed_value: […, raft]",
+    ]
+
+
+def test_suggestions_wait_for_every_output(monkeypatch):
+    seen = []
+    monkeypatch.setattr(dataval.Report, "suggestions", lambda _: seen.append(set(contents())) or [])
+    validate("bad.csv good.csv --report r.json --valid {name}.parquet")
+    assert seen[0] >= {Path("r.json"), Path("bad.parquet"), Path("good.parquet")}
+
+
+def test_reports_are_not_kept_for_every_input(monkeypatch):
+    alive, counts, run = weakref.WeakSet(), [], dataval.api.validate
+
+    def counting(*arguments, **options):
+        gc.collect()
+        counts.append(len(alive))
+        alive.add(report := run(*arguments, **options))
+        return report
+
+    monkeypatch.setattr(dataval.api, "validate", counting)
+    names = [written(Path(f"{number}.csv"), f"id,name\n{number + 6},a\n").name for number in range(20)]
+    finished = validate(f"{' '.join(names)} --failures f.csv --report r.html --valid {{name}}.parquet")
+    assert max(counts) <= 11
+    assert pl.read_csv("f.csv")["source"].to_list() == names
+    assert "No edits were tried for 10 more inputs" in finished.err
+
+
 def test_a_terminal_is_not_handed_control_characters():
     written(Path("odd.csv"), "id,name\n\x1b[2J[bold]x,a\n")
     assert r"\x1b[2J[bold]x" in validate("odd.csv").out
@@ -200,7 +247,7 @@ def test_a_full_disk_leaves_no_partial_output(kind):
 
 
 @posix_only
-@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("sign", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupt_leaves_no_partial_output(sign):
     pl.select(name=pl.int_range(500_000), id=1).write_csv("big.csv")
     before = contents()
@@ -208,11 +255,11 @@ def test_an_interrupt_leaves_no_partial_output(sign):
         [*VALIDATE, "big.csv", "--valid", "o.xlsx"],
         stderr=subprocess.PIPE,
         # A shell hands background jobs an ignored Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(getattr(signal, sign), signal.SIG_DFL),
     ) as process:
         while process.poll() is None and not list(Path().glob(".*.partial")):
             time.sleep(0.01)
-        process.send_signal(sign)
+        process.send_signal(getattr(signal, sign))
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == 130
     assert contents() == before
