@@ -3,6 +3,7 @@
 A raw column is text (delimited files), any Polars type (typed sources) or `MIXED`. In workbooks
 and JSON one column can hold both text and native numbers, dates and booleans. `MIXED` spells each
 native cell in its one standard way and flags it, so that no text convention is applied to it.
+A workbook's number keeps what its format adds to its meaning: `01001`, `79%`, `€12.5`, `12.5 CHF`.
 """
 
 import polars as pl
@@ -10,6 +11,8 @@ import polars as pl
 MIXED = pl.Struct({"text": pl.String, "native": pl.Boolean})
 UNCALCULATED = "#UNCALCULATED"
 """The error cell that stands for a formula whose result the workbook does not hold."""
+DIGIT_GROUPS = r"(?:\([0-9]+\) ?|[0-9]+[- ])(?:[0-9]+[- ])*[0-9]+"
+"""A code that a format lays out in groups, such as 01001-1234 or (030) 555-0100."""
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # The years 1 to 9999, counted from 1970.
 _TICKS_A_DAY = {"ms": 86_400_000, "us": 86_400_000_000}
 
@@ -61,6 +64,12 @@ def spelled_series(cells: pl.Series) -> pl.Series:
 
 def is_native(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return cells.struct.field("native").fill_null(False) if dtype == MIXED else pl.lit(not is_text(dtype))
+
+
+def ungrouped(text: pl.Expr) -> pl.Expr:
+    """Native text without the separators that a format put between the digits of a code."""
+    is_code = text.str.contains(f"^{DIGIT_GROUPS}$") & ~text.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}$")
+    return pl.when(is_code).then(text.str.replace_all("[^0-9]", "")).otherwise(text)
 
 
 def detached(cells: pl.Series) -> pl.Series:

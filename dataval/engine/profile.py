@@ -5,12 +5,13 @@ from typing import Any
 
 import polars as pl
 
-from dataval.cells import is_castable, spelled_series
+from dataval.cells import DIGIT_GROUPS, is_castable, spelled_series
 from dataval.engine.plan import ColumnPlan
 from dataval.engine.watchers import TypedRows, Watch, Watcher
 
 MOST_COUNTED = 10_000
 _CODE = r"^\s*(?:[-+]?0[0-9]|\+[0-9]|[0-9]{16}[0-9]*\s*$|[0-9]+[eE][0-9]+\s*$)"
+_NATIVE_CODE = rf"^(?:0[0-9]+|{DIGIT_GROUPS})$"
 
 
 @dataclass
@@ -74,5 +75,6 @@ class Profiler(Watcher):
 
 def has_codes(raw: pl.Series) -> bool:
     if isinstance(raw.dtype, pl.Struct):
-        raw = raw.struct.field("text").filter(~raw.struct.field("native"))
+        text, native = raw.struct.field("text"), raw.struct.field("native")
+        return text.filter(native).str.contains(_NATIVE_CODE).any() or has_codes(text.filter(~native))
     return raw.dtype == pl.String and raw.str.contains(_CODE).any()

@@ -52,7 +52,7 @@ def parse_literals(column_type: ColumnType | None, texts: tuple[str, ...]) -> tu
     """
     if column_type in (None, "string"):
         return texts
-    parser = PARSERS[column_type]().given(())
+    parser = PARSERS[column_type](Spelling(in_schema=True)).given(())
     values = parser.plain(pl.col("text")).of(pl.DataFrame({"text": texts}, {"text": pl.String}))
     pairs = zip(texts, values.to_list(), strict=True)
     return tuple(_parse_alone(parser, text) if value is None else value for text, value in pairs)

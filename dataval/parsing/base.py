@@ -24,6 +24,8 @@ class Spelling:
     date_formats: tuple[str, ...] = ()
     semicolons: bool = False
     dates_from_1904: bool = False
+    in_schema: bool = False
+    """The values are a schema's own, so 1e12 is meant as it stands and no spreadsheet has shortened it."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from datetime import date, time
+from datetime import time
 from typing import ClassVar, Literal, Self
 
 import polars as pl
@@ -20,6 +20,20 @@ _ISO_DATETIME = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-
 _TEXT = pl.col("text")
 _MOMENT = pl.col("moment")
 _PROBLEM = pl.col("problem")
+
+
+def serial_moment(days: pl.Expr, from_1904: bool) -> pl.Expr:
+    """A spreadsheet's count of days as a datetime to the millisecond, or null if the calendar has none."""
+    if from_1904:
+        since_1970 = days - 24_107
+    else:
+        # Excel counts a 29 February 1900 that never was. Only other programs count back before 1900.
+        since_1970 = (
+            pl.when(days.is_between(0, 60, "left")).then(days + 1).when(days.floor() != 60).then(days)
+            - 25_569
+        )
+    moment = (since_1970 * 86_400_000).round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
+    return pl.when(on_calendar(moment, pl.Datetime("ms"))).then(moment)
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,8 @@ class MomentParser(Parser):
         return replace(self, day_first=order, dotted_day_first=dotted)
 
     def choice(self, evidence: Evidence) -> str | None:
+        if self.spelling.dates_from_1904 and SERIAL_FORMAT in self.spelling.date_formats:
+            return "serial numbers counted from 1904, as in the workbook"
         if self.day_first is None or "two-orders" not in evidence:
             return None
         why = "the column shows" if self.spelling.day_first is None else "the schema says"
@@ -134,12 +150,17 @@ class MomentParser(Parser):
 
     def _formatted(self, pattern: str) -> pl.Expr:
         if pattern == SERIAL_FORMAT:
-            # Spreadsheets count a 29 February 1900 that never was, so they are a day off before March.
             days = _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-            last = 132_320 if self.unit == "ns" else 2_958_466
-            since_1970 = (pl.when(days.is_between(61, last, closed="left")).then(days) - 25_569) * 86_400_000
-            return since_1970.round().cast(pl.Int64).cast(pl.Datetime("ms")).dt.cast_time_unit(self.unit)
+            # Spreadsheet programs disagree by a day before March 1900.
+            moment = serial_moment(pl.when(days >= 61).then(days), self.spelling.dates_from_1904)
+            if self.unit == "ns":
+                moment = pl.when(moment.dt.year() <= 2261).then(moment)
+            return moment.dt.cast_time_unit(self.unit)
         moment = self._strptime(pattern)
+        if not re.search(r"%[-_]?[ekl]|%_|%[cntv]", pattern):
+            # Polars skips white space before any number, and would take 2024- 1-05.
+            gaps = len(re.findall(r"\s+|(?<!\s)%(?:#z|p)", pattern))
+            moment = pl.when(_TEXT.str.count_matches(r"\s+") <= gaps).then(moment)
         if re.fullmatch("(%[YymdHMS]){2,}", pattern):
             # With nothing between the fields, 2024111 could be in January or in November.
             moment = pl.when(_TEXT.str.len_bytes() == len(pattern.replace("%Y", "2024"))).then(moment)
@@ -187,10 +208,9 @@ class DateParser(MomentParser):
         return Plain(cells, lambda value: [on_calendar(value, dtype)]) if dtype == pl.Date else None
 
     def _iso(self, text: pl.Expr) -> Plain:
-        return Plain(
-            text.str.to_date("%Y-%m-%d", strict=False, cache=False),
-            lambda value: [text.str.len_bytes() == 10, value.is_between(date(1000, 1, 1), date.max)],
-        )
+        # Polars skips white space and signs, and would take 2024- 1-05 or the year 24.
+        is_iso = text.str.contains("^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}$")
+        return Plain(text.str.to_date("%Y-%m-%d", strict=False, cache=False), lambda _: [is_iso])
 
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         has_time = (_MOMENT.dt.time() != time()) | pl.col("finer")

@@ -5,7 +5,7 @@ In a shape every digit is a 9, except that a leading zero stays 0.
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import polars as pl
@@ -13,7 +13,10 @@ import polars as pl
 _LOOK_ALIKES = dict(
     zip("０１２３４５６７８９．，％＋－−–’‘\u00a0\u202f\u2009", "0123456789.,%+---''   ", strict=True)
 )
-_NAMED_CURRENCIES = r"(?:US|AU|CA|NZ|HK|[ACRS])\$|CHF|EUR|GBP|USD|kr\.?|zł|Kč"
+_NAMED_CURRENCIES = (
+    r"(?:US|AU|CA|NZ|HK|[ACRS])\$|kr\.?|zł|Kč|Ft"
+    "|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|INR|JPY|MXN|NOK|NZD|PLN|SEK|SGD|USD|ZAR"
+)
 _UNIT = rf"(?:{_NAMED_CURRENCIES}|[^\w\s().,'+-])"
 _FRAME = re.compile(
     rf"(?P<before>(?:[-+( ]|{_UNIT})*?)(?P<body>[.,]?[09](?:[09.,' ]*[09])?\.??)"
@@ -74,6 +77,19 @@ def read_shape(shape: str) -> NumberShape | None:
         return None
     lone = body[-4] if len(set(digits.values())) > 1 else None
     return NumberShape(_SIGNS[signs], "".join(units), digits, lone)
+
+
+def read_native_shape(shape: str) -> NumberShape | None:
+    """A workbook's format can name any currency, which then follows the number."""
+    amount, _, currency = shape.partition(" ")
+    number = read_shape(amount)
+    return number and (replace(number, unit=currency) if currency else number)
+
+
+def currency_in(text: str) -> str | None:
+    """The first currency sign or name that stands in the text."""
+    found = re.findall(rf"(?<![^\W\d])(?:{_NAMED_CURRENCIES})(?![^\W\d])|[^\w\s%]", text)
+    return next(filter(_is_unit, found), None)
 
 
 def _is_unit(unit: str) -> bool:

@@ -6,11 +6,14 @@ from typing import ClassVar, Self
 
 import polars as pl
 
+from dataval.cells import ungrouped
 from dataval.parsing.base import NO_TEXT, Evidence, Parser, Plain, by_shape, first_problem, outcome
-from dataval.parsing.number_shapes import read_shape, shape_of, standard_characters
+from dataval.parsing.number_shapes import read_native_shape, read_shape, shape_of, standard_characters
 from dataval.parsing.problems import Problem
 
 EXACT_IN_FLOAT = 2**53
+_SHORTENED_FROM_DIGITS = 12
+_DECIMAL_DIGITS = 38
 _MARK_WORDS = {".": "point", ",": "comma"}
 _SHAPE_COLUMNS = {
     "sign": pl.String,
@@ -92,6 +95,8 @@ class NumberParser(Parser):
     def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
         text = pl.col("text")
         standard = cells.with_columns(standard_characters(text))
+        if cells["native"].any():
+            standard = standard.with_columns(text=pl.when("native").then(ungrouped(text)).otherwise(text))
         shaped = by_shape(standard, shape_of(text), self._describe, _SHAPE_COLUMNS)
         if not shaped["sign"].is_not_null().any():
             return shaped.select(value=pl.lit(None, self.dtype), problem="problem", evidence="evidence")
@@ -114,7 +119,7 @@ class NumberParser(Parser):
         return self._valued(numbers).select(outcome(pl.col("value"), problem, pl.col("evidence")))
 
     def _describe(self, shape: str, native: bool) -> tuple[str | int | None, ...]:
-        number = read_shape(shape)
+        number = read_native_shape(shape) if native else read_shape(shape)
         if number is None:
             padded = read_shape(shape.strip()) is not None
             return None, None, None, Problem.PADDED if padded else Problem.NOT_A_NUMBER, None
@@ -128,6 +133,8 @@ class NumberParser(Parser):
             mark = mark or next(iter(number.fraction_digits))
             if len(number.fraction_digits) == 1:
                 words.append(_MARK_WORDS[mark])
+        if native:
+            words.clear()  # Its point is no habit of the file's author, but its unit is.
         if number.unit == "%":
             words.append("percent")
             problem = Problem.PERCENT if self.bare_numbers else None
@@ -137,7 +144,7 @@ class NumberParser(Parser):
         else:
             words.append("bare")
 
-        evidence = None if native else " ".join(words)
+        evidence = " ".join(words)
         if mark is None or mark not in number.fraction_digits:
             return None, None, None, Problem.OTHER_MARK if mark else Problem.DECIMAL_MARK, evidence
         shift = -number.fraction_digits[mark] - (2 if number.unit == "%" else 0)
@@ -167,9 +174,15 @@ class IntegerParser(NumberParser):
         return Plain(text.cast(pl.Int64, strict=False))
 
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
+        # A spreadsheet shows 4006381333931 as 4.00638E+12, and saves that to CSV.
+        is_text = ~pl.col("native") & (not self.spelling.in_schema)
+        is_padded = (pl.col("shift") > 0) & (pl.col("digits") != "")
+        shortened = is_text & is_padded & (_whole_length() >= _SHORTENED_FROM_DIGITS)
         return numbers.with_columns(value=self._cast(pl.col("sign") + _whole_digits(20)).value).with_columns(
             loss=first_problem(
-                (pl.col("exponent") < 0, Problem.FRACTION), (pl.col("value").is_null(), Problem.TOO_LARGE)
+                (pl.col("exponent") < 0, Problem.FRACTION),
+                (pl.col("value").is_null(), Problem.TOO_LARGE),
+                (shortened, Problem.SHORTENED),
             )
         )
 
@@ -204,6 +217,9 @@ class FloatParser(NumberParser):
         value = pl.col("value")
         held = value.abs().cast(pl.Int128, strict=False).cast(pl.String)
         rounded = (pl.col("exponent") < 0) | held.ne_missing(_whole_digits(40).str.strip_chars_start("0"))
+        # A workbook's large number is a float already, spelled with the fewest digits that identify it.
+        fewest = value.cast(pl.String).str.replace_all("e.*|[^0-9]", "").str.strip_chars("0")
+        rounded &= ~(pl.col("native") & (fewest == pl.col("digits")))
         return numbers.with_columns(value=_scientific().cast(pl.Float64, strict=False)).with_columns(
             loss=first_problem(
                 (value.is_infinite() | ((value == 0) & (pl.col("digits") != "")), Problem.INEXACT),
@@ -215,19 +231,28 @@ class FloatParser(NumberParser):
 @dataclass(frozen=True)
 class DecimalParser(NumberParser):
     scale: int = 0
-    """Digits after the point: the most that any cell of the column has."""
+    """Digits after the point: the most that any cell of the column has, if the others leave room."""
 
     noun = "a decimal number"
 
     @property
     def dtype(self) -> pl.DataType:
-        return pl.Decimal(38, self.scale)
+        return pl.Decimal(_DECIMAL_DIGITS, self.scale)
 
     def given(self, evidence: Evidence) -> Self:
         parser = super().given(evidence)
         # 1.234 asks for three digits only as long as it is read as a fraction.
-        standing = ("scale:", f"scale.{parser.lone_point}:", f"scale,{parser.lone_comma}:")
-        scales = [int(word.partition(":")[2]) for word in evidence if word.startswith(standing)]
+        readings = ("", f".{parser.lone_point}", f",{parser.lone_comma}")
+
+        def lengths(part: str) -> list[int]:
+            standing = tuple(f"{part}{reading}:" for reading in readings)
+            return [int(word.partition(":")[2]) for word in evidence if word.startswith(standing)]
+
+        # Where one cell's fraction and another's whole part do not fit together, the longer one fails.
+        wholes = lengths("whole")
+        scales = [
+            s for s in lengths("scale") if not any(_DECIMAL_DIGITS - s < whole <= s for whole in wholes)
+        ]
         return replace(parser, scale=max(scales, default=0))
 
     def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
@@ -240,7 +265,10 @@ class DecimalParser(NumberParser):
 
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
         scale = -pl.col("shift")
-        storable = pl.max_horizontal(_length(pl.col("written")), scale).is_between(1, 38) & (scale > 0)
+        storable = pl.max_horizontal(_length(pl.col("written")), scale).is_between(1, _DECIMAL_DIGITS) & (
+            scale > 0
+        )
+        is_crowded_out = _whole_length().is_between(_DECIMAL_DIGITS - self.scale + 1, _DECIMAL_DIGITS)
         return numbers.with_columns(
             value=pl.when(-pl.col("exponent") <= self.scale)
             .then(_scientific())
@@ -248,6 +276,7 @@ class DecimalParser(NumberParser):
             evidence=pl.concat_str(
                 "evidence",
                 pl.when(storable).then(pl.format("scale{}:{}", "reading", scale)).otherwise(NO_TEXT),
+                pl.when(is_crowded_out).then(pl.format("whole{}:{}", "reading", _whole_length())),
                 separator=" ",
                 ignore_nulls=True,
             ),
@@ -256,6 +285,11 @@ class DecimalParser(NumberParser):
 
 def _length(text: pl.Expr) -> pl.Expr:
     return text.str.len_bytes().cast(pl.Int64)
+
+
+def _whole_length() -> pl.Expr:
+    """How many digits stand before the point."""
+    return _length(pl.col("digits")) + pl.col("exponent")
 
 
 def _scientific() -> pl.Expr:

@@ -12,6 +12,7 @@ class Problem(StrEnum):
     NOT_A_NUMBER = "not a number (`replace` can strip a unit, and `missing` can name a marker for no value)"
     FRACTION = "not a whole number (use `type: float` if fractions are expected)"
     TOO_LARGE = "too large for an integer (use `type: decimal`, or `string` for codes)"
+    SHORTENED = "a long number that has lost digits to an exponent (export it again, formatted as text)"
     INEXACT = "more digits than a float can hold (use `type: decimal`, or `string` for codes)"
     TOO_LONG = "more than the 38 digits that a decimal column can hold (use `type: float`)"
     OTHER_MARK = "not written with the schema's `decimal_mark`"
@@ -26,8 +27,11 @@ class Problem(StrEnum):
 
     DECIMAL_MARK = "the separator could mark thousands or a fraction (set `decimal_mark`)"
     DAY_ORDER = "day and month could be either way round (set `read.day_first` or `date_format`)"
-    CURRENCIES = "the column shows several currencies (convert them, or strip the signs with `replace`)"
-    PERCENT = "a percentage beside bare numbers, so 5% could be 5 or 0.05 (strip the sign with `replace`)"
+    CURRENCIES = "the column shows several currencies (convert them, or strip typed signs with `replace`)"
+    PERCENT = (
+        "a percentage beside bare numbers, so 5% could be 5 or 0.05 "
+        "(write or format them all alike, or strip a typed sign with `replace`)"
+    )
     TIME_ZONE = "no UTC offset, while other times in the column have one (add it with `replace`)"
 
 

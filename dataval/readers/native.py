@@ -1,5 +1,6 @@
 """A column of Python values, from a workbook, JSON or a database, as `MIXED` cells."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from types import NoneType
@@ -17,6 +18,7 @@ Speller = Callable[[Sequence[Any]], pl.Series]
 
 MORE_THAN_A_FLOAT = r"[1-9](?:\.?[0-9]){16,}\.?[1-9]"
 """A number with over 17 significant digits."""
+_UNIT = re.compile(r"([^-+.:\w ]| \D+$)")
 _LOSSES = {"float": MORE_THAN_A_FLOAT, "boolean": "[01]"}
 
 
@@ -77,10 +79,24 @@ def with_own_types(data: pl.DataFrame, header: Sequence[str], expected: Expected
 def _narrowed(cells: pl.Series) -> pl.Series:
     if not cells.struct.field("native").any() or not cells.struct.field("native").all():
         return cells
-    text = cells.struct.field("text").to_frame()
+    text = _without_shared_unit(cells.struct.field("text")).to_frame()
+    if text["text"].str.contains("^0[0-9]+$").any():
+        return cells  # Codes, whose format gives them leading zeros.
     for column_type in ("integer", "float", "boolean", "date", "datetime", "time"):
         values = PARSERS[column_type]().plain(pl.col("text")).of(text)
         if values.null_count() == cells.null_count():
             loss = _LOSSES.get(column_type)
             return cells if loss and text["text"].str.contains(loss).any() else values.alias(cells.name)
     return cells
+
+
+def _without_shared_unit(texts: pl.Series) -> pl.Series:
+    """Amounts that are all in one currency, or all percentages, as plain numbers."""
+    if (
+        not _UNIT.search(texts.drop_nulls()[0])
+        or texts.str.extract(_UNIT.pattern).drop_nulls().n_unique() > 1
+    ):
+        return texts
+    if texts.str.ends_with("%").all():
+        return texts.str.replace("%", "e-2", literal=True)
+    return texts if texts.str.ends_with("%").any() else texts.str.replace(_UNIT.pattern, "")

@@ -8,6 +8,7 @@ import polars as pl
 
 from dataval.engine.findings import Finding
 from dataval.names import column_letters
+from dataval.readers.workbook.choice import DATA_SHEET, SUMMARY_SHEET
 from dataval.report.keepsakes import Keepsakes
 from dataval.report.sheets import HEADING, Book, Style, new_book, sheet_rows
 from dataval.report.summary import Summary, worst_first
@@ -36,7 +37,7 @@ def write_annotated(summary: Summary, file: BinaryIO) -> Written:
 
 
 def _add_summary(book: Book, summary: Summary) -> None:
-    sheet, findings = book.sheet("Summary"), summary.for_people()
+    sheet, findings = book.sheet(SUMMARY_SHEET), summary.for_people()
     firsts = [_first_cell(summary, finding) for finding in worst_first(summary.run.findings)]
     findings = findings.with_columns(
         pl.col("What is wrong").cast(pl.String).str.replace_all(_ASIDE, ""),
@@ -69,7 +70,7 @@ def _first_cell(summary: Summary, finding: Finding) -> str | None:
 
 
 def _add_data(book: Book, summary: Summary) -> None:
-    sheet, rows, notes = book.sheet("Data"), summary.reread, 0
+    sheet, rows, notes = book.sheet(DATA_SHEET), summary.reread, 0
     columns = {position: column for column, position in enumerate(rows.source_names)}
     # Errors come last, so that their mark wins in a cell that has both.
     findings = sorted(summary.run.findings, key=lambda finding: finding.severity == "error")
@@ -89,7 +90,6 @@ def _add_data(book: Book, summary: Summary) -> None:
                     reasons[row, column].append(reason)
         for row, values in enumerate(sheet_rows(data)):
             for column in marks.get(row, ()) if notes < _MOST_NOTES else ():
-                note = "\n".join(reasons[row, column])[:2000]
-                sheet.worksheet.write_comment(sheet.rows, column, note, {"x_scale": 2.5})
+                sheet.add_note(sheet.rows, column, "\n".join(reasons[row, column]), x_scale=2.5)
                 notes += 1
             sheet.add_row(values, marks.get(row))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 import xlsxwriter
@@ -17,6 +17,7 @@ from dataval.cells import MIXED, is_castable, on_calendar, spelled_series
 from dataval.errors import WriteError
 from dataval.names import column_letters
 from dataval.progress import advance
+from dataval.readers.workbook.formats import stored_number
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
@@ -29,6 +30,20 @@ _USE_ANOTHER = "Write CSV or Parquet instead."
 _FINER_THAN_A_CELL = re.compile(r":[0-9]{2}(\.[0-9]{4}|[.0-9]*[-+Z])")
 """A time with a zone, or with less than milliseconds."""
 _NUMBER_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", str: "@"}
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LONGEST_NOTE = 2000
+
+
+class _Formatted(NamedTuple):
+    """A number whose format is part of its meaning."""
+
+    number: float
+    code: str
+
+
+def legible(text: str) -> str:
+    """Spell out control characters. XlsxWriter escapes them only in cells, and XML cannot hold them."""
+    return _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class Book:
@@ -93,20 +108,22 @@ class Sheet:
         refuse_too_many_rows(self.rows)
         row, worksheet = self.rows, self.worksheet
         for column, given in enumerate(values):
-            value = _storable(given)
+            value, code = given if isinstance(given, _Formatted) else (_storable(given), None)
             kind = type(value)
             look = self._plain.get(kind)
-            if styles and column in styles:
-                look = self.book.format(
-                    {"num_format": _NUMBER_FORMATS.get(kind, "General"), **styles[column]}
-                )
-            if kind is str:
+            if code or (styles and column in styles):
+                style = (styles or {}).get(column, {})
+                look = self.book.format({"num_format": code or _NUMBER_FORMATS.get(kind, "General"), **style})
+            if isinstance(value, str):
                 self._add_text(row, column, value, look)
             elif value is not None or look:
                 worksheet.write(row, column, value, look)
         self.rows += 1
         if self.rows % 2000 == 0:
             advance(self.rows)
+
+    def add_note(self, row: int, column: int, text: str, **size: float) -> None:
+        self.worksheet.write_comment(row, column, legible(text)[:_LONGEST_NOTE], size)
 
     def _add_text(self, row: int, column: int, text: str, look: Any) -> None:
         if len(text) > MOST_CHARACTERS // 2 and len(text.encode("utf-16-le")) > 2 * MOST_CHARACTERS:
@@ -159,6 +176,9 @@ def _values(column: pl.Series) -> list[Any]:
 def _native(text: str) -> Any:
     if text.upper() in ("TRUE", "FALSE"):
         return text.upper() == "TRUE"
+    if formatted := stored_number(text):
+        number = _storable(formatted[0])
+        return _Formatted(number, formatted[1]) if isinstance(number, float) else text
     if _FINER_THAN_A_CELL.search(text):
         return text
     for read in (Decimal, date.fromisoformat, datetime.fromisoformat, time.fromisoformat):

@@ -5,7 +5,8 @@ from typing import Any, BinaryIO
 from dataval.names import column_letters
 from dataval.parsing import PARSERS, parse_literals
 from dataval.phrases import clipped
-from dataval.report.sheets import MOST_ROWS, Book, new_book
+from dataval.readers.workbook.choice import DATA_SHEET, GUIDE_HEADER
+from dataval.report.sheets import MOST_ROWS, Book, legible, new_book
 from dataval.rules.base import bounds_text
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.model import Column, Schema
@@ -23,16 +24,23 @@ _VALIDATED_AS = {"integer": "integer", "float": "decimal", "decimal": "decimal",
 def write_template(schema: Schema, file: BinaryIO) -> None:
     read = schema.read
     # These two columns tell dataval that the schema's layout options are for other files than this.
-    marker = RESERVED_NAMES if read.sheet or read.header_row is not None or read.footer_rows else ()
+    marker = (
+        RESERVED_NAMES
+        if read.sheet or read.header_row is not None or read.footer_rows or read.footer_from
+        else ()
+    )
     with new_book(file) as book:
-        sheet = book.sheet("Data")
+        sheet = book.sheet(DATA_SHEET)
         sheet.add_header([*schema.columns, *marker], ())
         lists = [choices for column in schema.columns.values() if (choices := _choices(column))]
         for index, (name, column) in enumerate(schema.columns.items()):
             look = book.format({"num_format": _NUMBER_FORMATS.get(column.type, "General")})
             sheet.worksheet.set_column(index, index, min(max(len(name) + 3, 18), 40), look)
-            sheet.worksheet.write_comment(0, index, _described(column)[:2000], {"x_scale": 2, "y_scale": 1.5})
-            prompt = {"input_title": clipped(name, 32), "input_message": clipped(_described(column), 250)}
+            sheet.add_note(0, index, _described(column), x_scale=2, y_scale=1.5)
+            prompt = {
+                "input_title": clipped(legible(name), 32),
+                "input_message": clipped(legible(_described(column)), 250),
+            }
             sheet.worksheet.data_validation(
                 1, index, MOST_ROWS - 1, index, _validation(column, lists) | prompt
             )
@@ -73,7 +81,9 @@ def _validation(column: Column, lists: list[tuple[Any, ...]]) -> dict[str, Any]:
     if low is not None and high is not None:
         criteria = {"criteria": "between", "minimum": bounds[0], "maximum": bounds[1]}
     refusal = {
-        "error_message": clipped(f"This value is {bounds_text((low, high))}, or of the wrong type.", 250)
+        "error_message": clipped(
+            legible(f"This value is {bounds_text((low, high))}, or of the wrong type."), 250
+        )
     }
     return {"validate": _VALIDATED_AS[column.type], **criteria, **refusal, **strictness("range")}
 
@@ -99,7 +109,7 @@ def _add_guide(book: Book, schema: Schema) -> None:
     sheet.worksheet.set_landscape()
     sheet.worksheet.fit_to_pages(1, 0)
     widths = [28, 60, 70]
-    sheet.add_header(["Column", "What it holds", "What is expected"], widths)
+    sheet.add_header(GUIDE_HEADER, widths)
     for name, column in schema.columns.items():
         sheet.add_wrapped([name, column.description, _expected(column)], widths)
 

@@ -49,3 +49,11 @@
 - {name: a JSON key given twice, schema: *plain, text: '{"id": 1, "id": 2}', raises: ReadError, mentions: ["'id' twice"]}
 - {name: JSON that holds no records, schema: *plain, text: "[[1, 2]]", raises: ReadError, mentions: [not a record]}
 - {name: half a character in a JSON key, schema: *plain, text: '[{"id": 1, "\ud800": 2}]', raises: ReadError, mentions: [half a character]}
+
+- name: a sheet that nearly matches is not passed over
+  schema: &three "schema: {id: {type: integer}, name: {type: string}, note: {type: string, optional: true}}"
+  sheets: {Data: [[id, name], [oops, Bo]], Example: [[id, name, note], [1, Ann, sample]]}
+  errors: {"(table):Layout": null}
+  says: {"(table):Layout": "Example, Data"}
+- {name: a sheet with half of the columns is another table, schema: *plain, sheets: {Codes: [[id, town], [x, Ulm]], Members: [[id, name], [1, Ann]]}, data: {id: [1]}}
+- {name: the schema settles the sheet, schema: "{read: {sheet: Feb}, schema: {id: {type: integer}}}", sheets: {Jan: [[id], [x]], Feb: [[id], [2]]}, data: {id: [2]}}

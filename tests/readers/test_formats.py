@@ -1,14 +1,11 @@
 """What each format holds arrives whole."""
 
 import gzip
-import io
-import zipfile
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import polars as pl
 import pytest
-import xlsxwriter
 from polars.testing import assert_frame_equal
 
 from dataval import WriteError, parse_schema, validate
@@ -51,16 +48,6 @@ def test_the_head_may_end_inside_a_cell(check, monkeypatch, cell, indent):
     monkeypatch.setattr(text, "CHUNK_BYTES", 2**19)
     report = check(f'id,name\n1,"{indent}{cell}."\n2,Bo\n', SCHEMA)
     assert report.data()["name"].to_list() == [f"{indent}{cell}.", "Bo"]
-
-
-def test_formulas_without_a_saved_result_are_noticed(check):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
-        sheet = book.add_worksheet()
-        sheet.write_column(0, 0, ["id", 1])
-        sheet.write_formula(2, 0, "=A2+1", None, "")
-    assert b"<v></v>" in zipfile.ZipFile(file).read("xl/worksheets/sheet1.xml")
-    assert "without a saved result" in check(file, "schema: {id: {}}").findings["description"].item()
 
 
 def test_a_replayed_file_is_still_protected_from_outputs(tmp_path):

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import zipfile
+from xml.etree import ElementTree
 
 import python_calamine as calamine
 import xlsxwriter
@@ -27,6 +28,12 @@ def cells(path, sheet="Data"):
 def markup(path):
     with zipfile.ZipFile(path) as archive:
         return "".join(archive.read(name).decode() for name in archive.namelist())
+
+
+def assert_well_formed(path):
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            ElementTree.fromstring(archive.read(name))
 
 
 def resaved(paths, folder):
