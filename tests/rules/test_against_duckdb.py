@@ -227,7 +227,11 @@ def agree(table, kind, ours, theirs):
         if theirs is None:
             assert failed or is_huge or re.search(" (AND|OR|IN) ", ours), (ours, row)
         elif failed:
-            assert is_huge, (ours, row)
+            # Beside a null, DuckDB may leave an inner remainder by zero uncalculated. PostgreSQL does not.
+            has_null = None in row.values() or re.search("NULLIF|CASE", ours)
+            assert is_huge or (has_null and " % " in ours and ours.count("(") > 1), (ours, row)
+        elif is_huge and kind == "boolean" and re.search(r"\b[xy]\b|[0-9]e", ours):
+            continue  # At this size a float's last digit is only rounding.
         elif value is None or theirs[0] is None or kind in ("string", "boolean"):
             assert value == theirs[0], (ours, row)
         elif kind == "float":

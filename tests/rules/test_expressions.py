@@ -160,7 +160,7 @@ def test_a_long_decimal_does_not_make_other_rows_overflow(check):
     ],
 )
 def test_order_and_arithmetic_ask_for_a_type(check):
-    with pytest.raises(dataval.SchemaError, match="a has no type"):
+    with pytest.raises(dataval.SchemaError, match="'a' has no type"):
         failing_rows({"check": check}, [None, None, "string"], a=[100], b=[20], s=["x"])
 
 

@@ -65,7 +65,7 @@ def remainder(left: Term, right: Term) -> Term:
     by_zero = _is_zero(right) & left.value.is_not_null()
     if "float" in (left.kind, right.kind):
         value = pl.map_batches([a, b], _fmod, pl.Float64, is_elementwise=True)
-        noise = _doubt(left) + _doubt(right) * (a / b).abs()
+        noise = (_doubt(left) + _doubt(right) * (a / b).abs()).clip(upper_bound=b.abs() * _MOST_NUDGE)
         # 0.3 % 0.1 is a hair less than 0.1 in binary.
         value = pl.when(b.abs() - value.abs() <= noise).then(0.0).otherwise(value)
         return _finite(value, noise).failing(by_zero)
@@ -132,7 +132,7 @@ def _without_digits(digits: pl.Expr, count: int) -> pl.Expr:
 
 def square_root(term: Term) -> Term:
     (value,) = _floats(term)
-    root = pl.when(_is_zero(term)).then(0.0).otherwise(value.sqrt())
+    root = pl.when(_is_zero(term) & (value < 0)).then(0.0).otherwise(value.sqrt())
     return _float(root, _doubt(term) / (root + _doubt(term).sqrt()))
 
 

@@ -138,7 +138,7 @@ def need_types(*terms: Term) -> None:
     """Refuse to order or calculate with a column whose cells could be numbers, dates or text."""
     if name := next((term.untyped for term in terms if term.untyped is not None), None):
         raise ExpressionError(
-            f"{name} has no type, so it can only be matched as text. "
+            f"'{name}' has no type, so it can only be matched as text. "
             "Give it one, such as `type: integer`, `type: date` or `type: string`."
         )
 
