@@ -81,7 +81,7 @@ def arithmetic(kind):
     return [
         *((form(f"({{0}} {sign} {{1}})"), kind, other) for sign in "+-*" for other in (kind, "integer")),
         (form("({0} % {1})", fails=BY_ZERO), kind, kind),
-        *((form(call), kind) for call in ("(- {0})", "ABS({0})", "ROUND({0})", "ROUND({0}, 1)")),
+        *((form(call), kind) for call in ("(- {0})", "ABS({0})", "ROUND({0})")),
         *((form(f"{name}({{0}})", "{0}" if kind == "integer" else None), kind) for name in ("FLOOR", "CEIL")),
     ]
 
@@ -127,7 +127,7 @@ FORMS = {
             for kind in ("date", "datetime")
         ),
     ],
-    "decimal": arithmetic("decimal"),
+    "decimal": [*arithmetic("decimal"), (form("ROUND({0}, 1)"), "decimal")],
     "float": arithmetic("float"),
     "string": [
         *((form(f"{name}({{0}})"), "string") for name in ("UPPER", "LOWER", "TRIM")),
@@ -169,6 +169,7 @@ FORMS = {
 }
 # These round, so they come last, where rounding cannot add up.
 ROUNDING = [
+    (form("ROUND({0}, 1)"), "float"),
     *((form("{0} / {1}", fails=BY_ZERO), k, k) for k in ("integer", "decimal", "float")),
     *((form("SQRT({0})", fails="{0} < 0"), kind) for kind in ("integer", "decimal", "float")),
     (form("POWER({0}, {1})", fails="NOT isfinite(POWER({0}, {1}))"), "float", "float"),
