@@ -15,7 +15,7 @@ from polars.testing import assert_frame_equal
 from dataval import ReadError, infer_schema, parse_schema, validate, write_template
 from dataval.readers import open_source
 from dataval.readers.header import Expected
-from dataval.readers.workbook import merges, ods, table, xlsx_markup
+from dataval.readers.workbook import markup, merges, ods, table
 from tests.report.workbooks import SOFFICE, assert_well_formed
 
 PLAIN = "schema: {id: {type: integer}, name: {type: string}}"
@@ -278,13 +278,13 @@ MARKUPS = {
 }
 
 
-@pytest.mark.parametrize("markup", MARKUPS.values(), ids=MARKUPS)
+@pytest.mark.parametrize("respell", MARKUPS.values(), ids=MARKUPS)
 @pytest.mark.parametrize("inline", [False, True], ids=["shared strings", "inline strings"])
-def test_any_spelling_of_the_xml(check, monkeypatch, markup, inline):
-    monkeypatch.setattr(xlsx_markup, "BLOCK_BYTES", 700)
+def test_any_spelling_of_the_xml(check, monkeypatch, respell, inline):
+    monkeypatch.setattr(markup, "BLOCK_BYTES", 700)
     names = ["Zoë", "a <c > &amp; b", "bell\a _x0041_", "two\nlines"] * 9
     content = book([["id", "name"], *map(list, enumerate(names))], constant_memory=inline)
-    content = rewritten(rewritten(content, markup), markup, "xl/sharedStrings.xml")
+    content = rewritten(rewritten(content, respell), respell, "xl/sharedStrings.xml")
     assert check(content, PLAIN).data().rows() == list(enumerate(names))
 
 
@@ -354,6 +354,15 @@ def test_opendocument_repeats(check):
     assert check(content, PLAIN).data().rows() == [(7, "7"), (7, "7")]
     with pytest.raises(ReadError, match=f"repeats more than {ods.MOST_REPEATED:,}"):
         check(opendocument(repeated(1_048_000, text_cell("7", twice.replace("2", "16384")))), PLAIN)
+
+
+@pytest.mark.parametrize("quote", ['"', "'"])
+def test_opendocument_text_is_what_the_cell_shows(check, quote):
+    note = "<office:annotation><text:p>note</text:p></office:annotation>"
+    text = 'a<text:s text:c="2"/>&amp;<text:span>b</text:span></text:p><text:p>c<text:tab/>d'
+    cell = text_cell(text).replace("<text:p>", f"{note}<text:p>", 1).replace('"', quote)
+    content = opendocument(f"<table:table-row>{text_cell('1')}{cell}</table:table-row>")
+    assert check(content, PLAIN).data().rows() == [(1, "a  &b\nc\td")]
 
 
 def test_limits_on_empty_and_merged_cells(check, monkeypatch):

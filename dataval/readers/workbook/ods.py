@@ -1,9 +1,9 @@
 """OpenDocument spreadsheets. A cell holds its value, and also the text that it shows."""
 
+import io
 import re
-from collections.abc import Iterator
-from functools import lru_cache
-from xml.etree.ElementTree import Element, iterparse
+from functools import partial
+from xml.etree.ElementTree import canonicalize
 from zipfile import ZipFile
 
 import polars as pl
@@ -12,166 +12,187 @@ from dataval.cells import UNCALCULATED
 from dataval.parsing.number_shapes import currency_in
 from dataval.readers.archive import PROTECTED
 from dataval.readers.workbook.formats import DURATION, GENERAL, PERCENT
-from dataval.readers.workbook.sheet import (
-    Book,
-    Merge,
-    Sheet,
-    StoredCell,
-    UnreadableError,
-    stored_cells,
-)
+from dataval.readers.workbook.markup import IrregularError, Opener, blocks, elements, unescaped
+from dataval.readers.workbook.sheet import Book, Merge, Sheet, UnreadableError
 
 MOST_REPEATED = 5_000_000
-"""The filled cells, and the spaces, that a file may stand for by saying how often one repeats."""
+"""The filled cells of a sheet, or the spaces of a file, that may be given by saying how often one repeats."""
 
-_OFFICE, _STYLE, _TABLE, _TEXT = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "table", "text")
-)
-_CELLS = (f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell")
-_ROW, _PARAGRAPH = f"{_TABLE}table-row", f"{_TEXT}p"
-_TYPE, _VALUE, _FORMULA = f"{_OFFICE}value-type", f"{_OFFICE}value", f"{_TABLE}formula"
-_OWN_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
-_COLUMNS_REPEATED, _ROWS_REPEATED = f"{_TABLE}number-columns-repeated", f"{_TABLE}number-rows-repeated"
-_COLUMNS_SPANNED, _ROWS_SPANNED = f"{_TABLE}number-columns-spanned", f"{_TABLE}number-rows-spanned"
-_WHITE_SPACE = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
+_IRREGULAR = r"""<!|<[^?][^<>"]*(?:"[^"<]*"[^<>"]*)*(?:'|\s=|=\s)"""
+_HIDDEN_STYLE = re.compile(r'<style:style\b[^>]*style:name="([^"]*)"[^>]*>\s*<[^>]*table:display="false"')
+_NOT_SHOWN = re.compile(r"<(office:annotation|draw:[\w-]+)\b[^>]*(?<!/)>.*?</\1>", re.DOTALL)
+_PARAGRAPH = re.compile(r"<text:[ph]\b[^>]*?(?:/>|>(.*?)</text:[ph]>)", re.DOTALL)
+_TAG = re.compile(r'<(?:text:(s|tab|line-break)\b(?:[^>]*text:c="([0-9]+)")?)?[^>]*>')
+_WHITE_SPACE = {"s": " ", "tab": "\t", "line-break": "\n"}
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
-_AS_ZEROS = str.maketrans("123456789", "0" * 9)
-
-_Value = tuple[str, bool, str | None]
-"""The `text`, `native` and `format` of a stored cell."""
+_NUMBERS = ["float", "percentage", "currency"]
+_START, _TYPE, _VALUE, _SHOWN = map(pl.col, ("start", "type", "value", "shown"))
 
 
 def read_ods(archive: ZipFile) -> Book:
     manifest = "META-INF/manifest.xml"
     if manifest in archive.namelist() and b"encryption-data" in archive.read(manifest):
         raise UnreadableError(PROTECTED)
-    sheets, visible, hidden_styles, dates_from_1904 = {}, {}, set(), False
-    reader = _SheetReader()
-    with archive.open("content.xml") as content:
-        for _, element in iterparse(content):
-            tag = element.tag
-            if tag == _ROW:
-                reader.add_row(element)
-                element.clear()
-            elif tag in _CELLS or tag == _PARAGRAPH:
-                continue
-            elif tag == f"{_TABLE}table":
-                name = element.get(f"{_TABLE}name", "")
-                sheets[name] = reader.finish_sheet()
-                visible[name] = element.get(f"{_TABLE}style-name", "") not in hidden_styles
-                element.clear()
-            elif tag == f"{_STYLE}style" and element.find(f"*[@{_TABLE}display='false']") is not None:
-                hidden_styles.add(element.get(f"{_STYLE}name"))
-            elif tag == f"{_TABLE}null-date":
-                dates_from_1904 = element.get(f"{_TABLE}date-value", "").startswith("1904")
-    return Book(visible, sheets.__getitem__, dates_from_1904)
+    try:
+        return _Content().read(partial(archive.open, "content.xml"), _IRREGULAR)
+    except IrregularError:
+        with archive.open("content.xml") as content:
+            regular = canonicalize(from_file=content).encode()
+        return _Content().read(partial(io.BytesIO, regular), None)
 
 
-class _SheetReader:
+class _Content:
     def __init__(self) -> None:
-        self._cells: list[StoredCell] = []
-        self._merges: list[Merge] = []
-        self._repeats: dict[int, tuple[int, int]] = {}
-        """By a cell's index, the rows and columns that it fills."""
-        self._row, self._repeated = 1, 0
+        self._spaces = 0
 
-    def add_row(self, element: Element) -> None:
-        row, column, height = self._row, 0, _count(element, _ROWS_REPEATED)
-        for cell in element:
-            keys = cell.attrib
-            width = _count(cell, _COLUMNS_REPEATED) if _COLUMNS_REPEATED in keys else 1
-            if (value := self._value(cell)) and value[0]:
-                if height * width > 1:
-                    self._allow(height * width)
-                    self._repeats[len(self._cells)] = height, width
-                if _ROWS_SPANNED in keys or _COLUMNS_SPANNED in keys:
-                    rows, columns = _count(cell, _ROWS_SPANNED), _count(cell, _COLUMNS_SPANNED)
-                    lefts = range(column, column + width)
-                    self._merges += (Merge(row, left, row + rows - 1, left + columns - 1) for left in lefts)
-                self._cells.append((row, column, *value))
-            column += width
-        self._row += height
+    def read(self, opened: Opener, irregular: str | None) -> Book:
+        parts, hidden_styles = [], set()
+        for text in blocks(opened, "<table:table", "</office:document-content>", irregular):
+            if "<style:style" in text:
+                hidden_styles.update(_HIDDEN_STYLE.findall(text))
+            parts.append(self._described(elements(text, "<table:")))
+        found = pl.concat(parts).with_columns(sheet=(pl.col("element") == "table").cum_sum())
+        tables = found.filter(element="table")["start"].to_frame()
+        names = unescaped(tables.select(_attribute("table:name").fill_null("")).to_series())
+        styles = tables.select(_attribute("table:style-name")).to_series()
+        numbers = {name: number for number, name in enumerate(names, 1)}
+        return Book(
+            {name: style not in hidden_styles for name, style in zip(names, styles, strict=True)},
+            lambda name: _sheet(found.filter(sheet=numbers[name])),
+            found.filter(element="null-date")["start"].str.contains('date-value="1904').any(),
+        )
 
-    def finish_sheet(self) -> Sheet:
-        cells = stored_cells(self._cells)
-        if self._repeats:
-            for name, counts in zip(
-                ("row", "column"), zip(*self._repeats.values(), strict=True), strict=True
-            ):
-                ones = pl.ones(len(self._cells), pl.Int64, eager=True)
-                cells = cells.with_columns(ones.scatter(list(self._repeats), counts).alias(f"{name}s"))
-            for name in ("row", "column"):
-                cells = cells.with_columns(pl.int_ranges(name, pl.col(name) + pl.col(f"{name}s")))
-                cells = cells.explode(name).drop(f"{name}s")
-        sheet = Sheet(cells, self._merges)
-        self._cells, self._merges, self._repeats, self._row = [], [], {}, 1
-        return sheet
+    def _described(self, markup: pl.Series) -> pl.DataFrame:
+        """What each element is, how often it repeats and how far it spans, and a cell's stored value."""
+        # Up to the next "<" an element has only its attributes. Most cells then hold one plain paragraph.
+        found = markup.str.splitn("<", 3).struct.rename_fields(["start", "inner", "rest"]).struct.unnest()
+        is_cell = _START.str.starts_with("table-cell") | _START.str.starts_with("covered-table-cell")
+        is_simple = pl.col("inner").str.starts_with("text:p>") & pl.col("rest").str.starts_with(
+            "/text:p></table:"
+        )
+        found = found.with_columns(
+            is_cell=is_cell,
+            element=pl.when(~is_cell).then(_START).str.extract(r"^([\w-]+)").fill_null("cell"),
+            repeats=_count("table:number-(?:rows|columns)-repeated"),
+            height=_count("table:number-rows-spanned"),
+            width=_count("table:number-columns-spanned"),
+            type=pl.when(is_cell).then(_START).str.split('office:value-type="').list.get(1, null_on_oob=True),
+            value=_attribute("office:(?:date-|time-|boolean-|string-)?value"),
+            currency=_attribute("office:currency"),
+            shown=pl.when(is_simple).then(pl.col("inner").str.slice(len("text:p>"))),
+        ).with_columns(type=_TYPE.str.splitn('"', 2).struct[0])
+        unread = found["is_cell"] & found["shown"].is_null() & markup.str.contains("<text:", literal=True)
+        texts = pl.Series([self._shown(cell) for cell in markup.filter(unread)], dtype=pl.String)
+        shown = found["shown"].scatter(unread.arg_true(), texts)
+        found = found.with_columns(shown=unescaped(shown), value=unescaped(found["value"]))
+        start = pl.when(pl.col("element").is_in(["table", "null-date"])).then(_START + "")
+        return found.select("element", "repeats", "height", "width", start=start, **_stored(found))
 
-    def _value(self, cell: Element) -> _Value | None:
-        kind = cell.get(_TYPE)
-        if kind is None and not len(cell):
-            return (UNCALCULATED, True, None) if _FORMULA in cell.attrib else None
-        shown = self._shown(cell)
-        if cell.get(_OWN_TYPE) == "error":
-            return "#" + shown.removeprefix("#"), True, None
-        if kind in ("float", "percentage", "currency"):
-            if (number := cell.get(_VALUE)) is None:
-                return (UNCALCULATED, True, None) if _FORMULA in cell.attrib else (shown, False, None)
-            if kind == "percentage":
-                return number, True, PERCENT
-            if number == shown and kind == "float":
-                return number, True, GENERAL
-            # 9.6 may be shown as 10, which has no leading zero.
-            is_code = number.isdecimal() or (shown.startswith("0") and shown[1:2].isdecimal())
-            return number, True, _format(shown.translate(_AS_ZEROS), is_code, cell.get(f"{_OFFICE}currency"))
-        if kind == "date":
-            return cell.attrib[f"{_OFFICE}date-value"].removesuffix("T00:00:00").replace("T", " "), True, None
-        if kind == "time":
-            return _days(cell.attrib[f"{_OFFICE}time-value"]), True, DURATION
-        if kind == "boolean":
-            return cell.attrib[f"{_OFFICE}boolean-value"].upper(), True, None
-        return cell.get(f"{_OFFICE}string-value") or shown, False, None
+    def _shown(self, cell: str) -> str:
+        paragraphs = _PARAGRAPH.findall(_NOT_SHOWN.sub("", cell))
+        return "\n".join(_TAG.sub(self._white_space, paragraph) for paragraph in paragraphs)
 
-    def _shown(self, cell: Element) -> str:
-        if len(cell) == 1 and cell[0].tag == _PARAGRAPH and not len(cell[0]):
-            return cell[0].text or ""
-        return "\n".join("".join(self._pieces(paragraph)) for paragraph in cell.iterfind(_PARAGRAPH))
-
-    def _pieces(self, element: Element) -> Iterator[str]:
-        yield element.text or ""
-        for child in element:
-            if child.tag in _WHITE_SPACE:
-                self._allow((count := _count(child, f"{_TEXT}c")) - 1)
-                yield _WHITE_SPACE[child.tag] * count
-            elif child.tag.startswith(_TEXT):
-                yield from self._pieces(child)
-            yield child.tail or ""
-
-    def _allow(self, repeats: int) -> None:
-        self._repeated += repeats
-        if self._repeated > MOST_REPEATED:
-            raise UnreadableError(
-                f"it repeats more than {MOST_REPEATED:,} filled cells or spaces. "
-                "Clear the cells outside the table, or save the sheet as CSV."
-            )
+    def _white_space(self, tag: re.Match[str]) -> str:
+        count = int(tag[2] or 1)
+        self._spaces += count - 1
+        _refuse_repeats(self._spaces)
+        return _WHITE_SPACE.get(tag[1], "") * count
 
 
-def _count(element: Element, key: str) -> int:
-    return max(1, int(element.get(key, 1)))
+def _attribute(name: str) -> pl.Expr:
+    return _START.str.extract(f'{name}="([^"]*)"')
 
 
-@lru_cache(maxsize=1024)
-def _format(shape: str, is_code: bool, currency: str | None) -> str:
-    """A format code that would show a number in this shape, in which every digit is a 0."""
-    if sign := currency_in(shape) or currency:
-        return f"[${sign}]0"
-    return shape if is_code and re.fullmatch(r"[0() -]+(\.0+)?", shape) else GENERAL
+def _count(name: str) -> pl.Expr:
+    return _attribute(name).cast(pl.Int32).cast(pl.Int64).fill_null(1).clip(1)
+
+
+def _stored(cells: pl.DataFrame) -> dict[str, pl.Expr]:
+    """The `text`, `native` and `format` of each cell."""
+    is_error = _START.str.contains('calcext:value-type="error"', literal=True)
+    is_formula = _START.str.contains("table:formula=", literal=True)
+    # An empty text is stored as an empty paragraph.
+    has_no_result = _VALUE.is_null() & (_TYPE.is_in(_NUMBERS) | (_TYPE.is_null() & _SHOWN.is_null()))
+    is_uncalculated = (is_formula & has_no_result).fill_null(False)
+    is_native = (_TYPE.ne_missing("string") & _VALUE.is_not_null()) | is_error | is_uncalculated
+    days = {time: _days(time) for time in cells.filter(type="time")["value"].drop_nulls().unique()}
+    text = (
+        pl.when(is_error)
+        .then("#" + _SHOWN.str.strip_prefix("#"))
+        .when(is_uncalculated)
+        .then(pl.lit(UNCALCULATED))
+        .when(_TYPE == "date")
+        .then(_VALUE.str.strip_suffix("T00:00:00").str.replace("T", " ", literal=True))
+        .when(_TYPE == "time")
+        .then(_VALUE.replace(days))
+        .when(_TYPE == "boolean")
+        .then(pl.when(_VALUE == "true").then(pl.lit("TRUE")).otherwise(pl.lit("FALSE")))
+        .otherwise(_VALUE.replace("", None))
+    )
+    code = (
+        pl.when(is_error | _VALUE.is_null())
+        .then(None)
+        .when(_TYPE == "time")
+        .then(pl.lit(DURATION))
+        .when(_TYPE == "percentage")
+        .then(pl.lit(PERCENT))
+        .when(_TYPE.is_in(_NUMBERS))
+        .then(_number_formats(cells))
+    )
+    return {"text": text.fill_null(_SHOWN), "native": is_native, "format": code}
+
+
+def _number_formats(cells: pl.DataFrame) -> pl.Series:
+    """For each cell, a format code that would add to its number what the text that it shows does."""
+    # The first digits of 9.6 shown as 10, or of 1.234,5 in German, are no leading zeros.
+    is_code = _SHOWN.str.contains(r"^[0-9() -]+$|^0[0-9]+\.") & (
+        _SHOWN.str.contains("^0[0-9]") | ~_VALUE.str.contains(r"[.-]")
+    )
+    is_telling = _TYPE.is_in(_NUMBERS) & (is_code | _SHOWN.str.contains("[^0-9.,-]")) & (_SHOWN != _VALUE)
+    shapes = cells.select(
+        shape=pl.when(is_telling).then(_SHOWN).str.replace_many(list("123456789"), ["0"]), is_code=is_code
+    )
+    signs = {shape: currency_in(shape) for shape in shapes["shape"].drop_nulls().unique()}
+    sign = pl.col("shape").replace_strict(signs, default=None, return_dtype=pl.String)
+    currency = "[$" + sign.fill_null(cells["currency"]) + "]0"
+    return shapes.select(pl.coalesce(currency, pl.when("is_code").then("shape"), pl.lit(GENERAL))).to_series()
 
 
 def _days(duration: str) -> str:
     if not (parts := _DURATION.fullmatch(duration)):
         raise ValueError(f"{duration[:20]} is no duration")
-    days = sum(
-        float(part or 0) / unit for part, unit in zip(parts.groups()[1:], (1, 24, 1440, 86400), strict=True)
+    units = zip(parts.groups()[1:], (1, 24, 1440, 86400), strict=True)
+    return parts[1] + repr(sum(float(part or 0) / in_a_day for part, in_a_day in units))
+
+
+def _sheet(found: pl.DataFrame) -> Sheet:
+    """Elements do not say where they are: rows and cells are counted, with their repeats."""
+    is_row, is_cell, repeats = (
+        pl.col("element") == "table-row",
+        pl.col("element") == "cell",
+        pl.col("repeats"),
     )
-    return f"{parts[1]}{days!r}"
+    cells_so_far = (repeats * is_cell).cum_sum()
+    cells = found.with_columns(
+        row=pl.when(is_row).then((repeats * is_row).cum_sum() - repeats + 1).forward_fill(),
+        rows=pl.when(is_row).then(repeats).forward_fill(),
+        column=cells_so_far - repeats - pl.when(is_row).then(cells_so_far).forward_fill(),
+    ).filter(is_cell, pl.col("text") != "")
+    copies = cells["rows"].cast(pl.Float64) * cells["repeats"]
+    _refuse_repeats(float(copies.sum()) - cells.height)
+    for start, count in (("row", "rows"), ("column", "repeats")):
+        if (cells[count] > 1).any():
+            cells = cells.with_columns(pl.int_ranges(start, pl.col(start) + pl.col(count))).explode(start)
+    spans = cells.filter(pl.max_horizontal("height", "width") > 1).select("row", "column", "height", "width")
+    merges = [
+        Merge(top, left, top + height - 1, left + width - 1) for top, left, height, width in spans.rows()
+    ]
+    return Sheet(cells.select("row", "column", "text", "native", "format"), merges)
+
+
+def _refuse_repeats(count: float) -> None:
+    if count > MOST_REPEATED:
+        raise UnreadableError(
+            f"it repeats more than {MOST_REPEATED:,} filled cells or spaces. "
+            "Clear the cells outside the table, or save the sheet as CSV."
+        )

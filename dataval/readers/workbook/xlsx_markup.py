@@ -1,17 +1,14 @@
-"""The XML of an xlsx sheet and of its shared strings, as columns.
-
-An XML parser costs Python microseconds for each cell. Spreadsheet programs all write cells in one regular
-form, which Polars takes apart several times faster. A part that departs from that form anywhere is left to
-the XML parser.
-"""
+"""The XML of an xlsx sheet and of its shared strings, read by pattern where it is regular, else parsed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
 
 import polars as pl
+
+from dataval.readers.workbook.markup import IrregularError, Opener, blocks, elements, unescaped
 
 CELLS = pl.Schema(
     {
@@ -23,9 +20,6 @@ CELLS = pl.Schema(
         "value": pl.String,
     }
 )
-BLOCK_BYTES = 2**23
-
-Opener = Callable[[], IO[bytes]]
 
 _STRING = r'<t(?: xml:space="preserve")?(?: ?/>|>(?<string>[^<]*)</t>)'
 _CELL = (
@@ -35,15 +29,9 @@ _CELL = (
     rf"(?:<v(?: ?/>|>(?<value>[^<]*)</v>)|<is>{_STRING}</is>)?</c>)"
 )
 _ROOT = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml [^>]*\?>)?\s*<(\w+:)?(worksheet|sst)[\s>]")
-_OTHER_ENCODING = re.compile(rb"""[^>]*encoding=["'](?!utf-8)""", re.IGNORECASE)
-_IRREGULAR = r"<[!?]|<(?:c|si)[\t\r\n/]|<c>|<si |<[a-zA-Z0-9]+:(?:c|si)[ >]"
+_PREFIX = "[a-zA-Z0-9]+:"
 _MERGE = r"""<mergeCell\s[^>]*?ref\s*=\s*["']([^"']*)"""
-_ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
 _REFERENCE = re.compile(r"\$?([A-Za-z]{1,3})\$?([0-9]{1,9})")
-
-
-class _IrregularError(Exception):
-    pass
 
 
 def sheet_markup(opened: Opener) -> tuple[pl.DataFrame, list[str]]:
@@ -54,7 +42,7 @@ def sheet_markup(opened: Opener) -> tuple[pl.DataFrame, list[str]]:
             parts += [_regular_cells(cells)] if len(cells) else []
             merges += re.findall(_MERGE, text)
         return pl.concat(parts), merges
-    except _IrregularError:
+    except IrregularError:
         return _parsed_sheet(opened)
 
 
@@ -62,14 +50,14 @@ def shared_strings(opened: Opener) -> pl.Series:
     try:
         parts = [pl.Series(dtype=pl.String)]
         for _, items in _regular_elements(opened, "<si>"):
-            texts = _unescaped(items.str.extract(f"^{_STRING}</si>"))
+            texts = unescaped(items.str.extract(f"^{_STRING}</si>"))
             rich = texts.is_null().arg_true()
             markup = (f"<si>{item.partition('</si>')[0]}</si>" for item in items[rich])
             parts.append(
                 texts.scatter(rich, pl.Series(map(_rich_text, map(fromstring, markup)), dtype=pl.String))
             )
         return pl.concat(parts)
-    except (_IrregularError, ParseError):
+    except (IrregularError, ParseError):
         with opened() as part:
             return pl.Series([_rich_text(item) for item in _elements(part, "si")], dtype=pl.String)
 
@@ -93,30 +81,21 @@ def _column(letters: str) -> int:
 def _regular_elements(opened: Opener, start_tag: str) -> Iterator[tuple[str, pl.Series]]:
     """For each block, its whole text, and the text from each start tag up to the next."""
     with opened() as part:
-        block = part.read(BLOCK_BYTES)
-        if not (root := _ROOT.match(block)) or _OTHER_ENCODING.match(block):
-            raise _IrregularError
-        prefix, block = root[1] or b"", block[root.end() :]
-        tag, end_tag = b"<" + prefix + start_tag[1:].encode(), b"</" + prefix + root[2] + b">"
-        while block:
-            more = part.read(BLOCK_BYTES)
-            cut = block.rfind(tag) if more else len(block)
-            if cut <= 0 or not (more or block.rstrip().endswith(end_tag)):
-                raise _IrregularError
-            block, whole = block[cut:] + more, block[:cut]
-            if prefix:
-                whole = whole.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</")
-            text = whole.decode()
-            if pl.Series([text]).str.contains(_IRREGULAR).item():
-                raise _IrregularError
-            yield text, pl.Series(text.split(start_tag)[1:], dtype=pl.String)
+        if not (root := _ROOT.match(part.read(4096))):
+            raise IrregularError
+    prefix = (root[1] or b"").decode()
+    irregular = rf"<!|<{prefix}(?:c[\t\r\n/>]|si[\s/])|<{'' if prefix else _PREFIX}(?:c|si)[\s>]"
+    for text in blocks(opened, f"<{prefix}{start_tag[1:]}", f"</{prefix}{root[2].decode()}>", irregular):
+        if prefix:
+            text = text.replace(f"<{prefix}", "<").replace(f"</{prefix}", "</")
+        yield text, elements(text, start_tag)
 
 
-def _regular_cells(elements: pl.Series) -> pl.DataFrame:
+def _regular_cells(markup: pl.Series) -> pl.DataFrame:
     fields = pl.first().str.extract_groups(_CELL).struct.unnest()
-    cells = elements.to_frame().lazy().select(fields).collect(engine="streaming")
+    cells = markup.to_frame().lazy().select(fields).collect(engine="streaming")
     if cells["row"].has_nulls():
-        raise _IrregularError
+        raise IrregularError
     columns = {letters: _column(letters) for letters in cells["letters"].unique()}
     formula = pl.col("formula")
     array = pl.when(formula.str.contains('t="array"')).then(formula.str.extract(' ref="([^"]*)"'))
@@ -128,22 +107,7 @@ def _regular_cells(elements: pl.Series) -> pl.DataFrame:
         formula=pl.when(formula.is_not_null()).then(array.fill_null("")),
         value=pl.coalesce("value", "string"),
     ).filter(pl.col("value").is_not_null() | formula.is_not_null())
-    return cells.with_columns(value=_unescaped(cells["value"]))
-
-
-def _unescaped(texts: pl.Series) -> pl.Series:
-    """Text as an XML parser gives it."""
-    escaped = texts.str.contains("[&\r]").arg_true()
-    if escaped.is_empty():
-        return texts
-
-    def character(found: re.Match[str]) -> str:
-        if found[1] or found[2]:
-            return chr(int(found[1], 16) if found[1] else int(found[2]))
-        return _ENTITIES.get(found[0], "\n")
-
-    escape = re.compile(rf"&#x([0-9a-fA-F]+);|&#([0-9]+);|\r\n?|{'|'.join(_ENTITIES)}")
-    return texts.scatter(escaped, [escape.sub(character, text) for text in texts[escaped]])
+    return cells.with_columns(value=unescaped(cells["value"]))
 
 
 def _parsed_sheet(opened: Opener) -> tuple[pl.DataFrame, list[str]]:
