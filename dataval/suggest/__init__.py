@@ -18,7 +18,8 @@ from dataval.suggest.words import case_ideas, list_ideas, marker_ideas
 
 __all__ = ["Suggestion", "as_warning", "best_of_each", "suggest"]
 
-_CHECKS_WITH_IDEAS = ("Cast", "Ambiguous", "Allowed Values", "Regex", "Format")
+_PATTERN_CHECKS = ("Regex", "Format")
+_CHECKS_WITH_IDEAS = ("Cast", "Ambiguous", "Allowed Values", *_PATTERN_CHECKS)
 
 
 def suggest(summary: Summary, options: Options | None = None) -> list[Suggestion]:
@@ -27,11 +28,10 @@ def suggest(summary: Summary, options: Options | None = None) -> list[Suggestion
         return []
     findings, trials = summary.run.findings, Trials(summary, options or Options())
     failing = [f for f in findings if f.check in _CHECKS_WITH_IDEAS and f.rejects and f.rows is not None]
-    trials.read_whole([finding.positions[0] for finding in failing])
     suggestions = [
         *layout_suggestions(summary),
         *alias_suggestions(trials, [finding for finding in findings if finding.check == "Existence"]),
-        *(suggestion for finding in failing for suggestion in _for_cells(trials, finding)),
+        *_cell_suggestions(trials, failing),
     ]
     places = {id(finding): place for place, finding in enumerate(findings)}
     return sorted(suggestions, key=lambda suggestion: places[id(suggestion.finding)])
@@ -68,12 +68,19 @@ def as_warning(schema: Schema, finding: Finding) -> Edit | None:
     return casts_only
 
 
-def _for_cells(trials: Trials, finding: Finding) -> list[Suggestion]:
-    """Reading the cells better comes before accepting them as they are, then what fixes the most."""
-    ideas = _ideas(finding, trials.failing_column(finding))
-    measured = [(idea, suggestion) for idea in ideas if (suggestion := trials.measured(finding, idea))]
-    measured.sort(key=lambda pair: (pair[0].loosens, -pair[1].fixed))
-    return [suggestion for _, suggestion in measured]
+def _cell_suggestions(trials: Trials, findings: list[Finding]) -> Iterator[Suggestion]:
+    def promising(finding: Finding) -> list[Idea]:
+        subject = trials.failing_column(finding)
+        return [idea for idea in _ideas(finding, subject) if trials.is_promising(subject, idea)]
+
+    # Ideas for a pattern need only the failing cells, and seldom fix any. Then its column is not read.
+    worthwhile = [f for f in findings if f.check not in _PATTERN_CHECKS or f.values is None or promising(f)]
+    trials.read_whole([finding.positions[0] for finding in worthwhile])
+    for finding in worthwhile:
+        measured = [(idea.loosens, s) for idea in promising(finding) if (s := trials.measured(finding, idea))]
+        # Reading the cells better comes before accepting them as they are.
+        measured.sort(key=lambda pair: (pair[0], -pair[1].fixed))
+        yield from (suggestion for _, suggestion in measured)
 
 
 def _ideas(finding: Finding, subject: FailingColumn) -> Iterator[Idea]:

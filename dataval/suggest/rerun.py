@@ -9,6 +9,7 @@ import polars as pl
 from dataval.engine.findings import Finding
 from dataval.engine.rowset import RowSet
 from dataval.engine.run import Options, Run
+from dataval.errors import ReadError
 from dataval.readers.source import MISSHAPEN, ROW, Source, Wrapped, cell_column
 from dataval.report.summary import Summary
 from dataval.rules.table import TableRule
@@ -38,10 +39,9 @@ class Reruns:
         """
         rules = self._rules[name]
         variables = {name, *(rule.title for rule in rules)}
-        before, after = (
-            [finding for finding in run.findings if finding.variable in variables]
-            for run in (self._run, self._rerun(name, column, read))
-        )
+        if not (rerun := self._rerun(name, column, read)):
+            return None
+        before, after = ([f for f in run.findings if f.variable in variables] for run in (self._run, rerun))
         passed = ~self._rows(f for f in before if f.rejects and f.variable == name)
         for finding in after:
             earlier = [f for f in before if (f.variable, f.check) == (finding.variable, finding.check)]
@@ -51,7 +51,7 @@ class Reruns:
                 return None
         return self._rows(finding for finding in after if finding.rejects)
 
-    def _rerun(self, name: str, column: Column, read: ReadOptions) -> Run:
+    def _rerun(self, name: str, column: Column, read: ReadOptions) -> Run | None:
         schema, rules = self._run.schema, tuple(self._rules[name])
         types = schema.types if rules else {}
         columns = {used: schema.columns[used] for rule in rules for used in rule.columns(types)}
@@ -61,7 +61,10 @@ class Reruns:
         if self._excerpt is None or self._excerpt.names != names:
             self._excerpt = _Excerpt(self._run.source, names)
         part = schema.model_copy(update={"columns": columns, "read": read, "rules": ()})
-        return Run(self._excerpt, part, replace(self._options, more_rules=rules))
+        try:
+            return Run(self._excerpt, part, replace(self._options, more_rules=rules))
+        except ReadError:  # The edit also applies to a named table's keys, and a stream is read only once.
+            return None
 
     def _rows(self, findings: Iterable[Finding]) -> pl.Series:
         rows = RowSet.union(finding.rows for finding in findings if finding.rows is not None)

@@ -1,8 +1,8 @@
-"""Measure an idea by trying it on the whole column, once for each distinct value."""
+"""Measure an idea by trying it on the whole column, as it would then be read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import polars as pl
@@ -33,6 +33,7 @@ from dataval.suggest.suggestion import Idea, Suggestion, tried
 Table = TypeVar("Table", pl.DataFrame, pl.LazyFrame)
 
 IS_AMBIGUOUS = pl.col("problem").is_in([problem.value for problem in AMBIGUOUS]).fill_null(False)
+_SAMPLE = 5000
 _NEEDS_CHOICE = pl.col("problem").is_in([Problem.DECIMAL_MARK.value, Problem.DAY_ORDER.value])
 
 
@@ -43,10 +44,14 @@ class FailingColumn:
     name: str
     column: Column
     read: ReadOptions
-    cells: pl.DataFrame
-    """All its distinct cells, as `judged` gives them."""
     failing: pl.DataFrame
     """The finding's cells, most frequent first, with the `text` that `map` and `missing` would see."""
+    read_cells: Callable[[], pl.DataFrame]
+
+    @property
+    def cells(self) -> pl.DataFrame:
+        """All the column's cells, as `judged` gives them."""
+        return self.read_cells()
 
 
 class Trials:
@@ -63,17 +68,16 @@ class Trials:
         return tree
 
     def read_whole(self, positions: Sequence[int]) -> None:
-        """Count these columns' values, all in one pass."""
+        """Take in these columns, all in one pass."""
         parts: dict[int, list[pl.DataFrame]] = {p: [] for p in positions if p not in self._counts}
-        for start, batch in self.summary.reread.batches(sorted(parts)) if parts else ():
+        for _, batch in self.summary.reread.batches(sorted(parts)) if parts else ():
             rows = well_shaped(batch)
             for position, counts in parts.items():
-                more = value_counts(rows[cell_column(position)])
-                counts.append(more.with_columns(raw=detached(more["raw"])) if start else more)
-        self._counts |= {p: added_up(counts) if len(counts) > 1 else counts[0] for p, counts in parts.items()}
+                counts.append(_counted(rows[cell_column(position)]))
+        self._counts |= {position: pl.concat(counts) for position, counts in parts.items()}
 
     def whole(self, position: int) -> pl.DataFrame:
-        """Each distinct `raw` cell of a column, and its `rows`."""
+        """A column's `raw` cells, each with the `rows` that it stands for. A cell may be listed twice."""
         self.read_whole([position])
         return self._counts[position]
 
@@ -87,15 +91,27 @@ class Trials:
 
     def failing_column(self, finding: Finding) -> FailingColumn:
         name, schema = finding.variable, self.run.schema
-        column, cells = schema.columns[name], self._as_it_is(name)
-        failing = cells.filter(_is_in(finding)).sort("rows", descending=True, maintain_order=True)
+        column, counts = schema.columns[name], finding.values
+        if counts is None:
+            counts = added_up([self._as_it_is(name).filter(_is_in(finding))[["raw", "rows"]]])
+        failing = judged(column, self.run.columns[name].plan, counts, self._evidence(name))
+        failing = failing.sort("rows", descending=True, maintain_order=True)
         text = spelled_series(failing["value"])
         if finding.is_failed_cast:
             # `map` and `missing` see a cell after it has been trimmed and rewritten.
             as_text = column.model_copy(update={"type": "string", "map": (), "missing": (), "default": None})
             harmonizer = Harmonizer.of(as_text, schema.read, self.run.source, finding.positions[0])
             text = harmonizer.values(failing["raw"])["value"].fill_null(spelled_series(failing["raw"]))
-        return FailingColumn(name, column, schema.read, cells, failing.with_columns(text=text))
+        cells = partial(self._as_it_is, name)
+        return FailingColumn(name, column, schema.read, failing.with_columns(text=text), cells)
+
+    def is_promising(self, subject: FailingColumn, idea: Idea) -> bool:
+        """Whether the idea fixes any of the finding's own cells. That takes no reading of the source."""
+        name = subject.name
+        if not (schema := self._edited(name, idea)):
+            return False
+        plan = self.plan(schema.columns[name], self.run.columns[name].subject.positions[0], schema.read)
+        return not judged(schema.columns[name], plan, subject.failing, self._evidence(name))["fails"].all()
 
     def measured(self, finding: Finding, idea: Idea) -> Suggestion | None:
         """None if the idea fixes nothing, or if it would fail or change a cell that passes."""
@@ -109,16 +125,12 @@ class Trials:
         if not (schema := self._edited(name, idea)):
             return 0
         column, before = schema.columns[name], self._as_it_is(name)
-        plan, in_finding = self.plan(column, position, schema.read), _mask(before, _is_in(finding))
-        # Most ideas fix nothing, which the finding's own cells are enough to show.
-        if judged(column, plan, before.filter(in_finding), evidence_in(before))["fails"].all():
-            return 0
-
-        after = judged(column, plan, before)
-        fixed = after.filter(in_finding & ~after["fails"])
+        after = judged(column, self.plan(column, position, schema.read), before)
+        fixed = after.filter(_mask(before, _is_in(finding)) & ~after["fails"])
         settles_unasked = not idea.ambiguity and (_mask(before, _NEEDS_CHOICE) & ~after["fails"]).any()
         if (
-            settles_unasked
+            fixed.is_empty()
+            or settles_unasked
             or _harms(before, after)
             or (idea.is_plausible and not idea.is_plausible(fixed["value"], before["value"].drop_nulls()))
             or not self._suits_every_column(schema.read)
@@ -155,6 +167,10 @@ class Trials:
             self._reruns.is_needed(run.name) and self._reruns.rejected(run.name, run.column, read) is None
         )
 
+    def _evidence(self, name: str) -> Evidence:
+        plan, tallies = self.run.columns[name].plan, self.run.tallies
+        return tallies.columns[plan].evidence if plan and tallies else ()
+
     def _as_it_is(self, name: str) -> pl.DataFrame:
         if name not in self._cells:
             run = self.run.columns[name]
@@ -179,6 +195,13 @@ def verdicts(column: Column, plan: ColumnPlan, cells: Table) -> Table:
     broken = {rule.key: cast & verdict for rule, verdict in zip(plan.rules, plan.verdicts, strict=True)}
     errors = [broken[rule.key] for rule in plan.rules if column.grade.under(rule).severity == "error"]
     return cells.with_columns(fails=pl.any_horizontal(~cast, *errors), **broken)
+
+
+def _counted(raw: pl.Series) -> pl.DataFrame:
+    """Counting pays only where values repeat. The result holds on to none of the batch."""
+    is_varied = len(raw) > _SAMPLE and 10 * raw.head(_SAMPLE).n_unique() > 9 * _SAMPLE
+    counts = raw.to_frame("raw").with_columns(rows=pl.lit(1, pl.UInt32)) if is_varied else value_counts(raw)
+    return counts.with_columns(raw=detached(counts["raw"])) if len(raw) > _SAMPLE else counts
 
 
 def _harms(before: pl.DataFrame, after: pl.DataFrame) -> bool:

@@ -10,6 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from dataval.cells import spelled_series
+from dataval.engine.tally import MOST_DISTINCT, added_up
 from dataval.names import loose
 from dataval.phrases import clipped, listed
 from dataval.schema import edits
@@ -127,7 +128,8 @@ def _meant(subject: FailingColumn, values: Sequence[str], allowed: Sequence[str]
 
 def _rows_by_spelling(texts: pl.Series, rows: pl.Series) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for text, count in zip(texts.head(10_000).fill_null(""), rows, strict=False):
+    totals = added_up([pl.DataFrame({"text": texts.fill_null(""), "rows": rows})])
+    for text, count in totals.head(MOST_DISTINCT).iter_rows():
         counts[loose(text)] += count
     return counts
 

@@ -175,6 +175,13 @@ def test_both_date_orders_are_offered_though_another_column_shows_one(check):
     assert outcomes(check, check(schema, text), text) == {"2024-04-03", "2024-03-04"}
 
 
+def test_a_column_of_many_different_values_is_measured_whole(check):
+    values = [f"{number} kg" for number in range(12_000)]
+    [strip] = check("{type: integer, range: [0, 11000]}", values).suggestions()
+    assert strip.effect == "fixes 11,001 of 12,000 cells"
+    assert check("{type: integer, unique: true}", [*values, "11999"]).suggestions() == []
+
+
 def test_hundreds_of_renamed_columns_each_find_their_own():
     numbers = range(300)
     schema = dataval.parse_schema(
