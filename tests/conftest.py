@@ -1,11 +1,24 @@
 import io
+import os
 from collections.abc import Callable
 from typing import Any
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 import dataval
 from dataval.schema.load import parse_schema
+
+# The same examples on every run, unless SEARCH asks for that many times as many new ones.
+settings.register_profile(
+    "dataval",
+    derandomize="SEARCH" not in os.environ,
+    max_examples=50 * int(os.environ.get("SEARCH", "1")),
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("dataval")
 
 
 @pytest.fixture

@@ -7,16 +7,17 @@ import polars as pl
 
 from dataval.cells import MIXED, is_castable
 from dataval.engine.findings import Action, Change, Finding, Subject
-from dataval.engine.harmonizer import CleanUp, Harmonizer
+from dataval.engine.harmonizer import TWO_READINGS, CleanUp, Harmonizer
 from dataval.engine.headers import Match
 from dataval.engine.plan import ColumnPlan
 from dataval.engine.scan import Tallies
 from dataval.engine.tally import ColumnTally, Failures
 from dataval.engine.trimming import with_composed_values
 from dataval.engine.watchers import Duplicates, Watch
-from dataval.parsing import AMBIGUOUS, PARSERS
+from dataval.parsing import PARSERS
 from dataval.phrases import listed
 from dataval.readers.frames import Frame
+from dataval.readers.notes import LOST
 from dataval.readers.source import Source
 from dataval.rules.column import CellRule
 from dataval.schema.model import Column, ReadOptions
@@ -176,9 +177,11 @@ class ColumnRun:
 
     def _cast_sentence(self, tally: ColumnTally, ambiguous: bool) -> str:
         causes = [
-            (problem, n) for problem, n in tally.problems.items() if (problem in AMBIGUOUS) == ambiguous
+            (problem, n) for problem, n in tally.problems.items() if (problem in TWO_READINGS) == ambiguous
         ]
         causes.sort(key=lambda cause: (-cause[1], cause[0]))
         why = causes[0][0] if len(causes) == 1 else "; ".join(f"{n} x {problem}" for problem, n in causes)
+        if ambiguous and self.plan and LOST in self.plan.harmonizer.inherited:
+            why += ". These rows came back without the notes in `_reasons` that would tell"
         noun = PARSERS[self.column.type or "string"].noun
         return f"with two readings: {why}" if ambiguous else f"that cannot be read as {noun}: {why}"

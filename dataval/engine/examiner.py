@@ -10,17 +10,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dataval.cells import detached, is_castable, spelled_series
+from dataval.engine.harmonizer import TWO_READINGS
 from dataval.engine.plan import ColumnPlan
 from dataval.engine.screen import Cells, Screened
 from dataval.engine.tally import ColumnTally, Failures, value_counts
-from dataval.parsing import AMBIGUOUS, evidence_words
+from dataval.parsing import evidence_words
 
 MOST_WAITING_CELLS = 2_000_000
 
 _MOST_ATTACHED_CELLS = 24_000_000
 _MANY_CELLS = 100_000
 _NOTES = ("problem", "evidence", "changes")
-_IS_AMBIGUOUS = pl.col("problem").is_in([problem.value for problem in AMBIGUOUS])
+_IS_AMBIGUOUS = pl.col("problem").is_in(TWO_READINGS)
 
 
 class Examiner:

@@ -13,9 +13,20 @@ import polars as pl
 
 from dataval.cells import MIXED, UNCALCULATED, is_castable, is_native, is_text, spelled
 from dataval.engine.trimming import composed, composed_pattern, needs_no_trimming, trimmed
-from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, evidence_of_dtype, parse_literals
+from dataval.parsing import (
+    AMBIGUOUS,
+    PARSERS,
+    Evidence,
+    Parser,
+    Problem,
+    Spelling,
+    evidence_of_dtype,
+    parse_literals,
+)
 from dataval.parsing.base import NO_TEXT, Plain, first_problem, patched
+from dataval.parsing.dates import SERIAL_FORMAT
 from dataval.parsing.words import StringParser
+from dataval.readers.notes import ALL_ROWS, EXACT, FROM_1904, LOST, TEXT_SOURCE
 from dataval.readers.source import Source
 from dataval.schema.model import Column, ReadOptions
 
@@ -28,6 +39,13 @@ ERROR_CELLS = [
     *("#¡VALOR!", "#¡REF!", "#¡DIV/0!", "#VALOR!", "#VALORE!", "#RIF!"),
 ]
 MISSING_SPELLINGS = ["NA", "N/A", "NAN", "NULL", "NONE"]
+NOTE_NEEDED = "it depends on how the original was read (check the row with the `_reasons` that it had)"
+TWO_READINGS = [NOTE_NEEDED, *(problem.value for problem in AMBIGUOUS)]
+"""The problems that make a cell `Ambiguous`. All others make it a failed `Cast`."""
+
+_MARKS = {"point", "comma"}
+_CONFLICTING_EVIDENCE = {*_MARKS, "day-first", "month-first", "dotted-month-first", "bare"}
+_NATIVE_SPELLING = r"^[-\p{Sc}]*[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?(?:%| [A-Z]{3})?$|^[0-9]{4}(?:-[0-9]{2}){2}"
 
 _RAW, _TEXT, _NATIVE, _CHANGES = map(pl.col, ("raw", "text", "native", "changes"))
 _UNCHANGED = pl.lit(0, pl.UInt8)
@@ -63,17 +81,18 @@ class Harmonizer:
     def of(cls, column: Column, read: ReadOptions, source: Source, position: int) -> Self:
         raw = source.dtypes[position]
         missing = (*column.missing, *read.missing)
-        trim = not source.typed if column.trim is None else column.trim
+        inherited = frozenset() if source.inherited is None else source.inherited.get(position, frozenset())
+        typed = (source.typed or EXACT in inherited) and TEXT_SOURCE not in inherited
+        trim = not typed if column.trim is None else column.trim
         rewritten = column.replace or column.case or column.map or column.default or (trim and is_text(raw))
         as_text = raw in (pl.String, MIXED) or (rewritten and is_castable(raw))
         kept = column.type is None and not as_text
-        inherited = frozenset() if source.inherited is None else source.inherited.get(position, frozenset())
         spelling = Spelling(
             decimal_mark=column.decimal_mark or read.decimal_mark,
             day_first=read.day_first,
             date_formats=column.date_format,
             semicolons=source.layout.delimiter == ";" or "semicolons" in inherited,
-            dates_from_1904=source.layout.dates_from_1904 or "1904" in inherited,
+            dates_from_1904=source.layout.dates_from_1904 or FROM_1904 in inherited,
         )
         parser = None if kept else PARSERS[column.type or "string"](spelling)
         default = None if column.default is None else parse_literals(column.type, (column.default,))[0]
@@ -83,12 +102,16 @@ class Harmonizer:
             mapping, missing, default = composed((mapping, missing, default))
         replacements = tuple((pattern, _template(pattern, new)) for pattern, new in patterns)
         settings = (trim, replacements, column.case, mapping, missing, default, inherited)
-        return cls(raw, parser, source.typed, *settings).given(())
+        return cls(raw, parser, typed, *settings).given(())
 
     def given(self, evidence: Evidence) -> Self:
         if self.parser is None:
             return self
         known = {*evidence, *self.inherited, *evidence_of_dtype(self.raw)}
+        if {LOST, ALL_ROWS} <= self.inherited:
+            known |= set() if known & _MARKS else _MARKS  # The default would depend on the delimiter.
+        elif LOST in self.inherited:
+            known |= _CONFLICTING_EVIDENCE  # The rows that are not here could have shown anything.
         if isinstance(self.default, Decimal):
             known.add(f"scale:{len(f'{self.default:f}'.partition('.')[2])}")
         parser = _parser_given(self.parser, frozenset(known))
@@ -191,9 +214,36 @@ class Harmonizer:
             changes = _bit(self._kept(_RAW).is_null() & _RAW.is_not_null(), CleanUp.MISSING)
             return cells.select(value=self._quick.value, problem=NO_TEXT, evidence=NO_TEXT, changes=changes)
 
-        cells = cells.select(
-            text=spelled(_RAW, self.raw), native=is_native(_RAW, self.raw), changes=_UNCHANGED
-        )
+        cells = cells.with_columns(text=spelled(_RAW, self.raw), native=is_native(_RAW, self.raw))
+        read = self._read(cells)
+        for applies, other in self._other_readings(cells):
+            differs = applies & read["value"].is_not_null() & read["value"].ne_missing(other["value"])
+            read = read.with_columns(
+                value=pl.when(~differs).then("value"),
+                problem=pl.when(differs).then(pl.lit(NOTE_NEEDED)).otherwise("problem"),
+                evidence=pl.when(~applies).then("evidence").otherwise(other["evidence"]),
+            )
+        return read
+
+    def _other_readings(self, cells: pl.DataFrame) -> Iterator[tuple[pl.Series, pl.DataFrame]]:
+        """For rows that come back without notes: which cells could have been read otherwise, and how."""
+        if self.parser is None or self._is_string or not self.inherited:
+            return
+        spelling, is_lost = self.parser.spelling, LOST in self.inherited
+        if self.replace or spelling.date_formats:
+            is_unmarked = _RAW.struct.field("native").is_null() if self.raw == MIXED else ~_NATIVE & is_lost
+            may_be_native = (is_unmarked & _TEXT.str.contains(_NATIVE_SPELLING)).fill_null(False)
+            if (applies := cells.select(may_be_native).to_series()).any():
+                yield applies, self._read(cells.with_columns(native=True))
+        if is_lost and SERIAL_FORMAT in spelling.date_formats:
+            other_system = replace(spelling, dates_from_1904=not spelling.dates_from_1904)
+            other = replace(self, parser=replace(self.parser, spelling=other_system))
+            yield cells["text"].is_not_null(), other._read(cells)
+
+    def _read(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """From `text` and `native`, through the clean-ups, the parser and the default."""
+        assert self.parser is not None
+        cells = cells.select("text", "native", changes=_UNCHANGED)
         for clean_up, cleaned in self._clean_ups():
             changed = pl.col("cleaned").ne_missing(_TEXT)
             counted = changed if self.typed_source else changed & _TEXT.ne_missing("")

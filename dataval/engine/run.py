@@ -13,6 +13,7 @@ from dataval.engine.table_rules import KeyReader, RuleRun, not_supplied
 from dataval.engine.tally import Failures
 from dataval.names import distinct
 from dataval.phrases import counted, listed
+from dataval.readers.returned import recognised
 from dataval.readers.source import Source
 from dataval.rules.base import Grade
 from dataval.rules.table import RowCount, TableRule
@@ -36,6 +37,7 @@ class Options:
 
 class Run:
     def __init__(self, source: Source, schema: Schema, options: Options) -> None:
+        source = recognised(source)
         self.source, self.schema = source, schema
         matches = match_headers(schema, source.header)
         self.columns = {

@@ -1,55 +1,47 @@
 """dataval's own output, coming back corrected. Notes in `_reasons` say what its cells cannot."""
 
-import json
 import re
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from dataval.cells import MIXED, is_native, spelled, spelled_series
 from dataval.guard import unguarded
+from dataval.readers.notes import (
+    ALL_ROWS,
+    LOST,
+    NATIVE,
+    REPEATED,
+    SHAPE_NOTE,
+    TEXT_SOURCE,
+    Conventions,
+    agreed_conventions,
+    cell_note,
+    conventions_json,
+    shape_note,
+)
 from dataval.readers.source import MISSHAPEN, Source, Wrapped, cell_column
 from dataval.schema.checks import RESERVED_NAMES
 
-TEXT_SOURCE = "text"
-NATIVE = "native"
-"""The column had number or date cells, which the file holds as text."""
-REPEATED = "repeated"
-"""The column's header was another's too, and got a number."""
-
-_WORDS = {"point", "comma", "semicolons", "bare", "zoned", TEXT_SOURCE, NATIVE, REPEATED}
-_NOTE = re.compile(r"\[The original was read with (\{.*\})\]$", re.DOTALL)
-_SHAPE_NOTE = "[Correct this row, or delete this note if it is right. Check code "
 _UNCHANGED = "not corrected since it was rejected: "
-_SHAPE_REASON = rf"(?s)Row Shape: (?:{_UNCHANGED})?(.*?) \[Correct this row"
+_SHAPE_REASON = rf"(?s)Row Shape: (?:{_UNCHANGED})?(.*?);? \[Correct this row"
 
 
-def conventions_note(conventions: Mapping[str, set[str]]) -> str:
-    words = {name: " ".join(sorted(found)) for name, found in conventions.items()}
-    return f"[The original was read with {json.dumps(words, ensure_ascii=False)}]"
-
-
-def cell_note(name: str, text: pl.Expr) -> pl.Expr:
-    """As long as the cell holds this text, it is the original's own value."""
-    return f"[{name} held " + text + "]"
-
-
-def shape_note(cells: Sequence[str | None]) -> str:
-    """Written under a header, a row of the wrong shape looks right. This tells whether it was corrected."""
-    # Spreadsheets respell zeros, marks and case when they save.
-    gist = [re.sub(r"[\W0]", "", cell.casefold()) if cell and cell.strip() else None for cell in cells]
-    return f"{_SHAPE_NOTE}{zlib.crc32(json.dumps(gist).encode()):08x}]"
+def recognised(source: Source) -> Source:
+    """The source, read as rows that come back if it has their `_reasons`, or still ends in their `_row`."""
+    is_back = source.inherited is None and ("_reasons" in source.header or source.header[-1:] == ["_row"])
+    return Returned(source) if is_back else source
 
 
 class Returned(Wrapped):
+    """Rejected rows, a sender's workbook or a template, without the columns and guards that dataval added."""
+
     def __init__(self, inner: Source) -> None:
-        self._own = frozenset(p for p, name in enumerate(inner.header) if name in (*RESERVED_NAMES, "_file"))
+        added = (*RESERVED_NAMES, "_file") if set(RESERVED_NAMES) <= set(inner.header) else ()
+        self._own = frozenset(p for p, name in enumerate(inner.header) if name in added)
         super().__init__(inner)
-        self._reasons = inner.header.index("_reasons")
         self._names = pl.select(unguarded(pl.lit(pl.Series(inner.header)))).to_series().to_list()
-        conventions = _conventions(inner, self._reasons)
+        conventions = self._conventions()
         words = [conventions.get(name, frozenset()) if name else frozenset() for name in self._names]
         self.header = [
             "" if position in self._own else re.sub(r"_\d+$", "", name) if REPEATED in found else name
@@ -65,47 +57,58 @@ class Returned(Wrapped):
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         texts = [position for position in columns if self.inner.dtypes[position] in (pl.String, MIXED)]
         for batch in self.inner.all_batches():
-            reasons = spelled_series(batch[cell_column(self._reasons)]).fill_null("")
-            has_shape_note = reasons.str.contains(_SHAPE_NOTE, literal=True)
+            reasons = self._column(batch, "_reasons")
+            has_shape_note = reasons.str.contains(SHAPE_NOTE, literal=True)
             if has_shape_note.any():
                 batch = batch.with_columns(self._misshapen(batch, reasons, has_shape_note))
-            yield batch.with_columns(self._restored(position, reasons) for position in texts)
+            has_notes = conventions_json(reasons).is_not_null()
+            yield batch.with_columns(self._restored(position, reasons, has_notes) for position in texts)
         self.copy_notes()
 
     def copy_notes(self) -> None:
         super().copy_notes()
         self.unused |= self._own
 
-    def _restored(self, position: int, reasons: pl.Series) -> pl.Expr:
+    def _column(self, batch: pl.DataFrame, name: str) -> pl.Series:
+        if name not in self.inner.header:
+            return pl.repeat("", batch.height, eager=True)
+        return spelled_series(batch[cell_column(self.inner.header.index(name))]).fill_null("")
+
+    def _conventions(self) -> Conventions:
+        """From the notes of all rows, since any of them may have been cleared or come from another file."""
+        notes: set[str] = set()
+        is_template = self.layout.sheet is not None
+        for batch in self.inner.batches([p for p, name in enumerate(self.header) if name in RESERVED_NAMES]):
+            notes.update(conventions_json(self._column(batch, "_reasons")).drop_nulls().unique())
+            is_template = is_template and (self._column(batch, "_row") == "").all()
+        if (agreed := agreed_conventions(notes)) is not None or is_template:
+            return agreed or {}
+        words = {LOST, ALL_ROWS} if self.layout.sheets[:2] == ("Summary", "Data") else {LOST}
+        if self.inner.typed and self._own:
+            words.add(TEXT_SOURCE)  # This counts what it trims, and lets no error cell pass as text.
+        return dict.fromkeys(filter(None, self._names), frozenset(words))
+
+    def _restored(self, position: int, reasons: pl.Series, has_notes: pl.Series) -> pl.Expr:
         """The cells without their guards, and with those that were numbers or dates marked as such."""
         cells, dtype = pl.col(cell_column(position)), self.inner.dtypes[position]
         text = spelled(cells, dtype)
         is_original = pl.lit(reasons).str.contains(cell_note(self._names[position], text), literal=True)
-        restored = pl.when(is_original).then(text).otherwise(unguarded(text))
+        # Only CSV is guarded. Where no note tells, trust that the rows are in the format they left in.
+        never_guarded = ~has_notes & (self.inner.typed or self.layout.sheet == "Data")
+        restored = pl.when(is_original | never_guarded).then(text).otherwise(unguarded(text))
         if self.dtypes[position] == MIXED:
             native = is_native(cells, dtype) | (is_original & ~text.str.starts_with("'"))
+            if dtype == pl.String:
+                native = pl.when(native | has_notes).then(native)  # Null: it may have been either.
             restored = pl.when(text.is_not_null()).then(pl.struct(text=restored, native=native))
         return restored.alias(cell_column(position))
 
     def _misshapen(self, batch: pl.DataFrame, reasons: pl.Series, noted: pl.Series) -> pl.Series:
         rows = batch.filter(noted)
-        positions = [p for p, name in enumerate(self.inner.header) if name and p not in self._own]
+        added = (*RESERVED_NAMES, "_file")
+        positions = [p for p, name in enumerate(self.inner.header) if name and name not in added]
         cells = zip(*(spelled_series(rows[cell_column(p)]) for p in positions), strict=True)
         unchanged = [shape_note(row) in why for row, why in zip(cells, reasons.filter(noted), strict=True)]
         at = noted.arg_true().filter(unchanged)
         problems = _UNCHANGED + reasons[at].str.extract(_SHAPE_REASON).fill_null("see _reasons")
         return batch[MISSHAPEN].clone().scatter(at, problems)
-
-
-def _conventions(source: Source, position: int) -> dict[str, frozenset[str]]:
-    first = next(source.batches([position]), source.empty_batch())
-    reasons = spelled_series(first[cell_column(position)]).drop_nulls()
-    for reason in reasons.filter(reasons.str.ends_with("}]")):
-        with suppress(ValueError, AttributeError, RecursionError):  # Someone has typed over it.
-            if note := _NOTE.search(reason):
-                words = {name: text.split() for name, text in json.loads(note[1]).items()}
-                return {
-                    name: frozenset(word for word in found if word in _WORDS or word.endswith("-first"))
-                    for name, found in words.items()
-                }
-    return {}

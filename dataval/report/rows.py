@@ -15,7 +15,7 @@ from dataval.errors import DatavalError
 from dataval.names import column_letters, distinct
 from dataval.readers.ahead import read_ahead
 from dataval.readers.source import FILE, MISSHAPEN, ROW, cell_column
-from dataval.report.keepsakes import Keepsakes
+from dataval.report.keepsakes import FRAME, Keepsakes
 from dataval.schema.checks import RESERVED_NAMES
 
 FAILURE_COLUMNS = {
@@ -75,9 +75,9 @@ class Rows:
         for start, batch in self.batches(self._output_positions):
             yield self._harmonized(batch.filter(~self._is_rejected(start, batch)), self._clean_texts)
 
-    def rejected(self, kind: str | None = None) -> Iterator[pl.DataFrame]:
+    def rejected(self, kind: str = FRAME) -> Iterator[pl.DataFrame]:
         """`kind` is the format of the file that they are bound for."""
-        keepsakes = Keepsakes(self._run, self.source_names, kind) if kind else None
+        keepsakes = Keepsakes(self._run, self.source_names, kind)
         for start, batch in self.batches(list(self.source_names)):
             yield self.with_reasons(start, batch, self._is_rejected(start, batch), self.rejecting, keepsakes)
 
@@ -135,7 +135,7 @@ class Rows:
         batch: pl.DataFrame,
         chosen: pl.Series,
         findings: Sequence[Finding],
-        keepsakes: Keepsakes | None,
+        keepsakes: Keepsakes,
     ) -> pl.DataFrame:
         """The chosen rows as they came, with `_row` and what these findings say of them in `_reasons`."""
         rows = batch.filter(chosen)
@@ -149,8 +149,7 @@ class Rows:
                 parts.append(pl.when(fails).then(f"{label}: " + self._reason(finding, rows, fails)))
         joined = pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", None)
         why = rows.with_columns(why=joined)["why"]
-        if keepsakes:
-            rows, why = keepsakes.added(rows, why)
+        rows, why = keepsakes.added(rows, why)
         named = {name: rows[cell_column(position)] for position, name in self.source_names.items()}
         origin = {"_file": rows[FILE]} if FILE in rows.columns else {}
         return pl.DataFrame(named | origin | {"_row": rows[ROW], "_reasons": why})

@@ -133,7 +133,7 @@ def test_a_repeated_header_is_still_an_error(tmp_path, check, way):
 
 
 def test_guards_go_when_a_csv_comes_back_as_a_workbook(tmp_path, check):
-    path = workbook(tmp_path / "saved.xlsx", [["'=a", "_row", "_reasons"], ["'=1+1", 2, "why"]])
+    path = workbook(tmp_path / "saved.xlsx", [["'=a", "_row", "_reasons"], ["'=1+1", 2, "a: no value"]])
     assert check(path, "schema: {'=a': {type: string}}").valid().to_dicts() == [{"=a": "=1+1"}]
 
 
