@@ -25,11 +25,11 @@ def as_csv(rows: Rows, **dialect: Any) -> str:
     return file.getvalue()
 
 
-def as_xlsx(rows: Rows) -> bytes:
+def as_xlsx(rows: Rows, name: str | None = None) -> bytes:
     file = io.BytesIO()
     options = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "strings_to_formulas": False, "in_memory": True}
     with xlsxwriter.Workbook(file, options) as book:
-        sheet = book.add_worksheet()
+        sheet = book.add_worksheet(name)
         for number, row in enumerate(rows):
             sheet.write_row(number, 0, row)
     return file.getvalue()
