@@ -16,11 +16,9 @@ from dataval.readers.database import Database, is_url
 from dataval.readers.delimited import Delimited
 from dataval.readers.files import File
 from dataval.readers.folder import Folder, files_of
-from dataval.readers.foreign import foreign_table
-from dataval.readers.frames import Frame, Scan
+from dataval.readers.foreign import foreign_table, polars_table
 from dataval.readers.header import Expected, is_returned
 from dataval.readers.json_records import JsonRecords
-from dataval.readers.parquet import Parquet
 from dataval.readers.replay import Replay
 from dataval.readers.returned import Returned
 from dataval.readers.source import Source
@@ -53,10 +51,8 @@ _ARROW_STREAM_START, _ARROW_STREAM_END = b"\xff\xff\xff\xff", b"\xff\xff\xff\xff
 def open_source(given: Readable, expected: Expected) -> Source:
     if isinstance(given, Source):
         return given
-    if isinstance(given, pl.DataFrame):
-        return Frame(given)
-    if isinstance(given, pl.LazyFrame):
-        return Replay(Scan(lambda: given, "LazyFrame"))
+    if isinstance(given, pl.DataFrame | pl.LazyFrame):
+        return polars_table(given)
     if isinstance(given, Database):
         from dataval.readers.sql import Query  # SQLAlchemy is slow to import.
 
@@ -125,20 +121,22 @@ def _content(given: object) -> Path | bytes:
 def _open_file(file: File, expected: Expected) -> Source:
     if file.start(2) == b"\x1f\x8b":
         file = file.gunzipped()
-    magic, content = file.start(32), file.content
+    magic = file.start(32)
     if not magic:
         raise file.error("it is empty.")
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return Workbook(file, expected)
     if _PARQUET.match(magic):
-        return Parquet(file)
-    if magic.startswith(b"ARROW1\0\0"):
-        return Scan(lambda: pl.scan_ipc(content, glob=False, hive_partitioning=False), "Arrow", file)
-    if magic.startswith(_ARROW_STREAM_START):
+        from dataval.readers.parquet_pages import open_parquet  # pyarrow is slow to import.
+
+        return open_parquet(file)
+    if (is_stream := magic.startswith(_ARROW_STREAM_START)) or magic.startswith(b"ARROW1\0\0"):
+        from dataval.readers.arrow_files import open_arrow
+
         # A stream that is cut between two batches would read as a shorter table.
-        if file.end(len(_ARROW_STREAM_END)) != _ARROW_STREAM_END:
+        if is_stream and file.end(len(_ARROW_STREAM_END)) != _ARROW_STREAM_END:
             raise file.error("this Arrow stream is truncated: its end marker is missing. Fetch it again.")
-        return Scan(lambda: pl.read_ipc_stream(content).lazy(), "Arrow", file)
+        return open_arrow(file, is_stream)
     for signature, cause in _OTHER_FILES.items():
         if re.match(signature, magic):
             raise file.error(cause)

@@ -7,14 +7,26 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from dataval.errors import ReadError
+from dataval.phrases import first_line
 
 MOST_UNPACKED_BYTES = 16 * 2**30
 MOST_GROWTH = 300
 """Real tables shrink 5 to 50 times. Below `_HARMLESS_BYTES`, any growth is accepted."""
 _HARMLESS_BYTES = 2**28
+MOST_CHECKSUMMED_BYTES = 8 * 2**20
+"""Taking a larger file's checksum would slow every run, to spare the rare one that a chmod interrupts."""
+
+
+class _Stamp(NamedTuple):
+    """What the file system says of a file. A program can put `modified` back, but not `status_changed`."""
+
+    size: int
+    modified: int
+    inode: int
+    status_changed: int
 
 
 class File:
@@ -23,6 +35,7 @@ class File:
         self.content = content
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._stamp = self._current_stamp()
+        self._checksum = self._current_checksum()
 
     @contextmanager
     def opened(self) -> Iterator[BinaryIO]:
@@ -43,7 +56,9 @@ class File:
 
     @property
     def size(self) -> int:
-        return len(self.content) if isinstance(self.content, bytes) else (self._stamp or (0, 0))[0]
+        return (
+            len(self.content) if isinstance(self.content, bytes) else self._stamp.size if self._stamp else 0
+        )
 
     def start(self, size: int) -> bytes:
         with self.opened() as file:
@@ -74,18 +89,37 @@ class File:
     def error(self, cause: str) -> ReadError:
         return ReadError(f"Cannot read {self.name}: {cause}")
 
-    def _current_stamp(self) -> tuple[int, int] | None:
+    def damaged(self, kind: str, error: BaseException) -> ReadError:
+        """The error for a file that its format's library could not read."""
+        self._refuse_change()
+        return self.error(f"this {kind} file is truncated or damaged ({first_line(error)}). Fetch it again.")
+
+    def _current_stamp(self) -> _Stamp | None:
         if isinstance(self.content, bytes):
             return None
         try:
             status = self.content.stat()
         except OSError as error:
             raise self._unopenable(error) from error
-        return status.st_size, status.st_mtime_ns
+        return _Stamp(status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns)
+
+    def _current_checksum(self) -> int | None:
+        if isinstance(self.content, bytes) or self.size > MOST_CHECKSUMMED_BYTES:
+            return None
+        try:
+            with self.content.open("rb") as file:
+                return zlib.crc32(file.read(self.size + 1))
+        except OSError as error:
+            raise self._unopenable(error) from error
 
     def _refuse_change(self) -> None:
-        if self._current_stamp() != self._stamp:
-            raise self.error("it changed after checking began. Check it again.")
+        if (stamp := self._current_stamp()) == self._stamp:
+            return
+        # New permissions or links change the stamp too. Only the content can tell them from a rewrite.
+        if self._checksum is None or self._current_checksum() != self._checksum:
+            what = "it, or its permissions or links," if self._checksum is None else "it"
+            raise self.error(f"{what} changed after checking began. Check it again.")
+        self._stamp = stamp
 
     def _unopenable(self, error: OSError) -> ReadError:
         return self.error(f"{error.strerror or error}. Check the path, and that you may read the file.")

@@ -1,20 +1,30 @@
-"""Other libraries' tables, read through their standard interfaces. None of them is imported here."""
+"""Other libraries' tables, read through their standard interfaces. Only pyarrow is imported for it."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import polars as pl
 
 from dataval.errors import DatavalError, ReadError
 from dataval.phrases import first_line
-from dataval.readers.frames import Frame
+from dataval.readers.frames import Frame, Scan
 from dataval.readers.native import PYTHON_SPELLERS, mixed_cells
 from dataval.readers.replay import Replay
-from dataval.readers.source import Layout, Source, cell_column, numbered, rows_per_batch
+from dataval.readers.sizing import rebatched
+from dataval.readers.source import Adjustment, Layout, Source, cell_column, numbered_in_order, rows_per_batch
+
+
+def polars_table(given: pl.DataFrame | pl.LazyFrame) -> Source:
+    source = Frame(given) if isinstance(given, pl.DataFrame) else Scan(lambda: given, "LazyFrame")
+    if any(map(_has_extension, source.dtypes)):
+        empty = pl.DataFrame(schema=given.collect_schema())
+        return Replay(Stream(source.name, empty, given.lazy().collect_batches))
+    return source if isinstance(source, Frame) else Replay(source)
 
 
 def foreign_table(given: Any) -> Source | None:
@@ -23,15 +33,13 @@ def foreign_table(given: Any) -> Source | None:
         if pandas and isinstance(given, pandas.DataFrame):
             return _from_pandas(given)
         if hasattr(given, "to_pyarrow_batches"):  # Ibis and xorq know their columns without running.
-            empty = given.schema().to_pyarrow().empty_table()
-            return Replay(Stream(name, empty, lambda: _ibis_batches(given)))
+            return Replay(Stream(name, given.schema().to_pyarrow(), lambda: _ibis_batches(given)))
         if hasattr(given, "to_arrow_reader") and hasattr(given, "limit"):  # So does DuckDB, for no rows.
             return Replay(Stream(name, given.limit(0).to_arrow_table(), given.to_arrow_reader))
         if hasattr(given, "read_next_batch"):
-            return Replay(Stream(name, given.schema.empty_table(), lambda: given))
+            return Replay(Stream(name, given.schema, lambda: given))
         if hasattr(given, "__arrow_c_stream__"):
-            query = pl.scan_arrow_c_stream(given)
-            return Replay(Stream(name, pl.DataFrame(schema=query.collect_schema()), query.collect_batches))
+            return _from_c_stream(name, given)
         if isinstance(given, Iterable) and not isinstance(given, bytes | dict) and not hasattr(given, "read"):
             batches = iter(given)
             first = next(batches, None)
@@ -46,30 +54,54 @@ class Stream(Source):
     typed = True
 
     def __init__(self, name: str, sample: Any, start: Callable[[], Iterable[Any]]) -> None:
+        """`sample` is an Arrow schema, or any batch that has the columns."""
         self.name, self.layout, self._start = name, Layout(name), start
-        self._schema = pl.DataFrame(sample).schema
-        self.header, self.dtypes = self._schema.names(), self._schema.dtypes()
+        self.header, cells, self.adjustments = _converted(sample)
+        self.dtypes = cells.dtypes
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        row = 1
-        for cells in self._regrouped(rows_per_batch(len(self.header))):
-            cells.columns = [cell_column(position) for position in range(cells.width)]
-            yield numbered(cells, row)
-            row += cells.height
-
-    def _regrouped(self, size: int) -> Iterator[pl.DataFrame]:
-        waiting: list[pl.DataFrame] = []
-        rows = 0
         with _explained(self.name):
-            for frame in map(pl.DataFrame, self._start()):
-                if frame.schema != self._schema:
-                    raise ReadError(f"Cannot read the {self.name}: its columns differ from batch to batch.")
-                waiting.append(frame)
-                if (rows := rows + frame.height) >= size // 4:
-                    yield from pl.concat(waiting, rechunk=len(waiting) > 8).iter_slices(size)
-                    waiting, rows = [], 0
-        if rows:
-            yield pl.concat(waiting, rechunk=True)
+            frames = map(self._cells, self._start())
+            yield from numbered_in_order(rebatched(frames, rows_per_batch(len(self.header))))
+
+    def _cells(self, batch: Any) -> pl.DataFrame:
+        header, cells, _ = _converted(batch)
+        if (header, cells.dtypes) != (self.header, self.dtypes):
+            raise ReadError(f"Cannot read the {self.name}: its columns differ from batch to batch.")
+        return cells
+
+
+def _converted(batch: Any) -> tuple[list[str], pl.DataFrame, list[Adjustment]]:
+    """A batch's header, its cells in types that Polars can work with, and what it took to get them."""
+    if isinstance(batch, pl.DataFrame) and not any(map(_has_extension, batch.dtypes)):
+        return (
+            batch.columns,
+            batch.rename(dict(zip(batch.columns, map(cell_column, count()), strict=False))),
+            [],
+        )
+    import pyarrow as pa
+
+    from dataval.readers.arrow_types import conversions, polars_cells
+
+    table = pa.Table.from_batches([], batch) if isinstance(batch, pa.Schema) else pa.table(batch)
+    return table.column_names, polars_cells(table), list(conversions(table.schema))
+
+
+def _has_extension(dtype: Any) -> bool:
+    if isinstance(dtype, pl.Struct):
+        return any(_has_extension(field.dtype) for field in dtype.fields)
+    return (
+        _has_extension(dtype.inner)
+        if isinstance(dtype, pl.List | pl.Array)
+        else isinstance(dtype, pl.BaseExtension)
+    )
+
+
+def _from_c_stream(name: str, given: Any) -> Source:
+    import pyarrow as pa
+
+    reader = pa.RecordBatchReader.from_stream(given)
+    return Replay(Stream(name, reader.schema, lambda: reader))
 
 
 def _ibis_batches(expression: Any) -> Any:
@@ -84,15 +116,16 @@ def _ibis_batches(expression: Any) -> Any:
 def _from_pandas(frame: Any) -> Source:
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    columns = {cell_column(p): _pandas_column(frame.iloc[:, p]) for p in range(frame.shape[1])}
-    source = Frame(pl.DataFrame(columns))
+    columns = [_pandas_column(frame.iloc[:, position]) for position in range(frame.shape[1])]
+    source = Frame(pl.DataFrame({cell_column(p): cells for p, (cells, _) in enumerate(columns)}))
     source.header, source.layout = [str(name) for name in frame.columns], Layout("pandas DataFrame")
+    source.adjustments = [replace(made, position=p) for p, (_, own) in enumerate(columns) for made in own]
     return source
 
 
-def _pandas_column(column: Any) -> pl.Series:
-    if column.dtype.name.startswith("period"):  # Arrow would give the number of periods since 1970.
-        column = column.astype(str).where(column.notna())
+def _pandas_column(column: Any) -> tuple[pl.Series, list[Adjustment]]:
+    import pyarrow as pa
+
     if column.dtype == object:
         values = column.where(column.notna(), None).tolist()
         # Arrow would refuse a column such as [1, "tbd"], or coerce one such as [date, datetime].
@@ -100,8 +133,9 @@ def _pandas_column(column: Any) -> pl.Series:
         zones = {value.tzinfo for value in values if isinstance(value, datetime)}
         too_large = kinds == {int} and any(value and abs(value) >= 2**63 for value in values)
         if len(kinds) > 1 or len(zones) > 1 or too_large:
-            return mixed_cells(values, PYTHON_SPELLERS, keep_empty=True)
-    return pl.Series(pl.from_pandas(column))
+            return mixed_cells(values, PYTHON_SPELLERS, keep_empty=True), []
+    _, cells, adjustments = _converted(pa.table({"cells": pa.array(column, from_pandas=True)}))
+    return cells.to_series(), adjustments
 
 
 @contextmanager

@@ -8,10 +8,13 @@ import polars as pl
 from dataval.errors import ReadError
 from dataval.phrases import first_line
 from dataval.readers.files import File
-from dataval.readers.source import Extend, Layout, Source, cell_column, numbered, rows_per_batch
+from dataval.readers.sizing import rebatched, within_size
+from dataval.readers.source import Extend, Layout, Source, cell_column, numbered_in_order, rows_per_batch
 
 _WITHOUT_SHARING = pl.QueryOptFlags(comm_subexpr_elim=False)
 """No step is repeated in these queries, and looking for one takes long."""
+_ROWS_AT_ONCE = 2**14
+"""A query's rows are taken in pieces this small, because their size is known only once they are there."""
 
 
 class Frame(Source):
@@ -24,13 +27,13 @@ class Frame(Source):
         self._cells.columns = [cell_column(position) for position in range(frame.width)]
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        size = rows_per_batch(len(columns))
-        for start in range(0, self._cells.height, size):
-            yield numbered(self._cells.slice(start, size), start + 1)
+        slices = self._cells.iter_slices(rows_per_batch(len(columns)))
+        return numbered_in_order(part for cells in slices for part in within_size(cells))
 
     def extended(self, columns: Sequence[int], extend: Extend) -> Iterator[pl.DataFrame]:
         query = extend(self._cells.lazy().select(map(cell_column, columns)))
-        return _streamed(query, 2 * rows_per_batch(len(columns)))
+        size = 2 * rows_per_batch(len(columns))
+        return numbered_in_order(query.collect_batches(chunk_size=size, optimizations=_WITHOUT_SHARING))
 
 
 class Scan(Source):
@@ -50,8 +53,13 @@ class Scan(Source):
         return self.extended(columns, lambda query: query)
 
     def extended(self, columns: Sequence[int], extend: Extend) -> Iterator[pl.DataFrame]:
+        size = rows_per_batch(len(columns))
         with self._explained():
-            yield from _streamed(extend(self._selected(columns)), rows_per_batch(len(columns)))
+            query = extend(self._selected(columns))
+            pieces = query.collect_batches(
+                chunk_size=min(size, _ROWS_AT_ONCE), optimizations=_WITHOUT_SHARING
+            )
+            yield from numbered_in_order(rebatched(pieces, size))
 
     def _selected(self, columns: Sequence[int]) -> pl.LazyFrame:
         # With no column at all there would be no rows to count.
@@ -65,13 +73,5 @@ class Scan(Source):
                 yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             if self._file:
-                cause = f"this {self.layout.format} file is truncated or damaged ({first_line(error)})."
-                raise self._file.error(f"{cause} Fetch it again.") from error
+                raise self._file.damaged(self.layout.format, error) from error
             raise ReadError(f"Cannot read the {self.name}: {first_line(error)}") from error
-
-
-def _streamed(query: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
-    row = 1
-    for cells in query.collect_batches(chunk_size=size, optimizations=_WITHOUT_SHARING):
-        yield numbered(cells, row)
-        row += cells.height

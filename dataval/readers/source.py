@@ -242,6 +242,14 @@ def numbered(cells: pl.DataFrame, first_row: int, misshapen: pl.Series | None = 
     return cells.hstack([rows, problems.alias(MISSHAPEN)])
 
 
+def numbered_in_order(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Make batches of a table's frames, with its rows counted from 1."""
+    row = 1
+    for cells in frames:
+        yield numbered(cells, row)
+        row += cells.height
+
+
 @lru_cache(maxsize=4)
 def _no_problems(bits: int) -> pl.Series:
     return pl.Series(dtype=pl.String).clear(2**bits)

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import random
 import zipfile
 from pathlib import Path
@@ -14,7 +15,7 @@ import xlsxwriter
 
 from dataval import ReadError
 from dataval.readers import archive, files, records
-from tests.tables import BINARY_WRITERS, FIXTURES, as_xlsx
+from tests.tables import BINARY_WRITERS, FIXTURES, WRITERS, as_xlsx
 
 SCHEMA = "schema: {id: {type: integer}, name: {type: string}}"
 CSV = b"id,name\n1,Ann\n2,Bo\n"
@@ -136,6 +137,33 @@ def test_a_file_that_changes_between_readings(check, tmp_path: Path):
     path.write_bytes(CSV + b"x,Cy\n")
     with pytest.raises(ReadError, match="changed"):
         report.valid()
+
+
+@pytest.mark.parametrize("checksummed", [True, False])
+@pytest.mark.parametrize("in_place", [True, False])
+@pytest.mark.parametrize("kind", ["CSV", "Parquet", "Arrow file", "Arrow stream"])
+def test_a_file_replaced_by_one_of_the_same_size_and_time(
+    check, tmp_path, monkeypatch, kind, in_place, checksummed
+):
+    monkeypatch.setattr(files, "MOST_CHECKSUMMED_BYTES", 2**20 * checksummed)
+    path, other = tmp_path / "table", tmp_path / "other"
+    path.write_bytes(WRITERS[kind](pl.DataFrame({"id": ["1"]})))
+    report, before = check(path, "schema: {id: {type: integer}}"), path.stat()
+    target = path if in_place else other
+    target.write_bytes(WRITERS[kind](pl.DataFrame({"id": ["x"]})))
+    os.utime(target, ns=(before.st_atime_ns, before.st_mtime_ns))
+    target.replace(path)
+    assert path.stat().st_size == before.st_size
+    with pytest.raises(ReadError, match="changed"):
+        report.valid()
+
+
+def test_new_permissions_and_links_are_no_change(check, tmp_path):
+    (path := tmp_path / "table").write_bytes(b"id\n1\n")
+    report = check(path, "schema: {id: {type: integer}}")
+    path.chmod(0o400)
+    (tmp_path / "link").hardlink_to(path)
+    assert report.valid().rows() == [(1,)]
 
 
 def test_parquet_with_a_wrong_row_count_does_not_pass_as_shorter(check):
