@@ -51,6 +51,10 @@ def endless_cell():
     return TABLE + b'"' + b"a" * 2**26
 
 
+def records_with_4000_optional_keys():
+    return b"".join(b'{"id": %d, "key%d": 1}\n' % (n, n % 4000) for n in range(40_000))
+
+
 def schema_that_multiplies():
     levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 15)]
     return "\n".join(["a0: &a0 x", *levels, SCHEMA])
@@ -75,6 +79,7 @@ def refusal(folder, table=TABLE, schema=SCHEMA):
         (sheet_with_a_far_cell, "more than 100,000,000 cells"),
         (million_columns, "16,384"),
         (endless_cell, "longer than"),
+        (records_with_4000_optional_keys, "20,000,000 empty cells"),
     ],
 )
 def test_a_table_past_a_limit(tmp_path, table, cause):

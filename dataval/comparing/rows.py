@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from dataval.comparing.columns import Difference, percent
+from dataval.comparing.pairing import unpaired_rows
 from dataval.comparing.sides import Cells, Pair
 from dataval.engine.findings import TABLE
 from dataval.errors import DatavalError
@@ -59,13 +60,36 @@ def unkeyed_differences(pairs: Sequence[Pair], tolerance: float) -> Iterator[Dif
     if gone and come:
         text = f"{gone:,} old and {come:,} new rows have no exact match. A key would say which."
         yield Difference(TABLE, "Rows", text, 0.1 * (gone + come) / (old.height + new.height))
-    for pair in near if not gone and not come else ():
-        rows = len(pair.old.values)
-        if rows == len(pair.new.values):
-            differs = _differs(_in_order(pair.old, old), _in_order(pair.new, new), tolerance)
-            if count := int(differs.sum()):
-                text = f"No match within the tolerance for {counted(count, 'row')}. A key would say which."
-                yield Difference(pair.name, "Rows", text, 0.1 * count / rows)
+    rows = len(near[0].old.values) if near else 0
+    if gone or come or not rows or rows != len(near[0].new.values):
+        return
+    counts = {
+        pair.name: int(_differs(_in_order(pair.old, old), _in_order(pair.new, new), tolerance).sum())
+        for pair in near
+    }
+    if len(near) > 1 and not any(counts.values()):
+        counts = {TABLE: _unpaired(near, old, new, tolerance)}
+    for name, count in counts.items():
+        if count:
+            text = f"No match within the tolerance for {counted(count, 'row')}. A key would say which."
+            yield Difference(name, "Rows", text, 0.1 * count / rows)
+
+
+def _unpaired(near: Sequence[Pair], old: pl.DataFrame, new: pl.DataFrame, tolerance: float) -> int:
+    """How many rows have no partner with the same exact columns, `old` and `new`, and all numbers near."""
+    if not any(_differs(pair.old, pair.new, tolerance).any() for pair in near) and old.equals(new):
+        return 0
+    exact = [pl.concat([before, after]) for before, after in zip(old, new, strict=True)]
+    exact += [pl.concat([pair.old.unread, pair.new.unread]) for pair in near]
+    exact += [pl.concat([pair.old.values, pair.new.values]).is_null() for pair in near]
+    alike = pl.DataFrame({str(index): column for index, column in enumerate(exact)})
+    groups = alike.with_row_index().select(pl.col("index").first().over(alike.columns)).to_series()
+    numbers = [
+        (pair.old.values.fill_null(strategy="zero"), pair.new.values.fill_null(strategy="zero"))
+        for pair in near
+    ]
+    rows = len(groups) // 2
+    return unpaired_rows((groups.head(rows), groups.tail(rows)), numbers, tolerance)
 
 
 def _is_lenient(dtype: pl.DataType, tolerance: float) -> bool:

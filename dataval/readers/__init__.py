@@ -15,10 +15,11 @@ from dataval.errors import ReadError
 from dataval.readers.database import Database, is_url
 from dataval.readers.delimited import Delimited
 from dataval.readers.files import File
-from dataval.readers.folder import Folder, files_of
+from dataval.readers.folder import Folder
 from dataval.readers.foreign import foreign_table, polars_table
 from dataval.readers.header import Expected, is_returned
 from dataval.readers.json_records import JsonRecords
+from dataval.readers.listing import list_files
 from dataval.readers.replay import Replay
 from dataval.readers.returned import Returned
 from dataval.readers.source import Source
@@ -60,8 +61,8 @@ def open_source(given: Readable, expected: Expected) -> Source:
     if isinstance(given, str | os.PathLike):
         if is_url(name := os.fsdecode(given)):
             raise ReadError("Cannot read a URL as a file. For a database, name a table or give a query.")
-        if paths := files_of(name):
-            return Folder(name, paths, partial(_open_member, expected=expected), expected)
+        if listing := list_files(name):
+            return Folder(name, listing, partial(_open_member, expected=expected), expected)
     elif not isinstance(given, File) and (table := foreign_table(given)):
         return table
     file = _as_file(given)
@@ -77,7 +78,8 @@ def input_paths(inputs: Iterable[Readable]) -> list[Path]:
         path = given.name if isinstance(given, io.BufferedReader) else given
         if isinstance(path, str | os.PathLike) and not is_url(name := os.fsdecode(path)):
             with suppress(ReadError):  # Reading it will say so.
-                paths += map(Path, files_of(name) or [name])
+                listing = list_files(name)
+                paths += map(Path, listing.files if listing else [name])
     return paths
 
 

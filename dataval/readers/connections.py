@@ -32,7 +32,9 @@ _AS_TEXT = (
 _AT_IN_PASSWORD = re.compile(r"://[^:/]*:[^@]*@.*@|password=[^&]*@", re.IGNORECASE)
 """The rest of such a password would be taken for the host, and shown."""
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-_READING_PRAGMAS = ("table_info", "table_xinfo", "read_uncommitted")
+_READING_PRAGMAS = ("table_info", "table_xinfo", "read_uncommitted", "data_version", "page_size")
+_CHANGING_ROWS = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
+_NOT_UTF8 = 'invalid byte sequence for encoding "UTF8"'
 
 
 class Connections:
@@ -60,7 +62,8 @@ class Connections:
             cause = str(getattr(error, "orig", error))
             for secret in self._secrets:
                 cause = cause.replace(secret, "***")
-            failure = ReadError(f"Cannot read {what}: {first_line(Exception(cause))}")
+            advice = ". Name its encoding in the URL, as in ?client_encoding=win1252." * (_NOT_UTF8 in cause)
+            failure = ReadError(f"Cannot read {what}: {first_line(Exception(cause))}{advice}")
         else:
             return
         finally:
@@ -69,13 +72,16 @@ class Connections:
 
     def tables(self) -> list[str]:
         with self.opened(self.name) as connection:
-            inspector = sa.inspect(connection)
+            inspector: Any = sa.inspect(connection)
+            kinds = [inspector.get_table_names, inspector.get_view_names]
+            if not self.path:
+                kinds += [inspector.get_materialized_view_names, inspector.get_foreign_table_names]
             schemas: list[str | None] = [None] if self.path else [*inspector.get_schema_names()]
             return [
                 name if schema in (None, inspector.default_schema_name) else f"{schema}.{name}"
                 for schema in schemas
                 if schema != "information_schema"
-                for name in sorted([*inspector.get_table_names(schema), *inspector.get_view_names(schema)])
+                for name in sorted(name for names_in in kinds for name in names_in(schema))
             ]
 
     def _sqlite(self, path: Path, what: str) -> sa.Engine:
@@ -97,13 +103,16 @@ class Connections:
             raise ReadError(
                 "PostgreSQL needs an extra. Install dataval with [postgres] after its name."
             ) from None
-        timeout = {} if "connect_timeout" in self._url.query else {"connect_timeout": _CONNECT_SECONDS}
+        # Without a client encoding, a SQL_ASCII database sends its text as bytes.
+        defaults = {"connect_timeout": _CONNECT_SECONDS, "client_encoding": "utf8"}
+        options = {name: value for name, value in defaults.items() if name not in self._url.query}
         url = self._url.set(drivername="postgresql+psycopg")
-        engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=timeout)
+        engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
 
         @sa.event.listens_for(engine, "connect")
         def prepare(connection: Any, _: object) -> None:
-            connection.execute("SET DateStyle = ISO; SET TimeZone = UTC; SET extra_float_digits = 3")
+            # The time zone stays the database's own, because it decides which rows a query gives.
+            connection.execute("SET DateStyle = ISO; SET extra_float_digits = 3")
             connection.commit()
             connection.read_only = True
             for name in _AS_TEXT:
@@ -112,8 +121,10 @@ class Connections:
         return engine
 
 
-def _only_reading(action: int, subject: str | None, *_: object) -> int:
+def _only_reading(action: int, subject: str | None, _: object, database: str | None, *__: object) -> int:
     allowed = action in _READING or (action == sqlite3.SQLITE_PRAGMA and subject in _READING_PRAGMAS)
+    # Virtual tables such as json_each prepare writes that they never run. The read-only file would refuse them.
+    allowed |= action in _CHANGING_ROWS and database == "main"
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 

@@ -1,9 +1,9 @@
 """Several files as one table."""
 
-import glob
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -13,46 +13,64 @@ from dataval.errors import ReadError
 from dataval.names import loose
 from dataval.phrases import counted, listed
 from dataval.readers.header import Expected
-from dataval.readers.source import FILE, MISSHAPEN, ROW, Layout, Notes, Source, Wrapped, cell_column
+from dataval.readers.listing import Listing
+from dataval.readers.matching import HOW_MATCHED, Match, match_names
+from dataval.readers.source import (
+    FILE,
+    MISSHAPEN,
+    ROW,
+    Adjustment,
+    Layout,
+    Notes,
+    Notice,
+    Source,
+    Wrapped,
+    cell_column,
+)
 
 Opener = Callable[[str], Source]
+Key = tuple[str, int]
+"""What a column is in every file: its schema column or else its name, and which of several such."""
 
-_NOT_DATA = (".", "_", "~$")
-"""Hidden files, markers such as _SUCCESS, and Excel's locks."""
-_NOT_TABLES = (".yaml", ".yml", ".md", ".crc", ".ini", "thumbs.db")
-
-
-def files_of(name: str) -> list[str]:
-    """The files in a folder or under a pattern, in order of name. Empty for the name of one file."""
-    path = Path(name)
-    try:
-        is_folder = path.is_dir()
-        if not is_folder and (path.exists() or not any(sign in name for sign in "*?[")):
-            return []
-    except (OSError, ValueError):
-        return []
-    matches = [path] if is_folder else map(Path, filter(_is_data, glob.glob(name, recursive=True)))  # noqa: PTH207
-    files = sorted({str(file) for match in matches for file in _files_under(match)})
-    if not files:
-        raise ReadError(
-            f"Cannot read {name}: {'this folder holds no files' if is_folder else 'no file has such a name'}."
-        )
-    return files
+_MOST_NAMED = 20
 
 
-def _is_data(name: str | Path) -> bool:
-    path = Path(name)
-    return not path.name.startswith(_NOT_DATA) and not path.name.lower().endswith(_NOT_TABLES)
+class _Columns:
+    """One file's header, matched to the schema as if the file were checked alone."""
 
+    def __init__(self, expected: Expected, header: tuple[str, ...]) -> None:
+        self.header = header
+        self.matches = match_names({name: aliases for name, *aliases in expected.names}, header)
+        self.ties = {name: m for name, m in self.matches.items() if m.position is None and m.rivals}
+        owners = {p: name for name, match in self.matches.items() for p in (*match.rivals, match.position)}
+        taken = {match.position for match in self.matches.values()}
+        seen, keys = Counter[str](), {}
+        # Headers that differ only in spelling are told apart by that, whatever their order.
+        for position in sorted(range(len(header)), key=lambda p: (p not in taken, header[p])):
+            name = owners.get(position) or loose(header[position]) or header[position].strip()
+            keys[position] = name, seen[name]
+            seen[name] += 1
+        self.positions: dict[Key, int] = {keys[position]: position for position in range(len(header))}
 
-def _files_under(path: Path) -> list[Path]:
-    """Unlike `rglob`, this passes over neither a linked folder nor one that cannot be read."""
-    try:
-        if not path.is_dir():
-            return [path]
-        return [file for child in filter(_is_data, path.iterdir()) for file in _files_under(child)]
-    except OSError as error:
-        raise ReadError(f"Cannot read {path}: {error.strerror}.") from error
+    def tie_notices(self) -> Iterator[Notice]:
+        for name, match in self.ties.items():
+            headers = tuple(self.header[position] for position in match.rivals)
+            text = (
+                f"The header {listed(headers)} fits both {name} and {listed(match.shared_with)}."
+                if match.shared_with
+                else f"{len(headers)} columns fit {name} equally well. Rename or remove all but one."
+            )
+            yield Notice(text, "error", headers, "Header")
+
+    def renames(self, labels: dict[Key, str]) -> Iterator[Adjustment]:
+        """For the headers that are not the table's own, whose renaming the run reports itself."""
+        for key, position in self.positions.items():
+            header, match = self.header[position], self.matches.get(key[0], Match())
+            is_taken = match.position == position
+            if key[0] and header != labels[key] and not (is_taken and match.how == "name"):
+                name, how = (key[0], str(match.how)) if is_taken else (labels[key], "spelling")
+                reason = HOW_MATCHED[how] if is_taken or loose(header) == loose(name) else "the same column"
+                yield Adjustment("Rename", f"{header} -> {name} ({reason})", position=position)
 
 
 @dataclass(frozen=True)
@@ -63,6 +81,8 @@ class _Fit:
     positions: tuple[int | None, ...]
     """Where it has each of the table's columns."""
     dtypes: tuple[pl.DataType, ...]
+    notices: tuple[Notice, ...]
+    renames: tuple[Adjustment, ...]
 
 
 class Folder(Source):
@@ -70,36 +90,35 @@ class Folder(Source):
 
     names_files = True
 
-    def __init__(self, name: str, paths: list[str], open_file: Opener, expected: Expected) -> None:
-        self.name, self.paths = name, tuple(Path(path).absolute() for path in paths)
-        self._members = [open_file(path) for path in paths]
-        self._open_file = open_file
-        first = self._members[0]
-        keys = [_keys(member, expected) for member in self._members]
-        for member, own in zip(self._members, keys, strict=True):
-            _refuse_misfit(first, keys[0], member, own)
-        labels = {
-            key: member.header[p]
-            for member, own in reversed(list(zip(self._members, keys, strict=True)))
-            for key, p in own.items()
-        }
-        order = list(dict.fromkeys(key for own in keys for key in own))
-        self.header, self.typed = [labels[key] for key in order], first.typed
+    def __init__(self, name: str, listing: Listing, open_file: Opener, expected: Expected) -> None:
+        self.name, self.paths = name, tuple(Path(path).absolute() for path in listing.files)
+        self._members = [open_file(path) for path in listing.files]
+        self._open_file, self._left_out = open_file, listing.left_out
+        matched = cache(partial(_Columns, expected))
+        files = [(member, matched(tuple(member.header))) for member in self._members]
+        for member, own in files:
+            _refuse_misfit(*files[0], member, own)
+        _refuse_two_date_systems(self._members)
+
+        # With the headers of a file that has a tie, the run sees the tie too, and lets no row through.
+        model = next((own for _, own in files if own.ties), files[0][1])
+        order = dict.fromkeys(key for _, own in files for key in own.positions)
+        labels = {key: model.header[model.positions[key]] if key[0] else "" for key in order}
+        self.header, self.typed = list(labels.values()), self._members[0].typed
         self.dtypes = [
-            _common(
-                labels[key],
-                {m.dtypes[own[key]] for m, own in zip(self._members, keys, strict=True) if key in own},
-            )
-            for key in order
+            _common(label, {m.dtypes[own.positions[key]] for m, own in files if key in own.positions})
+            for key, label in labels.items()
         ]
         self._fits = [
-            _Fit(p, tuple(map(own.get, order)), tuple(self.dtypes))
-            for p, own in zip(paths, keys, strict=True)
+            _Fit(
+                path,
+                tuple(map(own.positions.get, order)),
+                tuple(self.dtypes),
+                tuple(own.tie_notices()),
+                tuple(own.renames(labels)),
+            )
+            for path, (_, own) in zip(listing.files, files, strict=True)
         ]
-        delimiter = first.layout.delimiter if first.layout.delimiter == ";" else None
-        self.layout = Layout(
-            f"{counted(len(paths), 'file')}, the first {first.layout.format}", delimiter=delimiter
-        )
         self.take_notes(
             [_Member(member, fit).notes for member, fit in zip(self._members, self._fits, strict=True)]
         )
@@ -117,6 +136,12 @@ class Folder(Source):
         ]
 
     def take_notes(self, parts: Sequence[Notes]) -> None:
+        files = {fit.path: notes for fit, notes in zip(self._fits, parts, strict=True)}
+        self.layout = _joint_layout({path: notes.layout for path, notes in files.items()})
+        self.adjustments = list(_joint_adjustments(files))
+        if self._left_out:
+            details = f"left out, as their names mark no data: {listed(self._left_out, _MOST_NAMED)}"
+            self.adjustments.append(Adjustment("Skip", details))
         self.notices = [notice for notes in parts for notice in notes.notices]
         self.unused = frozenset.intersection(*(notes.unused for notes in parts))
 
@@ -132,14 +157,24 @@ class _Member(Wrapped):
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         own = {position: self._fit.positions[position] for position in columns}
         cells = [self._aligned(position, at).alias(cell_column(position)) for position, at in own.items()]
+        rows = 0
         for batch in self.inner.batches([at for at in own.values() if at is not None]):
+            rows += batch.height
             yield batch.select(*cells, ROW, MISSHAPEN, pl.lit(self._fit.path).alias(FILE))
         self.copy_notes()
+        if not rows:  # No error, because Spark and its like write empty parts as a matter of course.
+            self.notices = [*self.notices, Notice(f"{self._fit.path}: This file has no data rows.")]
 
     def copy_notes(self) -> None:
         self.layout = self.inner.layout
         self.notices = [
-            replace(notice, text=f"{self._fit.path}: {notice.text}") for notice in self.inner.notices
+            replace(notice, text=f"{self._fit.path}: {notice.text}")
+            for notice in (*self._fit.notices, *self.inner.notices)
+        ]
+        in_table = {at: position for position, at in enumerate(self._fit.positions) if at is not None}
+        self.adjustments = [
+            made if made.position is None else replace(made, position=in_table[made.position])
+            for made in (*self._fit.renames, *self.inner.adjustments)
         ]
         self.unused = frozenset(
             p for p, at in enumerate(self._fit.positions) if at is None or at in self.inner.unused
@@ -163,31 +198,51 @@ def _opened(open_file: Opener, fit: _Fit, absolute: str, columns: object) -> Sou
     return _Member(source, fit)
 
 
-def _keys(source: Source, expected: Expected) -> dict[tuple[str, int], int]:
-    """Each column's position, by what it is: its schema column or its name, and which of several such."""
-    owners = {loose(spelling): names[0] for names in expected.names for spelling in names}
-    exact = {spelling: (names[0], rank) for names in expected.names for rank, spelling in enumerate(names)}
-    ranked = sorted(range(len(source.header)), key=lambda p: exact.get(source.header[p], ("", len(exact)))[1])
-    keys: dict[tuple[str, int], int] = {}
-    for position in ranked:
-        header = source.header[position]
-        name = (
-            exact[header][0]
-            if header in exact
-            else owners.get(loose(header), loose(header) or header.strip())
-        )
-        keys[name, sum(known == name for known, _ in keys)] = position
-    return dict(sorted(keys.items(), key=lambda item: item[1]))
+def _joint_layout(layouts: dict[str, Layout]) -> Layout:
+    first = next(iter(layouts.values()))
+    paths, examples = defaultdict(list), {}
+    for path, layout in layouts.items():
+        if layout.encoding:
+            paths[layout.encoding].append(path)
+            examples[layout.encoding] = examples.get(layout.encoding) or layout.encoding_example
+    encoding, example = next(iter(examples.items()), (None, None))
+    if len(paths) > 1:
+        each = (f"{Layout('', e, encoding_example=examples[e])} in {listed(paths[e], 3)}" for e in paths)
+        encoding, example = " and ".join(each), None
+    return Layout(
+        f"{counted(len(layouts), 'file')}, the first {first.format}",
+        encoding,
+        first.delimiter if first.delimiter == ";" else None,
+        encoding_example=example,
+        dates_from_1904=first.dates_from_1904,
+    )
 
 
-def _refuse_misfit(
-    first: Source, first_keys: dict[tuple[str, int], int], other: Source, keys: dict[tuple[str, int], int]
-) -> None:
-    for has, has_keys, lacks, lacks_keys in (
-        (first, first_keys, other, keys),
-        (other, keys, first, first_keys),
+def _joint_adjustments(files: dict[str, Notes]) -> Iterator[Adjustment]:
+    """One line for what was done alike in several files, which names them."""
+    cells: dict[Adjustment, Counter[str]] = defaultdict(Counter)
+    for path, notes in files.items():
+        for made in notes.adjustments:
+            cells[replace(made, cells=None)][path] += made.cells or 0
+    for made, by_file in cells.items():
+        details = f"{made.details}, in {listed(by_file, _MOST_NAMED)}"
+        yield replace(made, details=details, cells=by_file.total() or None)
+
+
+def _refuse_two_date_systems(members: Sequence[Source]) -> None:
+    systems = {member.layout.dates_from_1904: member.name for member in members}
+    if len(systems) > 1:
+        raise _not_one_table(f"{systems[True]} counts its dates from 1904, and {systems[False]} from 1900")
+
+
+def _refuse_misfit(first: Source, first_columns: _Columns, other: Source, columns: _Columns) -> None:
+    for has, own, lacks, others in (
+        (first, first_columns, other, columns),
+        (other, columns, first, first_columns),
     ):
-        if names := [has.header[p] for key, p in has_keys.items() if key[0] and key not in lacks_keys]:
+        if names := [
+            has.header[p] for key, p in own.positions.items() if key[0] and key not in others.positions
+        ]:
             raise _not_one_table(f"{lacks.name} lacks {listed(names)}, which {has.name} has")
     if (first.typed, first.layout.delimiter == ";") != (other.typed, other.layout.delimiter == ";"):
         raise _not_one_table(

@@ -13,13 +13,26 @@ from typing import Any
 import polars as pl
 
 from dataval.cells import MIXED, spelled_series
-from dataval.phrases import clipped, listed
+from dataval.phrases import clipped, counted, listed
 from dataval.readers.header import MOST_COLUMNS, Expected
 from dataval.readers.native import MORE_THAN_A_FLOAT, Speller, each, mixed_cells, with_own_types
-from dataval.readers.source import ROW, Layout, Source, cell_column, numbered, rows_per_batch
+from dataval.readers.source import (
+    ROW,
+    Adjustment,
+    Choice,
+    Layout,
+    Notice,
+    Source,
+    cell_column,
+    numbered,
+    rows_per_batch,
+)
 from dataval.readers.text import Text
 
 _RECORDS_AT_ONCE = 20_000
+MOST_EMPTY_CELLS = 20_000_000
+MOST_EMPTY_PER_FILLED = 50
+"""A key that a record lacks still takes memory. A file is refused only if it is past both limits."""
 _WRAPPERS = ("data", "items", "records", "results", "rows", "value")
 _POINT_ZERO = re.compile(r"\.0(?=[],}])")
 _SPACE = re.compile(r"\s*")
@@ -48,7 +61,7 @@ class JsonRecords(Source):
         self._file = text.file
         self._expected = expected
         positions: dict[str, int] = {}
-        parts = []
+        parts, rows, filled = [], 0, 0
         try:
             records = self._records(b"".join(text.chunks()).decode())
             while chunk := list(islice(records, _RECORDS_AT_ONCE)):
@@ -56,6 +69,13 @@ class JsonRecords(Source):
                 names = {key: cell_column(positions.setdefault(key, len(positions))) for key in keys}
                 if len(positions) > MOST_COLUMNS:
                     raise text.file.error(f"it has more than {MOST_COLUMNS:,} columns.")
+                rows, filled = rows + len(chunk), filled + sum(map(len, chunk))
+                if rows * len(positions) - filled > max(MOST_EMPTY_CELLS, MOST_EMPTY_PER_FILLED * filled):
+                    raise text.file.error(
+                        f"its records have {len(positions):,} different keys between them, which makes over "
+                        f"{MOST_EMPTY_CELLS:,} empty cells and over {MOST_EMPTY_PER_FILLED} for each filled "
+                        "one. Move the rare keys into a nested object, or split the file."
+                    )
                 cells = {names[key]: mixed_cells([r.get(key) for r in chunk], _SPELLERS) for key in keys}
                 parts.append(pl.DataFrame({**cells, ROW: pl.repeat(0, len(chunk), eager=True)}))
             data = pl.concat(parts, how="diagonal").drop(ROW) if parts else pl.DataFrame()
@@ -111,23 +131,56 @@ class JsonRecords(Source):
         """The records of a document: a list, the list that an API wraps in an object, or just one."""
         if not isinstance(document, dict):
             return document if isinstance(document, list) else [document]
-        lists = dict(_lists_of_records(document))
-        matches = {key: self._expected.matches(list(records[0])) for key, records in lists.items()}
+        lists = {path: value for path, value in _members(document) if _holds_records(value)}
+        if (chosen := self._expected.read.sheet) not in lists:
+            chosen = self._chosen_list(document, lists)
+        if chosen is None:
+            return [document]
+        beside = [
+            f"{path} ({counted(len(lists[path]), 'record')})" if path in lists else path
+            for path, value in _members(document)
+            if path != chosen and value not in (None, "", [])
+        ]
+        if beside:
+            self.adjustments = [Adjustment("Skip", f"beside the list {chosen}: {listed(beside, 20)}")]
+        return lists[chosen]
+
+    def _chosen_list(self, document: dict[str, Any], lists: dict[str, list[Any]]) -> str | None:
+        """The list whose keys name the most columns, or None if the document itself is the one record."""
+        matches = {
+            path: self._expected.matches(list({key for r in records if isinstance(r, dict) for key in r}))
+            for path, records in lists.items()
+        }
         own, most = self._expected.matches(list(document)), max(matches.values(), default=0)
-        best = [key for key in lists if matches[key] == most]
-        if most > own and len(best) > 1:
-            raise self._file.error(f"its lists {listed(best)} match equally well. Save one of them alone.")
-        if most > own or (not own and len(best) == 1 and (len(document) == 1 or best[0] in _WRAPPERS)):
-            return lists[best[0]]
-        return [document]
+        best = [path for path in lists if matches[path] == most]
+        is_only_list = not own and len(best) == 1 and (len(document) == 1 or best[0] in _WRAPPERS)
+        chosen = best[0] if most > own or is_only_list else None
+        rivals = [path for path in lists if path != chosen and 2 * matches[path] > max(own, most)]
+        if chosen is None:  # A list under a key that the schema names is a cell of the record.
+            rivals = [path for path in rivals if not self._expected.matches([path, path.partition(".")[0]])]
+        if rivals:
+            read = f"The list {chosen} was read" if chosen else "The document was read as one record"
+            text = (
+                f"{read}, but the records in {listed(rivals)} also fit the schema, and went unchecked. "
+                "Set `read.sheet` to the list that holds the table."
+            )
+            paths = [chosen, *rivals] if chosen else rivals
+            choices = tuple(Choice(f"Always read the list {path}", "sheet", path) for path in paths)
+            self.notices = [Notice(text, "error", tuple(rivals), choices=choices)]
+        return chosen
 
 
-def _lists_of_records(document: dict[str, Any], path: str = "") -> Iterator[tuple[str, list[Any]]]:
+def _members(document: dict[str, Any], path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value in an object and in the objects within it, with its keys joined by dots."""
     for key, value in document.items():
         if isinstance(value, dict):
-            yield from _lists_of_records(value, f"{path}{key}.")
-        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            yield from _members(value, f"{path}{key}.")
+        else:
             yield path + key, value
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def _nested(column: pl.Series) -> pl.Series:

@@ -103,7 +103,7 @@ class Notice:
     text: str
     severity: Severity = "warning"
     examples: tuple[str, ...] = ()
-    check: Literal["Layout", "Encoding"] = "Layout"
+    check: Literal["Layout", "Encoding", "Header"] = "Layout"
     choices: tuple[Choice, ...] = ()
     """The readings that would settle it, likeliest first."""
 

@@ -2,6 +2,7 @@
 
 import ast
 import sqlite3
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,26 +14,13 @@ import sqlalchemy as sa
 
 from dataval.cells import MIXED, spelled_series
 from dataval.errors import ReadError
+from dataval.readers import sizing
 from dataval.readers.connections import Connections
 from dataval.readers.database import Database
 from dataval.readers.native import PYTHON_SPELLERS, mixed_cells
+from dataval.readers.postgres_types import HELD_AS, SENT_AS_TEXT, TIMESTAMPTZ, ExactType, in_utc, parsed
 from dataval.readers.source import Layout, Source, cell_column, numbered, rows_per_batch
 
-# By PostgreSQL's numbers for its types.
-_HELD_AS: dict[int, pl.DataType] = {
-    **dict.fromkeys((20, 21, 23), pl.Int64()),
-    **dict.fromkeys((700, 701), pl.Float64()),
-    **dict.fromkeys((19, 25, 1042, 1043, 2950), pl.String()),
-    16: pl.Boolean(),
-    17: pl.Binary(),
-}
-_SENT_AS_TEXT: dict[int, pl.DataType] = {
-    1700: pl.Decimal(),
-    1082: pl.Date(),
-    1083: pl.Time(),
-    1114: pl.Datetime(),
-    1184: pl.Datetime(time_zone="UTC"),
-}
 _SQLITE_TYPES: dict[type, pl.DataType] = {
     sa.Integer: pl.Int64(),
     sa.Float: pl.Float64(),
@@ -43,8 +31,12 @@ _SQLITE_TYPES: dict[type, pl.DataType] = {
     sa.DateTime: pl.Datetime(),
     sa.Time: pl.Time(),
 }
+_TEXT = 25
+"""PostgreSQL's number for that type."""
 _FETCHED_AT_ONCE = 2000
 """Few enough that the rows are turned into columns while they are still in the processor's cache."""
+_WEIGHED_EVERY = 61
+"""Weighing every row would slow reading. A prime does not fall in step with a pattern in the rows."""
 
 
 class Query(Source):
@@ -59,16 +51,26 @@ class Query(Source):
         self.layout = Layout("SQLite" if path else "PostgreSQL")
         self.paths, self.enforces_types = (path,) if path else (), path is None
         self._kinds: dict[int, set[type]] = defaultdict(set)
+        self._text_types: list[int] = []
         with self._connections.opened(self.name) as connection, self._cursor(connection, True) as cursor:
             self._description = [(column[0], column[1]) for column in cursor.description]
+            self._text_types = [] if path else self._other_types(connection)
+            self._held_as = HELD_AS | dict.fromkeys(self._text_types, pl.String())
             self._declared = self._declared_types(connection)
         self.header = [name for name, _ in self._description]
-        self.dtypes = [_HELD_AS.get(code, MIXED) for _, code in self._description]
+        self.dtypes = [self._held_as.get(code, MIXED) for _, code in self._description]
+        self._exact = {
+            position: ExactType(SENT_AS_TEXT[code])
+            for position, (_, code) in enumerate(self._description)
+            if code in SENT_AS_TEXT
+        }
 
     def declared_type(self, position: int) -> pl.DataType | None:
         return self._declared[position]
 
     def passed_through(self, position: int, raw: pl.Series) -> pl.Series:
+        if (exact := self._exact.get(position)) and exact.dtype is not None:
+            return parsed(spelled_series(raw), exact.dtype)
         kinds = self._kinds[position] - {NoneType}
         if kinds == {bytes} and raw.dtype == MIXED:
             return pl.Series(
@@ -91,13 +93,17 @@ class Query(Source):
 
     def _cells(self, position: int, values: list[Any]) -> pl.Series:
         code = self._description[position][1]
-        if code in _HELD_AS:
-            return pl.Series(values, dtype=_HELD_AS[code])
+        if code in self._held_as:
+            return pl.Series(values, dtype=self._held_as[code])
+        if code in SENT_AS_TEXT:
+            texts = pl.Series("text", values, dtype=pl.String)
+            texts = in_utc(texts).alias("text") if code == TIMESTAMPTZ else texts
+            self._exact[position].add(texts)
+            cell = pl.when(pl.col("text").is_not_null()).then(pl.struct("text", native=True))
+            return texts.to_frame().select(cell).to_series()
         kinds = set(map(type, values))
         self._kinds[position] |= kinds
-        return mixed_cells(
-            values, PYTHON_SPELLERS, kinds, text_is_native=code in _SENT_AS_TEXT, keep_empty=True
-        )
+        return mixed_cells(values, PYTHON_SPELLERS, kinds, keep_empty=True)
 
     @contextmanager
     def _cursor(self, connection: sa.Connection, names_only: bool = False) -> Iterator[Any]:
@@ -108,6 +114,8 @@ class Query(Source):
             statement = "SELECT * FROM " + ".".join('"' + part.replace('"', '""') + '"' for part in parts)
         driver: Any = connection.connection.driver_connection
         cursor = driver.cursor() if self._connections.path else driver.cursor("dataval")
+        for code in self._text_types:
+            cursor.adapters.register_loader(code, cursor.adapters.get_loader(_TEXT, cursor.format))
         try:
             if not (names_only and self._connections.path and _ran_for_no_rows(cursor, statement)):
                 cursor.execute(statement)
@@ -122,9 +130,15 @@ class Query(Source):
         schema, dot, name = table.partition(".")
         return (schema, name) if dot and not sa.inspect(connection).has_table(table) else (None, table)
 
+    def _other_types(self, connection: sa.Connection) -> list[int]:
+        """The columns' types that only text can hold, such as enums and inet. A domain comes as its base type."""
+        codes = [code for _, code in self._description if code not in HELD_AS | SENT_AS_TEXT]
+        query = sa.text("SELECT oid FROM pg_catalog.pg_type WHERE oid = ANY(:codes) AND typcategory <> 'A'")
+        return list(connection.scalars(query, {"codes": codes})) if codes else []
+
     def _declared_types(self, connection: sa.Connection) -> list[pl.DataType | None]:
         if self._connections.path is None or self._database.table is None:
-            return [(_HELD_AS | _SENT_AS_TEXT).get(code) for _, code in self._description]
+            return [(self._held_as | SENT_AS_TEXT).get(code) for _, code in self._description]
         schema, table = self._table_name(connection)
         columns = {
             column["name"]: column["type"] for column in sa.inspect(connection).get_columns(table, schema)
@@ -147,9 +161,16 @@ def _ran_for_no_rows(cursor: sqlite3.Cursor, statement: str) -> bool:
 
 
 def _fetched(cursor: Any, most: int) -> list[list[Any]]:
-    """The next rows, column by column."""
+    """The next rows, column by column: `most` of them, or as many as fill a batch's bytes."""
     columns: list[list[Any]] = [[] for _ in cursor.description]
-    while len(columns[0]) < most and (rows := cursor.fetchmany(min(most, _FETCHED_AT_ONCE))):
+    size, count = 0, _WEIGHED_EVERY
+    while (
+        len(columns[0]) < most and size < sizing.BATCH_BYTES and (rows := cursor.fetchmany(min(most, count)))
+    ):
         for column, values in zip(columns, zip(*rows, strict=True), strict=True):
             column += values
+        weighed = rows[::_WEIGHED_EVERY]
+        row_bytes = 1 + sum(sys.getsizeof(cell) for row in weighed for cell in row) // len(weighed)
+        size += row_bytes * len(rows)
+        count = max(1, min(_FETCHED_AT_ONCE, sizing.BATCH_BYTES // row_bytes))
     return columns if columns[0] else []

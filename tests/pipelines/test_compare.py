@@ -1,7 +1,9 @@
 import io
 import json
+import random
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from itertools import permutations
 
 import polars as pl
 import pytest
@@ -181,3 +183,41 @@ def test_values_that_swapped_rows_are_found_even_if_the_hashes_collide(monkeypat
     assert (
         dataval.compare(old, old.with_columns(b=pl.col("b").reverse())).differences["aspect"].item() == "Rows"
     )
+
+
+def test_numbers_that_trade_places_differ_under_a_tolerance():
+    old = pl.DataFrame({"a": [1.0, 2.0], "b": [10.0, 20.0]})
+    assert dataval.compare(old, old.reverse() + 0.05, tolerance=0.1)
+    swapped = dataval.compare(old, old.with_columns(pl.col("b").reverse()), tolerance=0.1)
+    assert swapped.differences["variable", "aspect"].rows() == [("(table)", "Rows")]
+
+
+@pytest.mark.parametrize("dtype", [pl.Float64, pl.Int64, pl.Decimal(30, 2)])
+def test_rows_pair_up_within_a_tolerance_whenever_some_order_allows_it(dtype):
+    chance, offset = random.Random(1), 0 if dtype == pl.Float64 else 2**60
+
+    def is_near(one, other):
+        return one[0] == other[0] and all(
+            a == b or (None not in (a, b) and abs(a - b) <= 1)
+            for a, b in zip(one[1:], other[1:], strict=True)
+        )
+
+    for _ in range(40):
+        groups = chance.choices("aaab", k=6)
+        columns = [chance.choices([None, *[offset + n for n in range(4)] * 4], k=6) for _ in range(2)]
+        old = list(zip(groups, *columns, strict=True))
+        new = list(zip(groups, columns[0], chance.sample(columns[1], 6), strict=True))
+        frames = (
+            pl.DataFrame(rows, {"g": pl.String, "a": pl.Int64, "b": pl.Int64}, orient="row").cast(
+                {"a": dtype, "b": dtype}
+            )
+            for rows in (old, new)
+        )
+        expected = any(all(map(is_near, old, order)) for order in permutations(new))
+        assert dataval.compare(*frames, tolerance=1).same == expected
+
+
+def test_a_lost_optional_column_is_a_difference():
+    schema = dataval.parse_schema("schema: {id: {}, note: {optional: true}}")
+    old = pl.DataFrame({"id": [1], "note": ["x"]})
+    assert dataval.compare(old, old.drop("note"), schema).differences["aspect"].to_list() == ["Column Lost"]

@@ -1,15 +1,19 @@
 import logging
 import traceback
-from datetime import date, datetime, time
+from contextlib import ExitStack
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from pathlib import Path
 
 import polars as pl
+import psycopg
 import pytest
 
 import dataval
-from dataval.readers import replay
+from dataval.readers import replay, sizing
 from dataval.readers.connections import Connections
-from tests.pipelines.servers import PASSWORD, free_port
+from dataval.readers.sql import Query
+from tests.pipelines.servers import PASSWORD, Server, free_port
 from tests.support import cli, failing, written
 
 IDS = "schema: {id: {type: integer, range: [0, null]}}"
@@ -183,3 +187,85 @@ def test_no_output_holds_the_password(postgres, tmp_path, caplog):
     assert PASSWORD not in caplog.text + repr(runs)
     assert len(files := list(tmp_path.iterdir())) == 4
     assert not any(PASSWORD.encode() in file.read_bytes() or PASSWORD in file.name for file in files)
+
+
+@pytest.fixture
+def new_database(postgres):
+    """Make another database on the server, and connect to it."""
+
+    def make(options="", settings=""):
+        postgres.run(f"CREATE DATABASE other TEMPLATE template0 {options}")
+        if settings:
+            postgres.run(f"ALTER DATABASE other SET {settings}")
+        url = postgres.url.removesuffix("postgres") + "other"
+        return Server(url, stack.enter_context(psycopg.connect(url, autocommit=True)), "%s")
+
+    with ExitStack() as stack:
+        yield make
+    postgres.run("DROP DATABASE other WITH (FORCE)")
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Asia/Kolkata", "America/St_Johns", "UTC"])
+def test_postgres_keeps_its_time_zone_and_moments_come_out_right(check, new_database, zone):
+    server = new_database(settings=f"TimeZone = '{zone}'")
+    moments = [datetime(*parts, tzinfo=UTC) for parts in [(1850, 1, 1), (2024, 7, 1, 0, 0, 1, 500)]]
+    table = server.table("ts timestamptz", [(moment,) for moment in moments])
+    assert check(table, "schema: {ts: {type: datetime}}").valid()["ts"].to_list() == moments
+    query = server.query("SELECT current_setting('TimeZone') AS zone")
+    assert check(query, "schema: {zone: {}}").valid().item() == zone
+
+
+def test_a_sql_ascii_database(check, new_database):
+    server = new_database("ENCODING SQL_ASCII")
+    table, schema = server.table("name text", []), "schema: {name: {type: string}}"
+    server.run(r"INSERT INTO policies VALUES (E'Zo\xc3\xab')")
+    assert check(table, schema).valid().item() == "Zoë"
+    server.run(r"UPDATE policies SET name = E'Zo\xeb'")
+    with pytest.raises(dataval.ReadError, match="client_encoding"):
+        check(table, schema)
+    named = dataval.Database(f"{server.url}?client_encoding=win1252", table="policies")
+    assert check(named, schema).valid().item() == "Zoë"
+
+
+def test_materialized_views_enums_and_domains(check, postgres):
+    postgres.run("CREATE TYPE mood AS ENUM ('sad'); CREATE DOMAIN feeling AS mood; CREATE DOMAIN n AS int")
+    cells = "'sad'::mood a, 'sad'::feeling b, '10.0.0.1/8'::inet c, int4range(1, 5) d, '{}'::jsonb e, 1::n f"
+    postgres.run(f"CREATE MATERIALIZED VIEW moods AS SELECT {cells}")
+    assert Connections(postgres.url).tables() == ["moods"]
+    schema = (
+        "schema:" + "".join(f"\n  {name}: {{type: string}}" for name in "abcde") + "\n  f: {type: integer}"
+    )
+    report = check(dataval.Database(postgres.url, table="moods"), schema, convert=False)
+    assert report.valid().row(0) == ("sad", "sad", "10.0.0.1/8", "[1,5)", "{}", 1)
+
+
+def test_postgres_columns_outside_the_schema_keep_their_types(check, postgres, small_batches):
+    day, moment = date(2024, 4, 3), datetime(2024, 1, 2, 3, 4, 5, 678901)
+    row = (1, Decimal("1.5"), day, moment, moment.replace(tzinfo=UTC), time(13, 30))
+    rows = [row] * 50 + [(2, Decimal("-0.125"), None, None, None, None)]
+    table = postgres.table("id int, a numeric, b date, c timestamp, d timestamptz, e time", rows)
+    assert check(table, IDS).valid().rows() == rows
+    odd = ("NaN", "0044-03-15 BC", "infinity", "-infinity", "24:00:00")
+    postgres.run(f"INSERT INTO policies VALUES {(3, *odd)}")
+    assert check(table, IDS).valid().row(-1) == (3, *odd)
+
+
+def test_sqlite_virtual_tables(check, sqlite):
+    assert check(sqlite.query("SELECT value AS id FROM json_each('[1, 2]')"), IDS).rows == 2
+    for module, columns in {"fts5": "id, a, b", "fts4": "id, a, b", "rtree": "id, a, b"}.items():
+        sqlite.run(f"CREATE VIRTUAL TABLE {module} USING {module}({columns})")
+        sqlite.run(f"INSERT INTO {module} VALUES (1, 2, 3)")
+        assert check(dataval.Database(sqlite.url, table=module), IDS).valid()["id"].to_list() == [1]
+    assert check(sqlite.query("SELECT id FROM fts5 WHERE fts5 MATCH '2' ORDER BY rank"), IDS).rows == 1
+    for writing in ("WITH a AS (SELECT 1) DELETE FROM fts5", "SELECT optimize(fts4) AS id FROM fts4"):
+        before = Path(sqlite.url.removeprefix("sqlite:///")).read_bytes()
+        with pytest.raises(dataval.ReadError):
+            check(sqlite.query(writing), IDS)
+        assert Path(sqlite.url.removeprefix("sqlite:///")).read_bytes() == before
+
+
+def test_batches_of_long_cells_are_bounded_in_bytes(server, monkeypatch):
+    monkeypatch.setattr(sizing, "BATCH_BYTES", 500_000)
+    batches = Query(server.table("note text", [("x" * 5000,)] * 500)).all_batches()
+    heights = [batch.height for batch in batches]
+    assert (sum(heights), max(heights) < 200) == (500, True)

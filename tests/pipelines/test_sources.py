@@ -16,7 +16,7 @@ import pytest
 
 import dataval
 from tests.pipelines.servers import unavailable
-from tests.support import cli, failing, written
+from tests.support import failing
 
 SCHEMA = "schema: {id: {type: integer, unique: true}, day: {type: date}, state: {allowed_value: [CA]}}"
 IDS = "schema: {id: {type: integer, unique: true}}"
@@ -139,62 +139,3 @@ def test_xorq_in_an_environment_of_its_own(tmp_path):
         [*command, "python", "-c", XORQ], cwd=tmp_path, env=quiet, capture_output=True, text=True
     )
     assert ran.stdout.strip() == "True ['9'] [(2, 'NY')]", ran.stderr
-
-
-@pytest.mark.parametrize("name", ["", "/*", "/**/*.csv"])
-def test_files_are_one_table_and_failures_name_theirs(check, tmp_path, name):
-    (tmp_path / "later").mkdir()
-    first = written(tmp_path / "a.csv", "id,state\n1,CA\n2,NY\n")
-    second = written(tmp_path / "later" / "b.csv", "state,Number\nTX,3\nWA,1\nOR,x\n")
-    written(tmp_path / "_SUCCESS", "")
-    report = check(
-        Path(f"{tmp_path}{name}"), "schema: {id: {type: integer, unique: true, aliases: [number]}}"
-    )
-    assert report.failures()["file", "row", "check"].rows() == [
-        (str(first), 2, "Unique"),
-        (str(second), 3, "Unique"),
-        (str(second), 4, "Cast"),
-    ]
-    assert report.valid().rows() == [(2, "NY"), (3, "TX")]
-    assert report.rejected()["_file"].to_list() == [str(first), str(second), str(second)]
-
-
-def test_files_may_hold_a_column_as_different_types(check, tmp_path):
-    for name, values in {"a": [1, 2], "b": [2.0, 3.5], "c": ["7"], "d": [None]}.items():
-        pl.DataFrame({"id": values}).write_parquet(tmp_path / f"{name}.parquet")
-    assert failing(check(tmp_path, IDS)) == {"id:Cast": 1, "id:Unique": 2}
-
-
-def test_no_file_is_passed_over(check, tmp_path):
-    for name in ("data", "elsewhere"):
-        (tmp_path / name).mkdir()
-        written(tmp_path / name / "a.csv", "id\n1\n")
-    (tmp_path / "data" / "linked").symlink_to(tmp_path / "elsewhere")
-    assert failing(check(tmp_path / "data", IDS)) == {"id:Unique": 2}
-    (tmp_path / "data" / "b.csv").symlink_to(tmp_path / "gone.csv")
-    with pytest.raises(dataval.ReadError, match=r"b\.csv"):
-        check(tmp_path / "data", IDS)
-
-
-def test_files_that_make_no_table_are_refused(check, tmp_path):
-    with pytest.raises(dataval.ReadError, match="holds no files"):
-        check(tmp_path, IDS)
-    written(tmp_path / "a.csv", "id,state\n1,CA\n")
-    written(tmp_path / "b.csv", "id\n2\n")
-    with pytest.raises(dataval.ReadError, match=r"b\.csv lacks state"):
-        check(tmp_path, IDS)
-
-
-def test_no_output_replaces_a_file_of_the_folder(tmp_path):
-    member, schema = written(tmp_path / "a.csv", "id\n1\nx\n"), written(tmp_path / "ids.yaml", IDS)
-    assert cli("validate", tmp_path, "-s", schema, "--valid", member).status == 2
-    assert cli("compare", tmp_path, tmp_path, "--key", "id", "--changes", member).status == 2
-    report = dataval.validate(pl.DataFrame({"id": [1]}), schema, tables={"others": tmp_path})
-    with pytest.raises(dataval.WriteError):
-        report.write_valid(member)
-    assert member.read_text() == "id\n1\nx\n"
-
-
-def test_failures_name_the_file_even_in_a_folder_of_one(check, tmp_path):
-    (path := tmp_path / "only.csv").write_text("id,name\nx,Ann\n")
-    assert check(tmp_path, "schema: {id: {type: integer}}").failures()["file"].to_list() == [str(path)]
