@@ -10,7 +10,6 @@ import polars as pl
 
 from dataval.cells import MIXED, is_text, spelled_series
 from dataval.engine.columns import ColumnRun
-from dataval.engine.headers import Match
 from dataval.engine.profile import Profile, Profiler
 from dataval.engine.scan import Tallies, scan
 from dataval.engine.watchers import Duplicates, Watch
@@ -21,6 +20,7 @@ from dataval.parsing import NUMBERS, ColumnType, Problem
 from dataval.phrases import listed
 from dataval.readers import Readable, open_source
 from dataval.readers.header import Expected
+from dataval.readers.matching import Match
 from dataval.readers.source import Source, cell_column, well_shaped
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.load import parse_schema

@@ -8,7 +8,6 @@ import polars as pl
 from dataval.cells import is_castable, spelled_series
 from dataval.engine.examiner import evidence_in
 from dataval.engine.harmonizer import Harmonizer
-from dataval.engine.headers import match_headers
 from dataval.engine.profile import has_codes
 from dataval.errors import ReadError
 from dataval.guessing import firm_type, guess_type, own_type, settled_cells
@@ -17,6 +16,7 @@ from dataval.parsing import NUMBERS, ColumnType, evidence_of_dtype
 from dataval.progress import advance
 from dataval.readers import Readable, open_source
 from dataval.readers.header import Expected
+from dataval.readers.matching import match_names
 from dataval.readers.native import MORE_THAN_A_FLOAT
 from dataval.readers.source import cell_column, well_shaped
 from dataval.schema.model import Column, ReadOptions, Schema
@@ -63,7 +63,7 @@ class Side:
         self.raw = well_shaped(everything)
         self.misshapen = everything.height - self.raw.height
 
-        matches = match_headers(schema, source.header) if schema else {}
+        matches = match_names(schema.aliases, source.header) if schema else {}
         self.positions = {
             name: match.position for name, match in matches.items() if match.position is not None
         }

@@ -8,7 +8,6 @@ import polars as pl
 from dataval.cells import MIXED, is_castable
 from dataval.engine.findings import Action, Change, Finding, Subject
 from dataval.engine.harmonizer import TWO_READINGS, CleanUp, Harmonizer
-from dataval.engine.headers import Match
 from dataval.engine.plan import ColumnPlan
 from dataval.engine.scan import Tallies
 from dataval.engine.tally import ColumnTally, Failures
@@ -17,6 +16,7 @@ from dataval.engine.watchers import Duplicates, Watch
 from dataval.parsing import PARSERS
 from dataval.phrases import listed
 from dataval.readers.frames import Frame
+from dataval.readers.matching import HOW_MATCHED, Match
 from dataval.readers.notes import LOST
 from dataval.readers.source import Source
 from dataval.rules.column import CellRule
@@ -31,7 +31,6 @@ CLEAN_UP_WORDS: dict[CleanUp, tuple[Action, str]] = {
     CleanUp.MISSING: ("Missing", "taken to mean no value"),
     CleanUp.DEFAULT: ("Default", "filled with the default"),
 }
-_HOW_MATCHED = {"alias": "an alias", "spelling": "the same but for case, spacing or punctuation"}
 _EMPTY_CELL = pl.Series("cell", [None], pl.String)
 
 
@@ -143,8 +142,8 @@ class ColumnRun:
             filled = "left empty" if default is None else f"filled with the default {default}"
             rows = tallies.shape.rows if tallies and tallies.shape else None
             yield self.subject.change("Absent", f"optional and not in the source, {filled}", rows)
-        if self.match.how in _HOW_MATCHED:
-            details = f"{self.subject.source_column} -> {self.name} ({_HOW_MATCHED[self.match.how]})"
+        if self.match.how in HOW_MATCHED:
+            details = f"{self.subject.source_column} -> {self.name} ({HOW_MATCHED[self.match.how]})"
             yield self.subject.change("Rename", details)
         if self.plan is None or tallies is None:
             return

@@ -45,7 +45,9 @@ TWO_READINGS = [NOTE_NEEDED, *(problem.value for problem in AMBIGUOUS)]
 
 _MARKS = {"point", "comma"}
 _CONFLICTING_EVIDENCE = {*_MARKS, "day-first", "month-first", "dotted-month-first", "bare"}
-_NATIVE_SPELLING = r"^[-\p{Sc}]*[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?(?:%| [A-Z]{3})?$|^[0-9]{4}(?:-[0-9]{2}){2}"
+_NATIVE_SPELLING = (
+    r"^[-\p{Sc}]*[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?(?:%| [A-Z]{3})?$|^[0-9]{4}(?:-[0-9]{2}){2}"
+)
 
 _RAW, _TEXT, _NATIVE, _CHANGES = map(pl.col, ("raw", "text", "native", "changes"))
 _UNCHANGED = pl.lit(0, pl.UInt8)

@@ -7,12 +7,12 @@ from typing import Literal
 
 from dataval.engine.columns import ColumnRun
 from dataval.engine.findings import Change, Finding, Subject
-from dataval.engine.headers import match_headers
 from dataval.engine.scan import Schedule, Tallies, scan
 from dataval.engine.table_rules import KeyReader, RuleRun, not_supplied
 from dataval.engine.tally import Failures
 from dataval.names import distinct
 from dataval.phrases import counted, listed
+from dataval.readers.matching import match_names
 from dataval.readers.returned import recognised
 from dataval.readers.source import Source
 from dataval.rules.base import Grade
@@ -39,7 +39,7 @@ class Run:
     def __init__(self, source: Source, schema: Schema, options: Options) -> None:
         source = recognised(source)
         self.source, self.schema = source, schema
-        matches = match_headers(schema, source.header)
+        matches = match_names(schema.aliases, source.header)
         self.columns = {
             name: ColumnRun(
                 name, column, matches[name], source, schema.read, options.convert, options.depth == "rules"

@@ -123,7 +123,7 @@ class Connections:
 
 def _only_reading(action: int, subject: str | None, _: object, database: str | None, *__: object) -> int:
     allowed = action in _READING or (action == sqlite3.SQLITE_PRAGMA and subject in _READING_PRAGMAS)
-    # Virtual tables such as json_each prepare writes that they never run. The read-only file would refuse them.
+    # Virtual tables such as json_each prepare writes that they never run, and the file is read-only.
     allowed |= action in _CHANGING_ROWS and database == "main"
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 

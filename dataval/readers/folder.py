@@ -200,7 +200,8 @@ def _opened(open_file: Opener, fit: _Fit, absolute: str, columns: object) -> Sou
 
 def _joint_layout(layouts: dict[str, Layout]) -> Layout:
     first = next(iter(layouts.values()))
-    paths, examples = defaultdict(list), {}
+    paths = defaultdict(list)
+    examples: dict[str, str | None] = {}
     for path, layout in layouts.items():
         if layout.encoding:
             paths[layout.encoding].append(path)

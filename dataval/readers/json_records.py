@@ -92,7 +92,8 @@ class JsonRecords(Source):
         except RecursionError:
             raise text.file.error("its JSON is nested too deeply to be a table.") from None
         self.dtypes = self._data.dtypes
-        self.layout = Layout("JSON", text.encoding_name)
+        self.layout = Layout("JSON", text.encoding_name, encoding_example=text.example)
+        self.notices = [*text.notices, *self.notices]
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         return numbered(self._data, 1).iter_slices(rows_per_batch(len(columns)))
@@ -131,7 +132,9 @@ class JsonRecords(Source):
         """The records of a document: a list, the list that an API wraps in an object, or just one."""
         if not isinstance(document, dict):
             return document if isinstance(document, list) else [document]
-        lists = {path: value for path, value in _members(document) if _holds_records(value)}
+        lists: dict[str, list[Any]] = {
+            path: value for path, value in _members(document) if _holds_records(value)
+        }
         if (chosen := self._expected.read.sheet) not in lists:
             chosen = self._chosen_list(document, lists)
         if chosen is None:

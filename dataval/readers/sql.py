@@ -131,7 +131,7 @@ class Query(Source):
         return (schema, name) if dot and not sa.inspect(connection).has_table(table) else (None, table)
 
     def _other_types(self, connection: sa.Connection) -> list[int]:
-        """The columns' types that only text can hold, such as enums and inet. A domain comes as its base type."""
+        """The columns' types that only text can hold, such as enums and inet."""
         codes = [code for _, code in self._description if code not in HELD_AS | SENT_AS_TEXT]
         query = sa.text("SELECT oid FROM pg_catalog.pg_type WHERE oid = ANY(:codes) AND typcategory <> 'A'")
         return list(connection.scalars(query, {"codes": codes})) if codes else []

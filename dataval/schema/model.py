@@ -196,6 +196,10 @@ class Schema(Model):
         return {name: column.type for name, column in self.columns.items()}
 
     @property
+    def aliases(self) -> dict[str, tuple[str, ...]]:
+        return {name: column.aliases for name, column in self.columns.items()}
+
+    @property
     def history_name(self) -> str | None:
         """What its runs are recorded under: the name of its file, as in the app, or else its `name`."""
         return self._file_stem or self.name

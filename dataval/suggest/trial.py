@@ -13,7 +13,6 @@ from dataval.engine.columns import ColumnRun
 from dataval.engine.examiner import evidence_in
 from dataval.engine.findings import Finding
 from dataval.engine.harmonizer import Harmonizer
-from dataval.engine.headers import Match
 from dataval.engine.plan import ColumnPlan
 from dataval.engine.run import Options
 from dataval.engine.tally import added_up, value_counts
@@ -21,6 +20,7 @@ from dataval.errors import SchemaError
 from dataval.guessing import settled_cells
 from dataval.parsing import AMBIGUOUS, MOMENTS, Evidence, Problem
 from dataval.phrases import counted
+from dataval.readers.matching import Match
 from dataval.readers.source import Source, cell_column, well_shaped
 from dataval.report.summary import Summary
 from dataval.schema.checks import column_faults

@@ -2,7 +2,6 @@
 
 import sys
 import unicodedata
-from dataclasses import replace
 from datetime import UTC, date, datetime
 from unittest import mock
 
@@ -11,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dataval.engine.examiner import evidence_in
-from dataval.engine.harmonizer import CleanUp, Harmonizer
+from dataval.engine.harmonizer import Harmonizer
 from dataval.engine.trimming import needs_no_trimming, trimmed
 from dataval.parsing import Parser
 from dataval.readers.frames import Frame

@@ -5,15 +5,18 @@ import os
 import random
 import signal
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import replace
 
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
+from hypothesis import given
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import dataval
 from dataval.readers import source
-from tests.engine.test_properties import UNREADABLE, random_table, schema_of, text_rows
+from tests.engine.strategies import cases, examples
 from tests.pipelines.servers import free_port
 from tests.support import cli, failing, written
 from tests.tables import as_csv
@@ -47,31 +50,38 @@ def assert_same(report, expected):
         assert_frame_equal(getattr(report, rows)(), getattr(expected, rows)())
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_every_schedule_gives_the_same_report(check, pools, seed, tmp_path, monkeypatch):
-    chance = random.Random(seed)
-    table = random_table(chance, 200)
-    schema, (header, *rows) = schema_of(table), text_rows(table, chance)
-    texts = pl.DataFrame(rows, header, orient="row")
-    values = {name: [None if v is UNREADABLE else v for v in c.values] for name, c in table.items()}
-    frame = pl.DataFrame(values) if seed % 2 else texts
-    frame.write_parquet(tmp_path / "whole.parquet", row_group_size=chance.randint(10, 90))
-    cuts = [0, *sorted(chance.choices(range(200), k=2)), 200]
+@examples(0.08)
+@given(cases(formats=("frame",)), st.integers(0, 99))
+def test_every_schedule_gives_the_same_report(pools, tmp_path_factory, case, seed):
+    chance, folder = random.Random(seed), tmp_path_factory.mktemp("parts")
+    case = replace(case.repeated(25), schema=case.schema | {"read": {}})
+    frame = case.source()
+    frame.write_parquet(folder / "whole.parquet", row_group_size=chance.randint(10, 90))
+    cuts = [0, *sorted(chance.sample(range(1, frame.height), 2)), frame.height]
     for number in range(3):
-        part = slice(cuts[number], cuts[number + 1])
-        written(tmp_path / f"part{number}.csv", as_csv([header, *rows[part]]))
-        frame[part].write_parquet(tmp_path / f"part{number}.parquet")
-    whole, whole_text = check(frame, schema), check(as_csv([header, *rows]), schema)
+        part = frame[cuts[number] : cuts[number + 1]]
+        written(folder / f"part{number}.csv", as_csv([frame.columns, *part.rows()]))
+        part.write_parquet(folder / f"part{number}.parquet")
+    whole, whole_text = case.validate(), replace(case, format=",").validate()
 
-    monkeypatch.setattr(source, "BATCH_CELLS", chance.randint(30, 90))
-    for name, reference in (("whole.parquet", whole), ("part*.parquet", whole), ("part*.csv", whole_text)):
-        local = check(tmp_path / name, schema)
-        assert_frame_equal(local.findings, reference.findings)
-        for pool in pools:
-            elsewhere = check(tmp_path / name, schema, executor=pool)
-            assert_frame_equal(elsewhere.findings, local.findings)
-            assert_frame_equal(elsewhere.changes, local.changes)
-        assert_same(elsewhere, local)
+    def check(name, executor=None):
+        tables = {"other": pl.DataFrame(case.other)}
+        return dataval.validate(folder / name, case.parsed_schema(), tables=tables, executor=executor)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(source, "BATCH_CELLS", chance.randint(30, 90))
+        for name, reference in (
+            ("whole.parquet", whole),
+            ("part*.parquet", whole),
+            ("part*.csv", whole_text),
+        ):
+            local = check(name)
+            assert_frame_equal(local.findings, reference.findings)
+            for pool in pools:
+                elsewhere = check(name, pool)
+                assert_frame_equal(elsewhere.findings, local.findings)
+                assert_frame_equal(elsewhere.changes, local.changes)
+            assert_same(elsewhere, local)
 
 
 def test_what_only_a_later_file_shows_comes_back(check, pools, tmp_path):

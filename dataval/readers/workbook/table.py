@@ -33,7 +33,8 @@ _SPARSE = 50
 _ROW, _COLUMN, _TEXT = pl.col("row"), pl.col("column"), pl.col("text")
 _NO_FORMATS = Notice(
     "The number formats of an xlsb workbook cannot be read, so leading zeros, per cent signs and currencies "
-    "that only a format shows are missing. Save it as xlsx."
+    "that only a format shows are missing. Save it as xlsx.",
+    "error",
 )
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from dataval.engine.headers import match_headers
 from dataval.errors import DatavalError
 from dataval.readers.header import Expected
+from dataval.readers.matching import match_names
 from dataval.schema.model import ReadOptions, Schema
 from dataval.ui.state.upload import Upload
 
@@ -27,7 +27,9 @@ def _fits(upload: Upload, read: ReadOptions, schemas: list[Schema]) -> list[floa
     header = upload.source(Expected(read, names)).header
     scores = []
     for schema in schemas:
-        found = [name for name, match in match_headers(schema, header).items() if match.how or match.rivals]
+        found = [
+            name for name, match in match_names(schema.aliases, header).items() if match.how or match.rivals
+        ]
         wanted = len(found) + sum(not c.optional for name, c in schema.columns.items() if name not in found)
         score = (
             len(found) / (wanted + len(header) - len(found)) if found and 2 * len(found) >= wanted else 0.0
