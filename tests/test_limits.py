@@ -34,12 +34,13 @@ def workbook_of_8_gigabytes():
     return file.getvalue()
 
 
-def sheet_with_a_far_cell():
+def sheet_with_a_long_diagonal():
     file = io.BytesIO()
     with xlsxwriter.Workbook(file) as book:
         sheet = book.add_worksheet()
-        sheet.write_column(0, 0, ["id", 1])
-        sheet.write("XFD1048576", "stray")
+        sheet.write_row(0, 0, ["id", *map(str, range(4000))])
+        for step in range(1, 4000):
+            sheet.write(step, step, 1)
     return file.getvalue()
 
 
@@ -76,7 +77,7 @@ def refusal(folder, table=TABLE, schema=SCHEMA):
     [
         (gzip_of_64_gigabytes, "300 times its size"),
         (workbook_of_8_gigabytes, "unpacks to over 4 GB"),
-        (sheet_with_a_far_cell, "more than 100,000,000 cells"),
+        (sheet_with_a_long_diagonal, "more than 10,000,000 cells"),
         (million_columns, "16,384"),
         (endless_cell, "longer than"),
         (records_with_4000_optional_keys, "20,000,000 empty cells"),

@@ -22,7 +22,7 @@ ANN = {"id": 1, "name": "Ann", "age": 30}
 def test_a_list_that_nearly_matches_is_an_error_until_one_is_named(check, document):
     assert failing(check(json.dumps(document), SCHEMA)) == {"(table):Layout": None}
     report = check(json.dumps(document), SCHEMA + "\nread: {sheet: data}")
-    assert (report.passed, report.valid().rows()) == (True, [(1, "Ann", "30")])
+    assert (report.passed, report.valid().rows()) == (True, [(1, "Ann", 30)])
 
 
 def test_whatever_else_is_beside_the_list_is_named_in_changes(check):

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-import xlsxwriter
 
 from dataval import ReadError
 from dataval.readers import archive, files, records
@@ -46,7 +45,7 @@ UNREADABLE = {
     "an empty gzip": (gzip.compress(b""), "empty"),
     "an empty sheet": (as_xlsx([]), "empty"),
     "random bytes": (random.Random(1).randbytes(3000), "binary"),
-    "zero bytes": (CSV + bytes(300), "binary"),
+    "zero bytes": (CSV + bytes(300) + CSV, "binary"),
     "PDF": (b"\n%PDF-1.7\n", "PDF"),
     "RTF": (b"{\\rtf1\\ansi id}", "RTF"),
     "PNG": (b"\x89PNG\r\n\x1a\n", "image"),
@@ -59,9 +58,9 @@ UNREADABLE = {
     "zip": (zipped({"members.csv": CSV}), "zip archive .members.csv"),
     "encrypted xlsx": (encrypted_xlsx(), "password"),
     "encrypted Parquet": (b"PARE\x00\x01", "encrypted"),
-    "half a letter": ("id,name\n1,Zoë\n2,Zoë".encode()[:-1], "do not fit the encoding UTF-8"),
+    "half a letter": ("id,name\n1,Zoë\n2,Zoë".encode()[:-1], "line 2 .* is UTF-8, and line 3"),
     "half a UTF-16 letter": ("id,name\n1,Zoë\n".encode("utf-16")[:-1], "do not fit the encoding UTF-16"),
-    "a late change of encoding": (CSV + "1,Zoë\n".encode() * 50_000 + b"2,Zo\xeb\n", "after '.*2,Zo'"),
+    "a late change of encoding": (CSV + "1,Zoë\n".encode() * 50_000 + b"2,Zo\xeb\n", "and line 50004"),
 }
 
 
@@ -104,17 +103,6 @@ def test_objects_that_are_no_binary_file(check):
     for source, cause in [(closed, "closed"), (io.TextIOWrapper(io.BytesIO(b"\xff")), "'rb'"), (7, "a path")]:
         with pytest.raises(ReadError, match=cause):
             check(source, SCHEMA)
-
-
-@pytest.mark.parametrize("with_table", [True, False])
-def test_a_cell_in_the_far_corner_of_a_sheet(check, with_table):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
-        sheet = book.add_worksheet()
-        sheet.write_row(0, 0, ["id", "name"] if with_table else [])
-        sheet.write("XFD1048576", "stray")
-    with pytest.raises(ReadError, match="spans more than 100,000,000 cells"):
-        check(file, SCHEMA)
 
 
 def test_limits_on_unpacked_size(check, monkeypatch):

@@ -21,7 +21,11 @@ from tests.support import written
 EVERY_OUTPUT = [(output, kind) for output, kinds in FORMATS.items() for kind in kinds]
 SCHEMA = "schema: {id: {type: integer, aliases: [No], range: [1, 5]}, name: {type: string}}"
 TABLE = "No,name\n1,Zoë\nx,b\n9,c\n"
-ANY_COLUMNS = "schema: {absent: {optional: true}}"
+
+
+def as_it_is(frame):
+    """The report on a frame under a schema that names its first column, and asks nothing of it."""
+    return dataval.validate(frame, dataval.parse_schema(json.dumps({"schema": {frame.columns[0]: {}}})))
 
 
 def write(report, output, path):
@@ -79,15 +83,15 @@ def test_failures_and_rejected_rows_speak_of_the_senders_file(check):
     [
         ("No,name\n", SCHEMA),
         ("a,b\n1,2\n", f"extra_columns: drop\n{SCHEMA}"),
-        ("a,b\n1,2\n", f"extra_columns: drop\n{ANY_COLUMNS}"),
+        ("a,b\n1,2\n", "extra_columns: drop\nschema: {absent: {optional: true}}"),
     ],
     ids=["no rows", "required columns absent", "optional columns absent"],
 )
 def test_nothing_to_write_is_no_failure(tmp_path, check, table, schema, output, kind):
     report = check(table, schema)
     rows = write(report, output, path := tmp_path / f"out.{kind}").rows
-    expected = {"report": report.findings.height, "rejected": report.rejected_rows, "annotated": report.rows}
-    assert rows == expected.get(output, 0)
+    expected = {"report": report.findings.height, "rejected": report.rejected_rows, "failures": 0}
+    assert rows == (expected | {"valid": report.rows - report.rejected_rows}).get(output, report.rows)
     assert kind in ("html", "json") or len(table_in(path)[1:]) == rows
 
 
@@ -107,13 +111,13 @@ AWKWARD = pl.DataFrame(
 )
 
 
-def test_parquet_is_exact(tmp_path, check):
-    check(AWKWARD, ANY_COLUMNS).write_data(tmp_path / "out.parquet")
+def test_parquet_is_exact(tmp_path):
+    as_it_is(AWKWARD).write_data(tmp_path / "out.parquet")
     assert pl.read_parquet(tmp_path / "out.parquet").rows() == AWKWARD.rows()
 
 
-def test_a_workbook_holds_as_text_what_its_own_types_would_change(tmp_path, check):
-    check(AWKWARD, ANY_COLUMNS).write_data(path := tmp_path / "out.xlsx")
+def test_a_workbook_holds_as_text_what_its_own_types_would_change(tmp_path):
+    as_it_is(AWKWARD).write_data(path := tmp_path / "out.xlsx")
     columns = {name: values for name, *values in zip(*cells(path), strict=True)}
     assert columns["text"] == AWKWARD["text"].to_list()
     assert columns["*"] == [str(2**63 - 1), str(10**15 + 1), -10, 0, None]
@@ -133,10 +137,10 @@ def test_an_endless_date_is_written_as_text(tmp_path, check, dtype, kind):
     assert "outside the years" in table_in(path)[1][0]
 
 
-def test_csv_guards_formulas_and_counts_them(tmp_path, check):
+def test_csv_guards_formulas_and_counts_them(tmp_path):
     risky = ["=1+1", "@SUM(A1)", "+cmd|x", "-1+A1", " =1", "\tx", "＝1", "'=1"]
     harmless = ["-10", "+44 20 7946 0000", "-1.5e3", "a=b", "'t Hart", "é", "<script>", "**x**"]
-    report = check(pl.DataFrame({"=head": risky + harmless, "n": -1}), ANY_COLUMNS)
+    report = as_it_is(pl.DataFrame({"=head": risky + harmless, "n": -1}))
     assert report.write_data(path := tmp_path / "out.csv").guarded_cells == len(risky) + 1
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")
     assert table_in(path) == [["'=head", "n"], *([t, "-1"] for t in ["'" + r for r in risky] + harmless)]
@@ -145,14 +149,14 @@ def test_csv_guards_formulas_and_counts_them(tmp_path, check):
     assert [row[0] for row in table_in(path)] == ["=head", *risky, *harmless]
 
 
-def test_a_one_column_csv_keeps_its_empty_rows(tmp_path, check):
-    check(pl.DataFrame({"a": [1, None]}), ANY_COLUMNS).write_data(path := tmp_path / "out.csv")
+def test_a_one_column_csv_keeps_its_empty_rows(tmp_path):
+    as_it_is(pl.DataFrame({"a": [1, None]})).write_data(path := tmp_path / "out.csv")
     assert table_in(path) == [["a"], ["1"], [""]]
 
 
 @pytest.mark.parametrize(("how", "columns", "dropped"), [("any", (), 2), ("all", (), 1), ("any", ("a",), 1)])
-def test_empty_rows_that_are_dropped_are_counted(check, how, columns, dropped):
-    report = check(pl.DataFrame({"a": [1, 2, None], "b": ["x", " ", None]}), ANY_COLUMNS)
+def test_empty_rows_that_are_dropped_are_counted(how, columns, dropped):
+    report = as_it_is(pl.DataFrame({"a": [1, 2, None], "b": ["x", " ", None]}))
     kept, gone = preview(report, "data", EmptyRows(how, columns))
     assert (kept.rows, gone) == (3 - dropped, dropped)
 
@@ -206,20 +210,20 @@ def test_too_many_rows_for_a_sheet_are_refused_before_any_is_read(tmp_path, chec
     assert not list(tmp_path.iterdir())
 
 
-def test_a_cell_too_long_for_excel_is_named(tmp_path, check):
-    report = check(pl.DataFrame({"a": [1, 2], "b": ["x" * 32_767, "x" * 32_768]}), ANY_COLUMNS)
+def test_a_cell_too_long_for_excel_is_named(tmp_path):
+    report = as_it_is(pl.DataFrame({"a": [1, 2], "b": ["x" * 32_767, "x" * 32_768]}))
     with pytest.raises(dataval.WriteError, match="Cell B3 would hold 32,768 characters"):
         report.write_data(tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx"])
-def test_an_interrupt_leaves_the_earlier_file(tmp_path, check, kind):
+def test_an_interrupt_leaves_the_earlier_file(tmp_path, kind):
     def interrupt(rows):
         raise KeyboardInterrupt
 
     path = written(tmp_path / f"out.{kind}", "earlier")
-    report = check(pl.select(a=pl.int_range(3000)), ANY_COLUMNS)
+    report = as_it_is(pl.select(a=pl.int_range(3000)))
     with reporting(interrupt), pytest.raises(KeyboardInterrupt):
         report.write_data(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
