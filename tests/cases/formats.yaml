@@ -37,7 +37,7 @@
 - {name: JSON numbers ignore the decimal mark, schema: "schema: {x: {type: decimal, decimal_mark: ','}}", text: '[{"x": 1.234}, {"x": "1.234"}]', data: {x: ["1.234", "1234"]}}
 - {name: the names find the records in a wrapper, schema: *plain, text: '{"count": 1, "links": [{"to": 2}], "page": {"members": [{"id": 1, "name": "Ann"}]}}', data: {name: [Ann]}}
 - {name: one record with a list is no wrapper, schema: *plain, text: '{"id": 1, "name": "Ann", "items": [{"q": 1}, {"q": 2}]}', data: {id: [1], items: [[{q: 1}, {q: 2}]]}}
-- {name: two lists that match, schema: *plain, text: '{"jan": [{"id": 1}], "feb": [{"id": "x"}]}', errors: {"(table):Layout": null}}
+- {name: two lists that match, schema: *plain, text: '{"jan": [{"id": 1}], "feb": [{"id": "x"}]}', errors: {"(table):Layout": null, "name:Existence": null}}
 - name: extra JSON values keep every digit and their kind
   schema: "schema: {id: {}}"
   text: '{"id": 1, "a": 0.1234567890123456789, "b": [0.1234567890123456789], "c": [1, true], "d": {"e": [1.5]}}'

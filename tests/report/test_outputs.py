@@ -92,7 +92,8 @@ def test_nothing_to_write_is_no_failure(tmp_path, check, table, schema, output, 
     rows = write(report, output, path := tmp_path / f"out.{kind}").rows
     expected = {"report": report.findings.height, "rejected": report.rejected_rows, "failures": 0}
     assert rows == (expected | {"valid": report.rows - report.rejected_rows}).get(output, report.rows)
-    assert kind in ("html", "json") or len(table_in(path)[1:]) == rows
+    is_blank = kind == "xlsx" and output in ("data", "valid")  # A sheet does not store rows of empty cells.
+    assert kind in ("html", "json") or len(table_in(path)[1:]) == (0 if is_blank else rows)
 
 
 AWKWARD = pl.DataFrame(
