@@ -5,4 +5,4 @@ import streamlit as st
 from dataval.ui import shell
 
 # Unlike a plain script, an App also runs when the first visit is to a page's own address.
-app = st.App(shell.run)
+app = st.App(shell.run, lifespan=shell.lifespan)

@@ -14,7 +14,7 @@ from playwright.sync_api import Locator, sync_playwright
 from benchmarks.inputs import Input
 from benchmarks.job import Job
 from benchmarks.workloads import SMALL, WIDE
-from tests.browser.driver import CHROMIUM, QUIET_BROWSER, Visitor, serving
+from tests.browser.driver import CHROMIUM, QUIET_BROWSER, Server, Visitor
 
 REPEATS = 3
 # Playwright's own waiting looks only every so often, which would add to short times.
@@ -59,7 +59,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET_BROWSER)
         for workload in (SMALL, WIDE):
             job = Input(workload).job()
-            with tempfile.TemporaryDirectory() as name, serving(folder := Path(name)) as address:
+            with tempfile.TemporaryDirectory() as name, Server(folder := Path(name)) as address:
                 (schemas := folder / "dataval-workspace" / "schemas").mkdir(parents=True)
                 shutil.copy(job.schema_path, schemas)
                 for repeat in range(REPEATS + 1):  # The first visit warms the server up.

@@ -1,6 +1,6 @@
 """Harmonize and validate tables against one YAML schema."""
 
-from dataval.api import check_columns, compare, harmonize, history, validate, write_template
+from dataval.api import check_columns, compare, delete_runs, harmonize, history, validate, write_template
 from dataval.api.report import Report, ValidationError
 from dataval.comparing.comparison import Comparison
 from dataval.errors import DatavalError, ReadError, SchemaError, WriteError
@@ -23,6 +23,7 @@ __all__ = [
     "WriteError",
     "check_columns",
     "compare",
+    "delete_runs",
     "harmonize",
     "history",
     "infer_schema",

@@ -72,6 +72,13 @@ def ungrouped(text: pl.Expr) -> pl.Expr:
     return pl.when(is_code).then(text.str.replace_all("[^0-9]", "")).otherwise(text)
 
 
+def unformatted(text: pl.Expr) -> pl.Expr:
+    """A native number as it is stored, without the zeros, currency or per cent sign of its format."""
+    number = text.str.extract(r"^(-?\p{Sc}?[0-9]+(?:\.[0-9]+)?)(?:%| \D+)?$").str.replace(r"\p{Sc}", "")
+    stored = pl.when(text.str.ends_with("%")).then(number + "e-2").otherwise(number).cast(pl.Float64)
+    return pl.when(text.str.contains(r"^0[0-9]|[^-.0-9]")).then(spelled(stored, pl.Float64())).fill_null(text)
+
+
 def detached(cells: pl.Series) -> pl.Series:
     """A copy. A few cells taken from a batch would otherwise keep all of that batch's text in memory."""
     if cells.dtype == MIXED:

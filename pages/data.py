@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from dataval.ui import databases, fixes, intake, links, reading, session
-from dataval.ui.text import heading
+from dataval.ui import links, session
+from dataval.ui.data import databases, intake, reading
+from dataval.ui.results import fixes
+from dataval.ui.widgets.text import heading
 
 work = session.current_work()
 
@@ -22,13 +24,11 @@ with schema:
     with st.container(horizontal=True, vertical_alignment="center"):
         intake.schema_fit(work)
         intake.draft_button(work)
-intake.import_notices(work)
 intake.referenced_tables(work)
 intake.file_list(work)
 
 if report := work.report:
     with st.container(horizontal=True, vertical_alignment="center"):
-        heading(report.verdict, 3)
         links.link("columns", "See renames and casts")
         links.link("results", "See the results")
 best_fixes = st.container()

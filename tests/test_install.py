@@ -13,7 +13,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
-from tests.browser.driver import serving
+from tests.browser.driver import Server
 
 ROOT = Path(__file__).parents[1]
 SOURCES = ["dataval", "pages", "schemas", ".streamlit"]
@@ -84,7 +84,8 @@ def test_validate_works_on_the_bundled_example(environment, tmp_path):
 
 
 def test_the_app_serves_with_its_own_config(environment, tmp_path):
-    with serving(tmp_path, [program(environment, "dataval")]) as address:
+    with Server(tmp_path, [program(environment, "dataval")]) as server:
+        address = server.address
         session = first_message(address)
     assert not session.config.gather_usage_stats
     assert session.custom_theme.light.primary_color == CONFIG["theme"]["light"]["primaryColor"]

@@ -1,6 +1,6 @@
 """The functions that `dataval` exports."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
@@ -102,7 +102,16 @@ def compare(
 
 def history(schema: str | None = None, *, workspace: StrPath | None = None, last: int = 1000) -> pl.DataFrame:
     """The recorded runs, oldest first. `schema` is the name of a schema's file, without its extension."""
-    return History(Workspace(Path(workspace)) if workspace else Workspace.default()).runs(schema, last)
+    return _history(workspace).runs(schema, last)
+
+
+def delete_runs(ids: Iterable[int], *, workspace: StrPath | None = None) -> int:
+    """Remove runs from the history by their `id`, and say how many there were."""
+    return _history(workspace).delete(ids)
+
+
+def _history(workspace: StrPath | None) -> History:
+    return History(Workspace(Path(workspace)) if workspace else Workspace.default())
 
 
 def write_template(schema: SchemaOrPath, path: StrPath) -> None:
@@ -123,9 +132,16 @@ def _loaded(schema: SchemaOrPath) -> Schema:
 
 def _report(source: Readable, schema: Schema, options: Options, *other_inputs: Readable) -> Report:
     opened = open_source(source, Expected.of(schema))
-    report = Report(Run(opened, schema, options), options, input_paths(other_inputs))
-    if isinstance(opened, Replay) and opened is not source and not report.run.is_complete:
-        opened.let_go()
+    report = None
+    try:
+        report = Report(Run(opened, schema, options), options, input_paths(other_inputs))
+    finally:
+        if (
+            isinstance(opened, Replay)
+            and opened is not source
+            and (report is None or not report.run.is_complete)
+        ):
+            opened.let_go()
     log_run(report, schema.history_name)
     return report
 

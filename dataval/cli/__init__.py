@@ -11,6 +11,7 @@ from dataval.cli import app, compare, history, lint, schemas, validate
 from dataval.cli.process import COULD_NOT_RUN, INTERRUPTED, crashes_as, interruptible, unfailing_streams
 from dataval.cli.terminal import complain
 from dataval.errors import DatavalError
+from dataval.readers.probe import probing
 
 commands = typer.Typer(
     help="Harmonize and validate tables against one YAML schema.",
@@ -58,7 +59,7 @@ def main() -> None:
     with unfailing_streams() as raise_if_lost, crashes_as(COULD_NOT_RUN):
         try:
             try:
-                with interruptible():
+                with interruptible(), probing():
                     # On Windows, Typer would expand a quoted pattern, and the $$ of a password.
                     commands(prog_name="dataval", windows_expand_args=False)
             finally:

@@ -49,6 +49,8 @@ def compare(
         print(json.dumps(comparison.to_dict()))
     else:
         say(comparison.verdict, "bold green" if comparison.same else "bold red")
+        for line in comparison.harmonized:
+            say(line, "dim")
         if not comparison.same:
             sizes = comparison.differences["size"].round_sig_figs(2)
             show_table(

@@ -9,6 +9,7 @@ import typer
 from dataval import api
 from dataval.cli.app import WorkspaceOption
 from dataval.cli.terminal import note, show_table
+from dataval.phrases import counted
 from dataval.report.display import as_table
 
 
@@ -16,9 +17,14 @@ def history(
     schema: Annotated[str | None, typer.Option("--schema", "-s", help="Only this schema's runs.")] = None,
     last: Annotated[int, typer.Option(min=1, help="How many runs.")] = 20,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line per run.")] = False,
+    delete: Annotated[
+        list[int] | None, typer.Option(metavar="ID", help="Remove this run first. Repeat it for several.")
+    ] = None,
     workspace: WorkspaceOption = Path("dataval-workspace"),
 ) -> None:
     """List the recorded runs."""
+    if delete:
+        note(f"Deleted {counted(api.delete_runs(delete, workspace=workspace), 'run')}.")
     name = Path(schema).stem if schema and schema.endswith((".yaml", ".yml")) else schema
     runs = api.history(name, workspace=workspace, last=last)
     if as_json:
@@ -30,4 +36,4 @@ def history(
             pl.col("at").dt.to_string("%Y-%m-%d %H:%M UTC"),
             pl.col("passed").replace_strict({True: "passed", False: "failed"}),
         )
-        show_table(as_table(shown.drop("id").rename({"passed": "verdict"})))
+        show_table(as_table(shown.rename({"passed": "verdict"})))

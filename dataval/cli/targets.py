@@ -58,7 +58,7 @@ class Target:
 
     def _announce(self, written: Written) -> None:
         guarded = f" {counted(written.guarded_cells, 'cell')} that a spreadsheet would run got a leading '."
-        lines = counted(written.rows, "finding" if self.output == "report" else "row")
+        lines = counted(written.rows, "line" if self.output == "report" else "row")
         note(f"Wrote {lines} to {self.path}.{guarded if written.guarded_cells else ''}")
 
 

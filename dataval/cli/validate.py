@@ -15,6 +15,7 @@ from dataval.cli.process import COULD_NOT_RUN, HAS_ERRORS, PASSED
 from dataval.cli.sources import From, Query, dask_executor, label, sources_and_tables
 from dataval.cli.targets import targets_of
 from dataval.cli.terminal import complain, say, show_findings, showing_progress
+from dataval.engine.findings import TABLE
 from dataval.errors import ReadError
 from dataval.files import Inputs
 from dataval.phrases import clipped, counted, listed
@@ -150,6 +151,9 @@ def _changes_line(report: Report) -> str:
             parts.append(f"Read as {changes['details'][0]}")
         elif action in ("Rename", "Extra", "Cast"):
             parts.append(f"{action}: {counted(changes.height, 'column')}")
+        elif action == "Absent" or changes["cells"].has_nulls() or (changes["variable"] == TABLE).all():
+            subjects = changes["variable" if action == "Absent" else "details"]
+            parts.append(f"{action}: {listed(subjects.to_list(), 3)}")
         else:
             cells = counted(int(changes["cells"].sum()), "cell")
             parts.append(f"{action}: {cells} in {listed(changes['variable'].to_list(), 3)}")

@@ -38,7 +38,9 @@ def column_differences(pair: Pair, tolerance: float) -> Iterator[Difference]:
     if len(old) and len(new):
         found += _units(pair)
     if len(old) and len(new) and not old.equals(new):
-        found += _ordered(old.sort(), new.sort(), tolerance) if is_ordered(old) else _categories(old, new)
+        found += (
+            _ordered(old.sort(), new.sort(), tolerance) if is_ordered(old) else _categories(pair, old, new)
+        )
     yield from (Difference(pair.name, *difference) for difference in found)
 
 
@@ -136,7 +138,7 @@ def commonest_first(both: pl.DataFrame) -> pl.DataFrame:
     return both.sort(-(pl.col("old") + pl.col("new")), "value")
 
 
-def _categories(old: pl.Series, new: pl.Series) -> Found:
+def _categories(pair: Pair, old: pl.Series, new: pl.Series) -> Found:
     both = shares(old, new)
     # Names and keys differ from one day's rows to the next, and that says little.
     weight = 1 if both.height <= _MOST_CATEGORIES and 2 * both.height <= len(old) + len(new) else 0.1
@@ -145,7 +147,8 @@ def _categories(old: pl.Series, new: pl.Series) -> Found:
         ("Vanished Values", "new", "old", "vanished"),
     ):
         if (only := both.filter(pl.col(absent) == 0)).height:
-            share = float(only[present].sum())
+            filled = getattr(pair, present).values
+            share = float(only[present].sum()) * filled.count() / len(filled)
             text = f"{counted(only.height, 'value', grouped=True)} {verb} ({percent(share)} of rows)"
             yield aspect, f"{text}: {_examples(commonest_first(only)['value'])}.", share * weight
     moved = both.filter(pl.col("old") > 0, pl.col("new") > 0).with_columns(
@@ -153,7 +156,8 @@ def _categories(old: pl.Series, new: pl.Series) -> Found:
     )
     if weight == 1 and moved.height and (shift := float(moved["gap"].sum()) / 2) > 1e-12:
         value, before, after, _ = commonest_first(moved.filter(pl.col("gap") == pl.col("gap").max())).row(0)
-        text = f"The mix shifted: {clipped(value, 40)} went from {percent(before)} to {percent(after)}."
+        text = f"The mix shifted: {clipped(value, 40)} went from {percent(before)} to {percent(after)}"
+        text += " of the filled cells."
         yield "Distribution", text, shift
 
 

@@ -8,12 +8,18 @@ import numpy as np
 import polars as pl
 
 from dataval.comparing.columns import Difference, column_differences, commonest_first, is_ordered, shares
-from dataval.comparing.rows import CHANGE_COLUMNS, keyed_changes, keyed_differences, unkeyed_differences
-from dataval.comparing.sides import Side, pairs, shared_names
+from dataval.comparing.rows import (
+    CHANGE_COLUMNS,
+    gathered,
+    keyed_changes,
+    keyed_differences,
+    unkeyed_differences,
+)
+from dataval.comparing.sides import Pair, Side, pairs, shared_names
 from dataval.engine.findings import TABLE
 from dataval.errors import DatavalError
 from dataval.names import loose
-from dataval.phrases import counted, did_you_mean
+from dataval.phrases import counted, did_you_mean, listed
 from dataval.readers import Readable
 from dataval.report import figures
 from dataval.schema.model import Schema
@@ -40,11 +46,22 @@ class Comparison:
         self._pairs = {pair.name: pair for pair in pairs(before, after, schema)}
         self.changes = pl.DataFrame(schema=CHANGE_COLUMNS)
         """With a key: each row added or removed, and each cell changed."""
+        self.harmonized = [
+            *_harmonizing("old", before, self._pairs),
+            *_harmonizing("new", after, self._pairs),
+        ]
+        """In words, what was renamed and cleaned up before the sides were compared."""
 
         found = list(self._table_differences(before, after))
-        found += [d for pair in self._pairs.values() for d in column_differences(pair, tolerance)]
+        keys = [self._shared(name) for name in key]
+        for pair in self._pairs.values():
+            # Rows added and removed say all that a key's statistics could.
+            found += [
+                d for d in column_differences(pair, tolerance) if pair.name not in keys or d.aspect == "Type"
+            ]
+        self._rows: dict[str, pl.Series] = {}
         if key:
-            self.changes = keyed_changes(self._pairs, [self._shared(name) for name in key], tolerance)
+            self.changes, self._rows = keyed_changes(self._pairs, keys, tolerance)
             found += keyed_differences(self.changes, max(self.old_rows, self.new_rows))
         else:
             found += unkeyed_differences(list(self._pairs.values()), tolerance)
@@ -58,13 +75,27 @@ class Comparison:
         """The columns that both sides have."""
         return list(self._pairs)
 
+    def added(self) -> pl.DataFrame:
+        """With a key: the rows that only the new side has, as text."""
+        return self._whole_rows("added", "new")
+
+    def removed(self) -> pl.DataFrame:
+        """With a key: the rows that only the old side has, as text."""
+        return self._whole_rows("removed", "old")
+
+    def _whole_rows(self, change: str, side: str) -> pl.DataFrame:
+        at = self._rows.get(change, pl.Series(dtype=pl.UInt32))
+        return pl.DataFrame(
+            {name: gathered(getattr(pair, side), at).shown for name, pair in self._pairs.items()}
+        )
+
     @property
     def verdict(self) -> str:
         what = (
             f"{counted(self.new_rows, 'row', grouped=True)} and {counted(len(self._pairs), 'shared column')}"
         )
         return (
-            f"No difference in {what}"
+            f"No difference in {what}" + (", once harmonized" if self.harmonized else "")
             if self.same
             else f"{counted(self.differences.height, 'difference')} in {what}"
         )
@@ -102,7 +133,9 @@ class Comparison:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        facts = {name: getattr(self, name) for name in ("old", "new", "same", "old_rows", "new_rows")}
+        facts = {
+            name: getattr(self, name) for name in ("old", "new", "same", "old_rows", "new_rows", "harmonized")
+        }
         return facts | {"differences": self.differences.to_dicts()}
 
     def __bool__(self) -> bool:
@@ -113,7 +146,7 @@ class Comparison:
             f"{variable}: {text}"
             for variable, text in self.differences["variable", "description"].iter_rows()
         )
-        return "\n".join([self.verdict, *lines])
+        return "\n".join([self.verdict, *self.harmonized, *lines])
 
     def _shared(self, name: str) -> str:
         found = (
@@ -145,3 +178,12 @@ class Comparison:
             if side.misshapen:
                 text = f"{counted(side.misshapen, f'{word} row')} of the wrong shape could not be compared."
                 yield Difference(TABLE, "Row Shape", text, 1)
+
+
+def _harmonizing(word: str, side: Side, pairs: dict[str, Pair]) -> Iterator[str]:
+    if side.renamed:
+        columns = counted(len(side.renamed), "column")
+        yield f"In the {word} source, {columns} renamed: {listed(side.renamed, 4)}."
+    if cleaned := {name: count for name, pair in pairs.items() if (count := getattr(pair, word).cleaned)}:
+        cells = counted(sum(cleaned.values()), "cell", grouped=True)
+        yield f"In the {word} source, {cells} cleaned up, in {listed(cleaned, 4)}."

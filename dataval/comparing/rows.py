@@ -14,30 +14,32 @@ from dataval.phrases import clipped, counted
 CHANGE_COLUMNS = dict.fromkeys(("change", "key", "variable", "old", "new"), pl.String)
 
 
-def keyed_changes(pairs: Mapping[str, Pair], key: Sequence[str], tolerance: float) -> pl.DataFrame:
-    """One line for each row that was added or removed, and for each cell that changed."""
+def keyed_changes(
+    pairs: Mapping[str, Pair], key: Sequence[str], tolerance: float
+) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+    """A line for each row added or removed and each cell changed, and where those rows are in their side."""
     old, new = (_keys([getattr(pairs[name], side) for name in key], side) for side in ("old", "new"))
     on = [name for name in old.columns if name not in ("at", "key")]
     both = old.join(new, on, nulls_equal=True, maintain_order="left")
-    parts = [
-        one.join(other, on, "anti", nulls_equal=True, maintain_order="left").select(
-            "key", change=pl.lit(change)
-        )
+    lone = {
+        change: one.join(other, on, "anti", nulls_equal=True, maintain_order="left")
         for change, one, other in (("removed", old, new), ("added", new, old))
-    ]
+    }
+    parts = [rows.select("key", change=pl.lit(change)) for change, rows in lone.items()]
     for pair in pairs.values():
-        before, after = _gathered(pair.old, both["at"]), _gathered(pair.new, both["at_right"])
+        before, after = gathered(pair.old, both["at"]), gathered(pair.new, both["at_right"])
         if (differs := _differs(before, after, tolerance)).any():
             at = differs.arg_true()
             cells = {
                 "key": both["key"][at],
-                "old": _gathered(before, at).shown,
-                "new": _gathered(after, at).shown,
+                "old": gathered(before, at).shown,
+                "new": gathered(after, at).shown,
             }
             parts.append(
                 pl.DataFrame(cells).with_columns(change=pl.lit("changed"), variable=pl.lit(pair.name))
             )
-    return pl.concat([pl.DataFrame(schema=CHANGE_COLUMNS), *parts], how="diagonal")
+    changes = pl.concat([pl.DataFrame(schema=CHANGE_COLUMNS), *parts], how="diagonal")
+    return changes, {change: rows["at"] for change, rows in lone.items()}
 
 
 def keyed_differences(changes: pl.DataFrame, rows: int) -> Iterator[Difference]:
@@ -138,7 +140,7 @@ def _keys(columns: Sequence[Cells], side: str) -> pl.DataFrame:
     return labelled
 
 
-def _gathered(cells: Cells, at: pl.Series) -> Cells:
+def gathered(cells: Cells, at: pl.Series) -> Cells:
     return Cells(cells.values.gather(at), cells.unread.gather(at))
 
 

@@ -33,6 +33,8 @@ class Cells:
     """The text of each cell that failed its cast."""
     evidence: frozenset[str] = frozenset()
     """What the cast took off the values, such as a currency sign or a time zone."""
+    cleaned: int = 0
+    """How many cells a clean-up changed."""
 
     @property
     def shown(self) -> pl.Series:
@@ -67,6 +69,9 @@ class Side:
         self.positions = {
             name: match.position for name, match in matches.items() if match.position is not None
         }
+        self.renamed = [
+            f"{source.label(p)} as {name}" for name, p in self.positions.items() if source.label(p) != name
+        ]
         extras = [p for p in range(len(source.header)) if p not in {*self.positions.values(), *source.unused}]
         self.positions |= zip(distinct(map(source.label, extras), taken=matches), extras, strict=True)
 
@@ -85,6 +90,7 @@ class Side:
             cells["value"],
             cells.select(pl.when(pl.col("problem").is_not_null()).then(spelled_series(raw))).to_series(),
             frozenset(known | evidence_in(cells) | evidence_of_dtype(raw.dtype)),
+            int((cells["changes"] > 0).sum()),
         )
 
     def type_words(self, name: str) -> str | None:
@@ -108,6 +114,10 @@ def pairs(old: Side, new: Side, schema: Schema | None) -> Iterator[Pair]:
     for name, new_name in shared_names(old, new).items():
         sides = ((old, name), (new, new_name))
         column = schema.columns.get(name, Column()) if schema else Column()
+        if column.trim is None and old.source.typed != new.source.typed:
+            column = column.model_copy(
+                update={"trim": True}
+            )  # Or only the text file's "Ann " would lose its space.
         options = [column.type or "string"] if column.type or column.default else _likely_types(sides)
         # The first type that reads both sides wholly. Failing that, text loses nothing.
         for column_type in options:

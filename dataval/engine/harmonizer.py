@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import polars as pl
 
-from dataval.cells import MIXED, UNCALCULATED, is_castable, is_native, is_text, spelled
+from dataval.cells import MIXED, UNCALCULATED, is_castable, is_native, is_text, spelled, unformatted
 from dataval.engine.trimming import composed, composed_pattern, needs_no_trimming, trimmed
 from dataval.parsing import (
     AMBIGUOUS,
@@ -133,7 +133,8 @@ class Harmonizer:
         if self.parser is None:
             return Plain(self._kept(raw.fill_nan(None) if self.raw.is_float() else raw))
         text = spelled(raw, self.raw)
-        untouched = [~text.is_in(self._listed)] if self._listed else []
+        keys = self._keys(text, is_native(raw, self.raw))
+        untouched = [~key.is_in(self._listed) for key in keys] if self._listed else []
         untouched += [~text.str.contains(pattern) for pattern, _ in self.replace]
         if self.case:
             untouched.append(self._cased(text) == text)
@@ -189,6 +190,11 @@ class Harmonizer:
     @property
     def _missing(self) -> list[str]:
         return [*self.missing, *(getattr(word, self.case)() for word in self.missing if self.case)]
+
+    def _keys(self, text: pl.Expr, native: pl.Expr) -> list[pl.Expr]:
+        """What `map` and `missing` look a cell up by: its text, and a formatted number's stored value."""
+        has_formats = self.raw == MIXED and not self._is_string
+        return [text, pl.when(native).then(unformatted(text)).otherwise(text)] if has_formats else [text]
 
     def _cased(self, text: pl.Expr) -> pl.Expr:
         return text.str.to_uppercase() if self.case == "upper" else text.str.to_lowercase()
@@ -276,6 +282,7 @@ class Harmonizer:
     def _clean_ups(self) -> Iterator[tuple[CleanUp, pl.Expr]]:
         # Stripping points from text must not make a native 1.5 into 15, nor #DIV/0! into 0.
         protected = self._is_error if self._is_string else self._is_error | _NATIVE
+        keys = self._keys(_TEXT, _NATIVE)
         if self.trim:
             yield CleanUp.TRIM, trimmed(_TEXT)
         if not self.typed_source:
@@ -291,13 +298,17 @@ class Harmonizer:
         if self.case:
             yield CleanUp.CASE, pl.when(protected).then(_TEXT).otherwise(self._cased(_TEXT))
         if self.map:
-            yield CleanUp.MAP, _TEXT.replace(dict(self.map))
+            mapped = (key.replace_strict(dict(self.map), default=None) for key in keys)
+            yield CleanUp.MAP, pl.coalesce(*mapped, _TEXT)
         usual = (
             _NATIVE & (_TEXT == "NaN")
             if self._is_string
             else _TEXT.str.to_uppercase().is_in(MISSING_SPELLINGS)
         )
-        yield CleanUp.MISSING, pl.when(~(usual | _TEXT.is_in(["", *self._missing]))).then(_TEXT)
+        yield (
+            CleanUp.MISSING,
+            pl.when(~usual, *(~key.is_in(["", *self._missing]) for key in keys)).then(_TEXT),
+        )
 
 
 @lru_cache(maxsize=256)

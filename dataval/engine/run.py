@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from dataval.engine.columns import ColumnRun
-from dataval.engine.findings import Change, Finding, Subject
+from dataval.engine.findings import TABLE, Change, Finding, Subject
 from dataval.engine.scan import Schedule, Tallies, scan
 from dataval.engine.table_rules import KeyReader, RuleRun, not_supplied
 from dataval.engine.tally import Failures
@@ -71,6 +71,24 @@ class Run:
     @property
     def is_complete(self) -> bool:
         return self.tallies is not None and not self.tallies.partial
+
+    def checks_run(self) -> Iterator[tuple[str, str]]:
+        """Each variable and check that was carried out, whether or not it found anything."""
+        yield from ((TABLE, check) for check in ("Layout", "Encoding", "Header", "Row Shape", "Row Count"))
+        for name, column in self.columns.items():
+            checks = ["Existence", "Header"]
+            if column.plan:
+                checks += [
+                    "Type",
+                    "Cast",
+                    "Ambiguous",
+                    "Century",
+                    *(rule.check for rule in column.column.rules),
+                ]
+            yield from ((name, check) for check in checks)
+        for run in self.rules:
+            if run.watch or isinstance(run.rule, RowCount):
+                yield run.rule.title, run.rule.check_name
 
     def _must_fail(self, so_far: Tallies) -> bool:
         """Whether there is an error that no later row could take back."""

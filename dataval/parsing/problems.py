@@ -6,7 +6,8 @@ from enum import StrEnum
 class Problem(StrEnum):
     ERROR_CELL = "a spreadsheet error (list it under `missing` if it means no value)"
     UNCALCULATED = (
-        "a formula that was never calculated (open the workbook in a spreadsheet program and save it)"
+        "a formula that was never calculated, or whose 0 may only stand in for its result "
+        "(recalculate the workbook in a spreadsheet program and save it: Ctrl+Shift+F9 in LibreOffice)"
     )
     PADDED = "surrounded by white space (set `trim: true`)"
     NOT_A_NUMBER = "not a number (`replace` can strip a unit, and `missing` can name a marker for no value)"

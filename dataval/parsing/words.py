@@ -43,5 +43,6 @@ class BooleanParser(Parser):
 
     def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
         # pandas writes a column of ones and zeros as 1.0 and 0.0 once it has a gap.
-        value = self.plain(pl.col("text").str.replace(r"^([01])\.0$", "$1")).value
+        text = pl.col("text").str.replace(r"^([01])\.0$", "$1")
+        value = self.plain(pl.when("native").then(text.str.replace("^0+([01])$", "$1")).otherwise(text)).value
         return cells.select(outcome(value, first_problem((value.is_null(), Problem.NOT_A_BOOLEAN))))

@@ -55,9 +55,7 @@ def open_source(given: Readable, expected: Expected) -> Source:
     if isinstance(given, pl.DataFrame | pl.LazyFrame):
         return polars_table(given)
     if isinstance(given, Database):
-        from dataval.readers.sql import Query  # SQLAlchemy is slow to import.
-
-        return Replay(Query(given))
+        return database_rows(given)
     if isinstance(given, str | os.PathLike):
         if is_url(name := os.fsdecode(given)):
             raise ReadError("Cannot read a URL as a file. For a database, name a table or give a query.")
@@ -67,8 +65,14 @@ def open_source(given: Readable, expected: Expected) -> Source:
         return table
     file = _as_file(given)
     source = _open_file(file, expected)
-    source.paths = (Path(file.name).absolute(),)
+    source.paths, source.files = (Path(file.name).absolute(),), (file,)
     return Returned(source) if is_returned(source.header) else source
+
+
+def database_rows(database: Database) -> Replay:
+    from dataval.readers.sql import Query  # SQLAlchemy is slow to import.
+
+    return Replay(Query(database))
 
 
 def input_paths(inputs: Iterable[Readable]) -> list[Path]:

@@ -77,6 +77,7 @@ def open_arrow(file: File, is_stream: bool) -> Source:
         schema = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(stream).schema
     if schema is not None and (is_stream or needs_conversion(schema) or len({*schema.names}) < len(schema)):
         return _Ipc(file, schema, is_stream)
+    file.refuse_if_it_aborts("Arrow", "read_ipc_stream" if is_stream else "scan_ipc")
     if is_stream:
         return Scan(lambda: pl.read_ipc_stream(content).lazy(), "Arrow", file)
     return Scan(lambda: pl.scan_ipc(content, glob=False, hive_partitioning=False), "Arrow", file)

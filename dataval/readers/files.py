@@ -1,16 +1,19 @@
 """A file on disk or in memory, opened the same way each time."""
 
 import gzip
+import hashlib
 import io
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
+from dataval import scratch
 from dataval.errors import ReadError
 from dataval.phrases import first_line
+from dataval.readers.probe import aborts_polars
 
 MOST_UNPACKED_BYTES = 16 * 2**30
 MOST_GROWTH = 300
@@ -33,7 +36,7 @@ class File:
     def __init__(self, name: str, content: Path | bytes) -> None:
         self.name = name
         self.content = content
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: scratch.Folder | None = None
         self._stamp = self._current_stamp()
         self._checksum = self._current_checksum()
 
@@ -60,6 +63,16 @@ class File:
             len(self.content) if isinstance(self.content, bytes) else self._stamp.size if self._stamp else 0
         )
 
+    @cached_property
+    def digest(self) -> str:
+        with self.opened() as file:
+            return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
+
+    def refuse_if_it_aborts(self, kind: str, reader: str) -> None:
+        """Call this before the file is given to `polars.<reader>`."""
+        if aborts_polars(reader, self.content):
+            raise self.damaged(kind, RuntimeError("it crashed its reader"))
+
     def start(self, size: int) -> bytes:
         with self.opened() as file:
             return file.read(size)
@@ -70,7 +83,7 @@ class File:
             return file.read()
 
     def gunzipped(self) -> "File":
-        folder = tempfile.TemporaryDirectory(prefix="dataval-")
+        folder = scratch.new_folder()
         path = Path(folder.name, "unpacked")
         with self.opened() as packed, gzip.open(packed) as source, path.open("wb") as target:
             try:

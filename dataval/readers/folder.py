@@ -93,6 +93,7 @@ class Folder(Source):
     def __init__(self, name: str, listing: Listing, open_file: Opener, expected: Expected) -> None:
         self.name, self.paths = name, tuple(Path(path).absolute() for path in listing.files)
         self._members = [open_file(path) for path in listing.files]
+        self.files = tuple(file for member in self._members for file in member.files)
         self._open_file, self._left_out = open_file, listing.left_out
         matched = cache(partial(_Columns, expected))
         files = [(member, matched(tuple(member.header))) for member in self._members]
@@ -168,7 +169,8 @@ class _Member(Wrapped):
     def copy_notes(self) -> None:
         self.layout = self.inner.layout
         self.notices = [
-            replace(notice, text=f"{self._fit.path}: {notice.text}")
+            # A `read` option that settles this file would apply to the others too.
+            replace(notice, text=f"{self._fit.path}: {notice.text}", choices=())
             for notice in (*self._fit.notices, *self.inner.notices)
         ]
         in_table = {at: position for position, at in enumerate(self._fit.positions) if at is not None}

@@ -128,6 +128,7 @@ class Footer:
                 len(row.cells) > self._width
                 or len(row.filled) != 1
                 or not any(map(str.isalpha, row.filled[0]))
+                or self._is_unsplit(row.filled[0])
             ):
                 break
             if _NOTE.match(row.filled[0]) or row.number in after_blank:
@@ -135,6 +136,10 @@ class Footer:
         if start > 1 and self._is_total(rows[start - 1], rows[start - 1].number in after_blank, all_rows):
             start -= 1
         return rows[start:]
+
+    def _is_unsplit(self, text: str) -> bool:
+        """Whether one cell holds a whole row, written with another delimiter."""
+        return any(text.count(mark) == self._width - 1 and f"{mark} " not in text for mark in ",;\t|")
 
     def _is_total(
         self, row: TailRow, after_blank: bool, all_rows: Callable[[], Iterable[pl.DataFrame]]

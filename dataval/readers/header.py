@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from dataval.names import loose
 from dataval.phrases import clipped, counted, listed
@@ -30,12 +30,14 @@ class Expected:
     names: tuple[tuple[str, ...], ...] = ()
     """Each column's name, then its aliases."""
     untyped: frozenset[str] = frozenset()
+    required: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, schema: Schema) -> "Expected":
         names = tuple((name, *column.aliases) for name, column in schema.columns.items())
         untyped = frozenset(name for name, column in schema.columns.items() if column.type is None)
-        return cls(schema.read, names, untyped)
+        required = frozenset(name for name, column in schema.columns.items() if not column.optional)
+        return cls(schema.read, names, untyped, required)
 
     def returned(self) -> "Expected":
         """For dataval's own output coming back, which is not laid out as the original was."""
@@ -54,6 +56,10 @@ class Expected:
     def matches(self, row: Row) -> int:
         """How many of the schema's columns the row names."""
         return len(set(map(self.column_named, row)) - {None}) if self.names else 0
+
+    def has_required(self, row: Row) -> bool:
+        """Whether the row names every column that a file has to have, if there are any."""
+        return bool(self.required) and self.required <= set(map(self.column_named, row))
 
     def awaits_type(self, header: str) -> bool:
         owners = (names[0] for names in self.names if loose(header) in map(loose, names))
@@ -167,7 +173,7 @@ def _data_above(
     # One name can be a value in a table whose real header names nothing.
     is_by_chance = matches == 1 and len(filled_cells(rows[first - 1])) >= len(filled_cells(names)) > 1
     if not (headed or like_data or is_by_chance):
-        return ()
+        return _full_rows_above(rows[:first], names, data)
     start = min([*headed, *like_data, first - 1])
     unchecked = [cells for cells in map(filled_cells, rows[start:first]) if cells]
     choices = [Choice(f"Take row {n + 1} as the header", "header_row", str(n + 1)) for n in headed[:1]]
@@ -178,6 +184,18 @@ def _data_above(
     )
     examples = tuple(clipped(", ".join(cells)) for cells in unchecked)
     return (Notice(text, "error", examples, choices=tuple(choices)),)
+
+
+def _full_rows_above(rows: Sequence[Row], names: Row, data: DataRows) -> tuple[Notice, ...]:
+    """A warning for rows that reach down to the header and are as full as data, as captions can be."""
+    full = list(takewhile(lambda row: len(filled_cells(row)) > 1 and data.is_as_full(row), reversed(rows)))
+    # Merged cells repeat a name in the header's upper rows.
+    full = [row for row in full if not any(a and a == b for a, b in zip(row, names, strict=False))]
+    text = (
+        f"{counted(len(full), 'row')} directly above the header went unchecked, as captions. "
+        "Move any data below the header, or confirm its place with `read.header_row`."
+    )
+    return (Notice(text, examples=tuple(clipped(", ".join(filled_cells(r))) for r in full)),) if full else ()
 
 
 def _heads_a_table(row: Row, following: Sequence[Row], most_matches: int, expected: Expected) -> bool:
@@ -193,19 +211,22 @@ def _like_data(rows: Sequence[Row], data: DataRows) -> list[int]:
     full = [
         n
         for n, row in enumerate(rows)
-        if data.is_as_full(row) and (numeric_positions(row) or not data.numeric)
+        if data.is_as_full(row) and (data.has_digits(row) or numeric_positions(row) or not data.numeric)
     ]
     alike = [n for n in full if data.has_same_kinds(rows[n])]
     # A title, or a label beside its value, looks like a row of a narrow table.
-    labelled = {
-        n for n in full if len(cells := filled_cells(rows[n])) <= 2 and not numeric_positions(cells[:1])
-    }
+    labelled = {n for n in full if _is_labelled_value(rows[n])}
     is_data = (
         set(alike) - labelled
         or len({n for n in full if len(filled_cells(rows[n])) > 2}) > 1
         or len(alike if data.numeric else full) > _LONGEST_PREAMBLE_OF_PAIRS
     )
     return full if is_data else []
+
+
+def _is_labelled_value(row: Row) -> bool:
+    cells = filled_cells(row)
+    return len(cells) <= 2 and not numeric_positions(cells[:1]) and not re.fullmatch(r"\S*\d\S*", cells[0])
 
 
 def _best_row(rows: Sequence[Row], filled: list[int], expected: Expected) -> int:

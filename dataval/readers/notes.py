@@ -13,6 +13,9 @@ from dataval.parsing import Problem
 Conventions = dict[str, frozenset[str]]
 """Words by column name: a parser's evidence, or those below. The empty name stands for the whole table."""
 
+NOTES = "_notes"
+"""A hidden column of the sender's workbook. It has the notes, so that `_reasons` can be plain words."""
+
 TEXT_SOURCE = "text"
 """The original was untyped, so its text is trimmed even in a Parquet file or a frame."""
 EXACT = "exact"

@@ -30,13 +30,19 @@ def open_parquet(file: File) -> Source:
     # Polars has types of its own that pyarrow refuses, such as Int128. It also names damage.
     with file.unchanged(), suppress(*ARROW_ERRORS), arrow_input(file) as stream:
         footer = read_footer(stream)
-    if footer is None:
-        return Parquet(file)
-    has_long_cells = any(size > _LONG_CELL_BYTES for size in footer.row_bytes)
-    if not (has_long_cells or footer.int96 or footer.has_checksums or needs_conversion(footer.schema)):
-        with suppress(ReadError):  # Polars also refuses repeated names, and the newest logical types.
+    if footer is None or not _needs_pyarrow(footer):
+        file.refuse_if_it_aborts("Parquet", "scan_parquet")
+        try:
             return Parquet(file)
+        except ReadError:  # Polars also refuses repeated names, and the newest logical types.
+            if footer is None:
+                raise
     return ParquetPages(file, footer)
+
+
+def _needs_pyarrow(footer: Footer) -> bool:
+    has_long_cells = any(size > _LONG_CELL_BYTES for size in footer.row_bytes)
+    return bool(has_long_cells or footer.int96 or footer.has_checksums or needs_conversion(footer.schema))
 
 
 class ParquetPages(PyarrowFile):

@@ -1,6 +1,5 @@
 """Keep a source's batches, so that later passes neither read it again nor see other rows."""
 
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -8,7 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from dataval.errors import ReadError, WriteError
+from dataval import scratch
+from dataval.errors import ReadError
+from dataval.progress import advance
 from dataval.readers.source import MISSHAPEN, ROW, Source, Wrapped, cell_column
 
 BYTES_IN_MEMORY = 128 * 2**20
@@ -21,7 +22,7 @@ class Replay(Wrapped):
         self._kept: list[pl.DataFrame | Path] = []
         self._failure: ReadError | None = None
         self._size = 0
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: scratch.Folder | None = None
         self._lock = threading.Lock()
 
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -32,6 +33,20 @@ class Replay(Wrapped):
             if batch is None:
                 return
             yield pl.scan_ipc(batch, glob=False).select(names).collect() if isinstance(batch, Path) else batch
+
+    @property
+    def short_name(self) -> str:
+        return self.name
+
+    def read_to_end(self) -> None:
+        """Take in every row now. If that is interrupted, no cursor stays open."""
+        rows = 0
+        try:
+            for batch in self.batches([]):
+                advance(rows := rows + batch.height)
+        except BaseException:
+            self.let_go()
+            raise
 
     def let_go(self) -> None:
         """Read no further. An open cursor would keep its database locked for as long as the report lives."""
@@ -61,13 +76,9 @@ class Replay(Wrapped):
         if self._size <= BYTES_IN_MEMORY or pl.Object in batch.dtypes:
             return batch
         try:
-            self._folder = self._folder or tempfile.TemporaryDirectory(
-                prefix="dataval-", ignore_cleanup_errors=True
-            )
+            self._folder = self._folder or scratch.new_folder()
             path = Path(self._folder.name, f"{len(self._kept)}.arrow")
             batch.write_ipc(path)
         except (OSError, pl.exceptions.PolarsError) as error:
-            raise WriteError(
-                f"Cannot keep rows in {tempfile.gettempdir()}: {error}. Free some space."
-            ) from error
+            raise scratch.no_room(error) from error
         return path

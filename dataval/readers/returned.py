@@ -11,6 +11,7 @@ from dataval.readers.notes import (
     ALL_ROWS,
     LOST,
     NATIVE,
+    NOTES,
     REPEATED,
     SHAPE_NOTE,
     TEXT_SOURCE,
@@ -23,6 +24,7 @@ from dataval.readers.notes import (
 from dataval.readers.source import MISSHAPEN, Source, Wrapped, cell_column
 from dataval.schema.checks import RESERVED_NAMES
 
+_ADDED = (*RESERVED_NAMES, "_file", NOTES)
 _UNCHANGED = "not corrected since it was rejected: "
 _SHAPE_REASON = rf"(?s)Row Shape: (?:{_UNCHANGED})?(.*?);? \[Correct this row"
 
@@ -37,9 +39,10 @@ class Returned(Wrapped):
     """Rejected rows, a sender's workbook or a template, without the columns and guards that dataval added."""
 
     def __init__(self, inner: Source) -> None:
-        added = (*RESERVED_NAMES, "_file") if set(RESERVED_NAMES) <= set(inner.header) else ()
+        added = _ADDED if set(RESERVED_NAMES) <= set(inner.header) else ()
         self._own = frozenset(p for p, name in enumerate(inner.header) if name in added)
         super().__init__(inner)
+        self._reasons = NOTES if self._own and NOTES in inner.header else "_reasons"
         self._names = pl.select(unguarded(pl.lit(pl.Series(inner.header)))).to_series().to_list()
         conventions = self._conventions()
         words = [conventions.get(name, frozenset()) if name else frozenset() for name in self._names]
@@ -57,7 +60,7 @@ class Returned(Wrapped):
     def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         texts = [position for position in columns if self.inner.dtypes[position] in (pl.String, MIXED)]
         for batch in self.inner.all_batches():
-            reasons = self._column(batch, "_reasons")
+            reasons = self._column(batch, self._reasons)
             has_shape_note = reasons.str.contains(SHAPE_NOTE, literal=True)
             if has_shape_note.any():
                 batch = batch.with_columns(self._misshapen(batch, reasons, has_shape_note))
@@ -78,12 +81,14 @@ class Returned(Wrapped):
         """From the notes of all rows, since any of them may have been cleared or come from another file."""
         notes: set[str] = set()
         is_template = self.layout.sheet is not None
-        for batch in self.inner.batches([p for p, name in enumerate(self.header) if name in RESERVED_NAMES]):
-            notes.update(conventions_json(self._column(batch, "_reasons")).drop_nulls().unique())
+        for batch in self.inner.batches([p for p, name in enumerate(self.header) if name in _ADDED]):
+            notes.update(conventions_json(self._column(batch, self._reasons)).drop_nulls().unique())
             is_template = is_template and (self._column(batch, "_row") == "").all()
+        has_all_rows = self.layout.sheets[:2] == ("Summary", "Data")
+        self.is_excerpt = bool(self._own) and not (is_template or has_all_rows)
         if (agreed := agreed_conventions(notes)) is not None or is_template:
             return agreed or {}
-        words = {LOST, ALL_ROWS} if self.layout.sheets[:2] == ("Summary", "Data") else {LOST}
+        words = {LOST, ALL_ROWS} if has_all_rows else {LOST}
         if self.inner.typed and self._own:
             words.add(TEXT_SOURCE)  # This counts what it trims, and lets no error cell pass as text.
         return dict.fromkeys(filter(None, self._names), frozenset(words))
@@ -105,8 +110,7 @@ class Returned(Wrapped):
 
     def _misshapen(self, batch: pl.DataFrame, reasons: pl.Series, noted: pl.Series) -> pl.Series:
         rows = batch.filter(noted)
-        added = (*RESERVED_NAMES, "_file")
-        positions = [p for p, name in enumerate(self.inner.header) if name and name not in added]
+        positions = [p for p, name in enumerate(self.inner.header) if name and name not in _ADDED]
         cells = zip(*(spelled_series(rows[cell_column(p)]) for p in positions), strict=True)
         unchanged = [shape_note(row) in why for row, why in zip(cells, reasons.filter(noted), strict=True)]
         at = noted.arg_true().filter(unchanged)

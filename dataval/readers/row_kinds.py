@@ -51,7 +51,11 @@ class DataRows:
         cells = filled_cells(row)
         return 2 * len(cells) > self.usual_cells and not cells[0].endswith(":")
 
+    def has_digits(self, row: Row) -> bool:
+        """Whether a cell starts like a number where the data has numbers, as "5 EUR" does."""
+        return any(re.match(r"\W{0,2}\d", "".join(filled_cells(row[at : at + 1]))) for at in self.numeric)
+
     def has_same_kinds(self, row: Row) -> bool:
         """Whether it has numbers or dates where the data has, unless it leaves those cells empty."""
         filled = {at for at in self.numeric if filled_cells(row[at : at + 1])}
-        return bool(filled) and filled <= numeric_positions(row)
+        return bool(filled) and all(re.match(r"\W{0,2}\d", str(row[at]).strip()) for at in filled)

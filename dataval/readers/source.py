@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 import polars as pl
@@ -12,6 +12,7 @@ import polars as pl
 from dataval.cells import MIXED
 from dataval.names import column_letters
 from dataval.phrases import counted
+from dataval.readers.files import File
 from dataval.rules.base import Severity
 
 ROW = "row"
@@ -139,6 +140,10 @@ class Source(ABC):
     layout: Layout
     paths: tuple[Path, ...] = ()
     """The files that it is read from, which no output may replace."""
+    files: tuple[File, ...] = ()
+    """The files whose bytes are its content. A frame or a database has none."""
+    is_excerpt: bool = False
+    """It holds only the rejected rows of a larger table."""
     names_files: bool = False
     """Its batches say which `FILE` each row is from."""
     typed: bool = False
@@ -185,6 +190,11 @@ class Source(ABC):
         """Learn what reading the partitions elsewhere brought to light."""
         return
 
+    @property
+    def short_name(self) -> str:
+        """Its name without folders."""
+        return PurePath(self.name).name
+
     def label(self, position: int) -> str:
         return (
             self.header[position] if self.header[position].strip() else f"column {column_letters(position)}"
@@ -221,7 +231,7 @@ class Wrapped(Source):
         self.inner = inner
         self.name, self.paths, self.header, self.dtypes = inner.name, inner.paths, inner.header, inner.dtypes
         self.typed, self.enforces_types, self.inherited = inner.typed, inner.enforces_types, inner.inherited
-        self.names_files = inner.names_files
+        self.names_files, self.files, self.is_excerpt = inner.names_files, inner.files, inner.is_excerpt
         self.copy_notes()
 
     def declared_type(self, position: int) -> pl.DataType | None:

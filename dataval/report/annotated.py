@@ -1,23 +1,22 @@
 """A workbook for the sender: what is wrong, and the data with each failing cell marked and explained."""
 
 from collections import defaultdict
-from pathlib import PurePath
 from typing import BinaryIO
 
 import polars as pl
 
 from dataval.engine.findings import Finding
+from dataval.files import printable
 from dataval.names import column_letters
 from dataval.readers.workbook.choice import DATA_SHEET, SUMMARY_SHEET
 from dataval.report.keepsakes import Keepsakes
+from dataval.report.rows import without_schema_advice
 from dataval.report.sheets import HEADING, Book, Style, new_book, sheet_rows
 from dataval.report.summary import Summary, worst_first
 from dataval.report.tables import Written
 
 _MOST_NOTES = 5000
 """Excel crawls with more. Past these, the `_reasons` column still explains every row."""
-_ASIDE = r" \([^()`]*`[a-z][^()]*\)"
-"""Advice about schema keys, which the sender cannot act on."""
 _MARKS: dict[str, Style] = {
     "error": {"bg_color": "#F8D0CC", "bold": True},
     "warning": {"bg_color": "#FCEBC0", "italic": True},
@@ -40,7 +39,7 @@ def _add_summary(book: Book, summary: Summary) -> None:
     sheet, findings = book.sheet(SUMMARY_SHEET), summary.for_people()
     firsts = [_first_cell(summary, finding) for finding in worst_first(summary.run.findings)]
     findings = findings.with_columns(
-        pl.col("What is wrong").cast(pl.String).str.replace_all(_ASIDE, ""),
+        without_schema_advice(pl.col("What is wrong").cast(pl.String)),
         pl.Series("First in", firsts, pl.String),
     )
     widths = [10, 26, 18, 70, 40, 10]
@@ -49,7 +48,7 @@ def _add_summary(book: Book, summary: Summary) -> None:
     sheet.worksheet.set_landscape()
     sheet.worksheet.fit_to_pages(1, 0)
     # The sender has no use for the folders that the file was kept in.
-    sheet.add_row([PurePath(summary.source).name], {0: {"bold": True, "font_size": 14}})
+    sheet.add_row([printable(summary.run.source.short_name)], {0: {"bold": True, "font_size": 14}})
     sheet.add_row([summary.verdict], {0: {"bold": True}})
     if findings.is_empty():
         return
@@ -76,16 +75,18 @@ def _add_data(book: Book, summary: Summary) -> None:
     findings = sorted(summary.run.findings, key=lambda finding: finding.severity == "error")
     keepsakes = Keepsakes(summary.run, rows.source_names, "xlsx")
     for start, batch in rows.batches(list(columns)):
-        data = rows.with_reasons(start, batch, pl.repeat(True, batch.height, eager=True), findings, keepsakes)
+        every_row = pl.repeat(True, batch.height, eager=True)
+        data = rows.with_reasons(start, batch, every_row, findings, keepsakes, for_sender=True)
         if not sheet.rows:
             sheet.add_header_of(data)
-            sheet.worksheet.set_column(data.width - 1, data.width - 1, 80)
+            sheet.worksheet.set_column(data.width - 2, data.width - 2, 80)
+            sheet.worksheet.set_column(data.width - 1, data.width - 1, options={"hidden": True})
             sheet.worksheet.autofilter(0, 0, summary.rows, data.width - 1)
         marks: dict[int, dict[int, Style]] = defaultdict(dict)
         reasons: dict[tuple[int, int], list[str]] = defaultdict(list)
         for finding, cells in rows.failing(findings, start, batch):
-            for row, reason in cells.select("at", pl.col("reason").str.replace_all(_ASIDE, "")).iter_rows():
-                for column in [columns[position] for position in finding.positions] or [data.width - 1]:
+            for row, reason in cells.select("at", without_schema_advice(pl.col("reason"))).iter_rows():
+                for column in [columns[position] for position in finding.positions] or [data.width - 2]:
                     marks[row][column] = _MARKS[finding.severity]
                     reasons[row, column].append(reason)
         for row, values in enumerate(sheet_rows(data)):

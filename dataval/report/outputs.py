@@ -1,7 +1,6 @@
 """Everything that can be written of a run, for the app, the command line and Python alike."""
 
 import json
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -11,12 +10,14 @@ from typing import Any, BinaryIO, Literal
 
 import polars as pl
 
+from dataval import scratch
 from dataval.cells import MIXED, spelled_series
+from dataval.engine.findings import TABLE
 from dataval.errors import WriteError
 from dataval.files import refuse_overwriting, written_whole
 from dataval.guard import guarded
 from dataval.report.rows import FAILURE_COLUMNS
-from dataval.report.summary import Result, Summary, Unreadable
+from dataval.report.summary import FINDING_COLUMNS, Result, Summary, Unreadable
 from dataval.report.tables import TABLE_FORMATS, Written, holds_text, write_table
 from dataval.schema.checks import RESERVED_NAMES
 
@@ -104,7 +105,7 @@ class Combined:
         self._output, self._kind = output, kind
         self._rows = 0
         self._sections: list[Any] = []
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: scratch.Folder | None = None
         self._frames: list[Path] = []
 
     def add(self, result: Result) -> None:
@@ -118,6 +119,8 @@ class Combined:
             self._sections.append(result.to_dict())
         else:
             for frame in _frames_of(result, self._output, self._kind):
+                if self._output == "report" and isinstance(result, Summary) and frame.is_empty():
+                    frame = _passed_line(result)
                 source = pl.col("file") if "file" in frame.columns else pl.lit(result.source)
                 if frame.height or not self._frames:
                     self._keep(
@@ -140,14 +143,20 @@ class Combined:
     def _keep(self, frame: pl.DataFrame) -> None:
         """On disk, since there can be a line for every cell of every source."""
         try:
-            self._folder = self._folder or tempfile.TemporaryDirectory(prefix="dataval-")
+            self._folder = self._folder or scratch.new_folder()
             path = Path(self._folder.name, f"{len(self._frames)}.arrow")
             with path.open("wb") as file:
                 frame.write_ipc(file, compression="lz4")
         except (OSError, pl.exceptions.PolarsError) as error:
-            folder = tempfile.gettempdir()
-            raise WriteError(f"Cannot keep rows in {folder}: {error}. Free some space.") from error
+            raise scratch.no_room(error) from error
         self._frames.append(path)
+
+
+def _passed_line(result: Summary) -> pl.DataFrame:
+    """Without a line of its own, a source with no findings would look as if it had not been checked."""
+    return pl.DataFrame(
+        [{"variable": TABLE, "check": "Passed", "description": result.verdict}], FINDING_COLUMNS
+    )
 
 
 def _refuse_too_many_rows(rows: int, kind: str) -> None:

@@ -14,6 +14,7 @@ from dataval.engine.watchers import shown
 from dataval.errors import DatavalError
 from dataval.names import column_letters, distinct
 from dataval.readers.ahead import read_ahead
+from dataval.readers.notes import NOTES
 from dataval.readers.source import FILE, MISSHAPEN, ROW, cell_column
 from dataval.report.keepsakes import FRAME, Keepsakes
 from dataval.schema.checks import RESERVED_NAMES
@@ -29,6 +30,20 @@ FAILURE_COLUMNS = {
     "reason": pl.String,
     "file": pl.String,
 }
+
+_SCHEMA_ADVICE = [
+    r" \([^()`]*`[a-z][^()]*\)",
+    r"(?:,|, with|,? or) [^,.;`]*`[a-z_.]+(?:: [^`]*)?`(?:[^.;`]|`[^`]*`)*",
+    r" [A-Z][^.;`]*`[a-z_.]+(?:: [^`]*)?`(?:[^.;`]|`[^`]*`)*\.",
+]
+"""An aside, a clause or a sentence that names a key of the schema."""
+
+
+def without_schema_advice(text: pl.Expr) -> pl.Expr:
+    """A finding's words for someone who can change the file, but not the schema."""
+    for pattern in _SCHEMA_ADVICE:
+        text = text.str.replace_all(pattern, "")
+    return text
 
 
 class Rows:
@@ -60,7 +75,7 @@ class Rows:
         return dict(
             zip(
                 positions,
-                distinct(map(self._source.label, positions), (*RESERVED_NAMES, "_file")),
+                distinct(map(self._source.label, positions), (*RESERVED_NAMES, "_file", NOTES)),
                 strict=True,
             )
         )
@@ -136,6 +151,7 @@ class Rows:
         chosen: pl.Series,
         findings: Sequence[Finding],
         keepsakes: Keepsakes,
+        for_sender: bool = False,
     ) -> pl.DataFrame:
         """The chosen rows as they came, with `_row` and what these findings say of them in `_reasons`."""
         rows = batch.filter(chosen)
@@ -149,10 +165,12 @@ class Rows:
                 parts.append(pl.when(fails).then(f"{label}: " + self._reason(finding, rows, fails)))
         joined = pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", None)
         why = rows.with_columns(why=joined)["why"]
-        rows, why = keepsakes.added(rows, why)
+        rows, noted = keepsakes.added(rows, why)
+        plain = pl.select(without_schema_advice(pl.lit(why))).to_series() if for_sender else None
+        reasons = {"_reasons": noted} if plain is None else {"_reasons": plain, NOTES: noted}
         named = {name: rows[cell_column(position)] for position, name in self.source_names.items()}
         origin = {"_file": rows[FILE]} if FILE in rows.columns else {}
-        return pl.DataFrame(named | origin | {"_row": rows[ROW], "_reasons": why})
+        return pl.DataFrame(named | origin | {"_row": rows[ROW]} | reasons)
 
     def _reason(self, finding: Finding, rows: pl.DataFrame, fails: pl.Series) -> pl.Expr:
         """What the finding says of each row that `fails`."""

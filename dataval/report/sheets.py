@@ -2,7 +2,6 @@
 
 import math
 import re
-import tempfile
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 import polars as pl
 import xlsxwriter
 
+from dataval import scratch
 from dataval.cells import MIXED, is_castable, on_calendar, spelled_series
 from dataval.errors import WriteError
 from dataval.names import column_letters
@@ -63,7 +63,7 @@ class Book:
 
 @contextmanager
 def new_book(file: BinaryIO) -> Iterator[Book]:
-    with tempfile.TemporaryDirectory(prefix="dataval-", ignore_cleanup_errors=True) as folder:
+    with scratch.new_folder() as folder:
         workbook = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         yield Book(workbook)
         try:

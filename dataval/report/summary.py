@@ -1,6 +1,7 @@
 """A run in brief: its verdict, and its findings and changes as tables."""
 
 import math
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -67,7 +68,13 @@ class Summary:
             parts.append(counted(len(errors), "problem") + where)
         if warnings := len(self.run.findings) - len(errors):
             parts.append(counted(warnings, "warning"))
-        return f"{'Passed' if self.passed else 'Failed'}: {', '.join(parts)}"
+        partial = ". Partial: these are rejected rows, not the whole table" * self.run.source.is_excerpt
+        return f"{'Passed' if self.passed else 'Failed'}: {', '.join(parts)}{partial}"
+
+    @property
+    def headline(self) -> str:
+        """The verdict without its counts of problems and warnings."""
+        return re.split(r"[,.] ", self.verdict)[0]
 
     def for_people(self) -> pl.DataFrame:
         """The findings, worst first, under the file's own column names."""

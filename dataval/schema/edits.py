@@ -39,6 +39,8 @@ def listed_under(keys: Tree, key: str) -> list[str]:
 
 
 def column_keys(tree: Tree, name: str) -> Tree:
+    if name not in tree["schema"]:
+        raise SchemaError([Fault((), f"The column {name} is no longer in the schema.")])
     keys: Tree = tree["schema"][name] or {}
     tree["schema"][name] = keys
     return keys
@@ -65,6 +67,15 @@ def set_in_columns(tree: Tree, names: Iterable[str], key: str, value: Any) -> No
         set_column_key(tree, name, key, value)
 
 
+def set_bounds_in_columns(tree: Tree, names: Iterable[str], key: str, ends: dict[int, str | None]) -> None:
+    """Set the lower (0) or upper (1) bound. Each column keeps its own other one."""
+    for name in names:
+        bounds = [
+            ends.get(end, own) for end, own in enumerate(setting(column_keys(tree, name), key) or [None] * 2)
+        ]
+        set_column_key(tree, name, key, bounds if any(bounds) else None)
+
+
 def add_to_list(tree: Tree, name: str, key: str, values: Iterable[str]) -> None:
     present = listed_under(column_keys(tree, name), key)
     set_column_key(tree, name, key, list(dict.fromkeys([*present, *values])))
@@ -77,6 +88,8 @@ def add_pairs(tree: Tree, name: str, key: str, pairs: dict[str, str]) -> None:
 def set_rule_option(tree: Tree, name: str, key: str, option: str, value: str | None) -> None:
     """Set a rule's severity, tolerance or message. Without any, it goes back to its short form."""
     keys = column_keys(tree, name)
+    if key not in keys:
+        raise SchemaError([Fault((), "That rule is no longer in the schema.")])
     long = keys[key] if isinstance(keys[key], dict) else {"value": keys[key]}
     set_key(long, option, value)
     keys[key] = long if len(long) > 1 else long["value"]
@@ -108,7 +121,7 @@ def add_column(tree: Tree, name: str, keys: Tree | None = None, after: str | Non
 def move_column(tree: Tree, name: str, index: int) -> None:
     names = [other for other in tree["schema"] if other != name]
     names.insert(index, name)
-    tree["schema"] = {other: tree["schema"][other] for other in names}
+    tree["schema"] = {other: tree["schema"][other] for other in names if other in tree["schema"]}
 
 
 def rename_column(tree: Tree, old: str, new: str, header: str | None = None) -> None:
@@ -130,7 +143,7 @@ def delete_columns(tree: Tree, names: Sequence[str]) -> None:
     if not tree["schema"].keys() - set(names):
         raise SchemaError([Fault((), "A schema needs at least one column. Add another first.")])
     for name in names:
-        del tree["schema"][name]
+        tree["schema"].pop(name, None)
 
 
 def set_rule(tree: Tree, index: int | None, keys: Tree | None) -> None:

@@ -37,7 +37,7 @@ def dump(tree: dict[str, Any]) -> str:
 
 
 def one_line(keys: dict[str, Any]) -> str:
-    return patch("{_: _}", {"_": "_"}, keys, block_levels=0).strip()[1:-1]
+    return patch("{0: _}", {"0": "_"}, keys, block_levels=0).strip()[1:-1]
 
 
 def patch(text: str, old: Any, new: Any, *, block_levels: int, step: int = 2, dash: int = 2) -> str:

@@ -5,8 +5,10 @@ entries that changed, and the rest of the file is copied.
 """
 
 import textwrap
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any
 
 import yaml
@@ -14,6 +16,7 @@ import yaml
 from dataval.errors import Fault, SchemaError
 from dataval.schema.document import compose, read_document
 from dataval.schema.emit import dump, patch
+from dataval.schema.spans import flow_splices, spliced, without_shared_changes
 
 
 @dataclass(frozen=True)
@@ -22,29 +25,34 @@ class _Entry:
 
     key: yaml.Node | None
     value: yaml.Node
+    comment: int
+    """Where the comment directly above it starts."""
     first: int
     stop: int
     """Its lines, without the comments and blank lines that follow."""
 
 
 def rewrite(text: str, tree: dict[str, Any]) -> str:
-    # Editing a column with an anchor changes the columns that share it, which a second round puts back.
-    for _ in range(4):
-        old = read_document(text).tree
-        if _same(old, tree):
-            return text
-        try:
-            text = _rewritten(text, old, tree)
-            read_document(text)
-        except SchemaError:
-            break
-    raise SchemaError(
-        [Fault((), "this part of the file uses YAML anchors. Make the change in the YAML tab.")]
-    )
+    """The text with as few changes as make it hold the tree."""
+    old = read_document(text).tree
+    while True:
+        with suppress(SchemaError):
+            result = text if _same(old, tree) else _rewritten(text, old, tree)
+            if _same(read_document(result).tree, tree):
+                return result
+        # The edit reached other columns through an anchor.
+        if (unshared := without_shared_changes(text, old, tree)) == text:
+            raise SchemaError(
+                [Fault((), "this part of the file uses YAML anchors. Make the change in the YAML tab.")]
+            )
+        text = unshared
 
 
 def _same(old: Any, new: Any) -> bool:
-    return bool(old == new) and list(old.get("schema") or ()) == list(new.get("schema") or ())
+    def comparable(tree: Any) -> Any:
+        return tree | {"schema": [(name, keys or {}) for name, keys in (tree.get("schema") or {}).items()]}
+
+    return isinstance(old, dict) and bool(comparable(old) == comparable(new))
 
 
 def _rewritten(text: str, old: Any, new: dict[str, Any]) -> str:
@@ -54,6 +62,8 @@ def _rewritten(text: str, old: Any, new: dict[str, Any]) -> str:
     lines = text.splitlines(keepends=True)
     line_end = "\r\n" if lines[0].endswith("\r\n") else "\n"
     if root.flow_style:
+        if splices := flow_splices(text, root, old, new):
+            return spliced(text, splices)
         return patch(text, old, new, block_levels=0).replace("\n", line_end)
     lines[-1] += "" if lines[-1].endswith(("\n", "\r")) else line_end
     stop = root.end_mark.line if root.end_mark.index < len(text) else len(lines)
@@ -62,15 +72,15 @@ def _rewritten(text: str, old: Any, new: dict[str, Any]) -> str:
 
 class _Rewriter:
     def __init__(self, lines: list[str], line_end: str, root: yaml.MappingNode) -> None:
-        self._lines, self._line_end = lines, line_end
+        self._lines, self._line_end, self._text = lines, line_end, "".join(lines)
         nested = [
             value for _, value in root.value if isinstance(value, yaml.MappingNode) and not value.flow_style
         ]
         self._step = nested[0].value[0][0].start_mark.column - root.start_mark.column if nested else 2
 
     def block(self, node: yaml.Node, first: int, stop: int, old: Any, new: Any, depth: int) -> list[str]:
-        """The lines from `first` to `stop`, which hold a block mapping or list. Comments stay in place."""
-        entries = self._entries(node, stop)
+        """The lines from `first` to `stop`, which hold a block mapping or list."""
+        entries = self._entries(node, stop, depth)
         indent = self._indent(entries[0].first)
         inline = all(getattr(entry.value, "flow_style", False) for entry in entries) and depth == 1
         levels = 1 if inline else max(3 - depth, 1)
@@ -89,12 +99,14 @@ class _Rewriter:
         def written(index: int, source: int | None) -> list[str]:
             if source is None:
                 return self._fresh(indent, parts[index], levels)
-            return self._changed(entries[source], old_parts[source], parts[index], depth, levels)
+            entry = entries[source]
+            comment = self._lines[entry.comment : entry.first]
+            return comment + self._changed(entry, old_parts[source], parts[index], depth, levels)
 
         gaps = [
             self._lines[a:b]
             for a, b in zip(
-                [first, *(e.stop for e in entries)], [*(e.first for e in entries), stop], strict=True
+                [first, *(e.stop for e in entries)], [*(e.comment for e in entries), stop], strict=True
             )
         ]
         result = gaps[0]
@@ -117,14 +129,14 @@ class _Rewriter:
         if repr(old) == repr(new):
             return lines
         if entry.key is None:
-            return self._patched(lines, indent, old, new, levels)
+            return self._spliced(entry, old[0], new[0]) or self._patched(lines, indent, old, new, levels)
         [(old_name, before)], [(name, after)] = old.items(), new.items()
         if name != old_name and depth != 1:
             return self._fresh(indent, new, levels)
 
         value = entry.value
         is_block = isinstance(value, yaml.CollectionNode) and not value.flow_style
-        if repr(before) == repr(after):
+        if repr(before) == repr(after) or (depth == 1 and not before and not after):
             pass
         elif (
             is_block
@@ -134,10 +146,20 @@ class _Rewriter:
         ):
             lines = self.block(value, entry.first, entry.stop, before, after, depth + 1)
         else:
-            return self._renamed(
-                self._patched(lines, indent, old, {old_name: after}, levels), entry.key, name
+            lines = self._spliced(entry, before, after) or self._patched(
+                lines, indent, old, {old_name: after}, levels
             )
         return self._renamed(lines, entry.key, name)
+
+    def _spliced(self, entry: _Entry, old: Any, new: Any) -> list[str] | None:
+        """The entry's lines, if its value is in brackets and can be changed where it stands."""
+        is_alias = entry.value.start_mark.line < entry.first
+        if is_alias or not (splices := flow_splices(self._text, entry.value, old, new)):
+            return None
+        offset = sum(map(len, self._lines[: entry.first]))
+        return spliced("".join(self._lines[entry.first : entry.stop]), splices, offset).splitlines(
+            keepends=True
+        )
 
     def _renamed(self, lines: list[str], key: yaml.Node, name: str) -> list[str]:
         if key.value == name:
@@ -168,15 +190,30 @@ class _Rewriter:
             written = textwrap.indent(textwrap.dedent(wrapped.partition("\n")[2]), " " * indent)
         return [line + self._line_end for line in written.splitlines()]
 
-    def _entries(self, node: yaml.Node, stop: int) -> list[_Entry]:
+    def _entries(self, node: yaml.Node, stop: int, depth: int) -> list[_Entry]:
         pairs = node.value if isinstance(node, yaml.MappingNode) else [(None, item) for item in node.value]
         firsts = [(key or value).start_mark.line for key, value in pairs]
-        entries = []
+        entries: list[_Entry] = []
         for (key, value), first, end in zip(pairs, firsts, [*firsts[1:], stop], strict=True):
             while end > first + 1 and self._lines[end - 1].strip()[:1] in ("", "#"):
                 end -= 1
-            entries.append(_Entry(key, value, first, end))
-        return entries
+            # What stands above the first key of all is about the file.
+            comment, floor = first, entries[-1].stop if entries else 0 if depth else first
+            while comment > floor and self._is_comment(comment - 1, self._indent(first)):
+                comment -= 1
+            entries.append(_Entry(key, value, comment, first, end))
+        # Comments that open several groups of entries are headings, and stay where they are.
+        headed = [
+            entry
+            for entry, following in pairwise(entries)
+            if entry.comment < entry.first
+            and following.first == entry.stop
+            and (entry is entries[0] or not self._lines[entry.comment - 1].strip())
+        ]
+        return [replace(e, comment=e.first) if len(headed) > 1 and e in headed else e for e in entries]
+
+    def _is_comment(self, line: int, indent: int) -> bool:
+        return self._lines[line].lstrip().startswith("#") and self._indent(line) <= indent
 
     def _indent(self, line: int) -> int:
         return len(self._lines[line]) - len(self._lines[line].lstrip(" "))

@@ -7,9 +7,10 @@ from dataval.engine.columns import ColumnRun
 from dataval.phrases import counted
 from dataval.report.details import conversions
 from dataval.report.summary import Summary
-from dataval.ui import fixes, links
+from dataval.ui import links
+from dataval.ui.results import fixes
 from dataval.ui.state.work import Work
-from dataval.ui.text import heading, message, picked_row, small, table, visible_spaces
+from dataval.ui.widgets.text import heading, message, picked_row, small, table, visible_spaces
 
 _MOST_VALUES = 1000
 _MATCHED_BY = {"name": "name", "alias": "alias", "spelling": "case or spacing"}

@@ -1,99 +1,135 @@
 """The Compare page: how the open file differs from an older one."""
 
 import io
+import threading
 from functools import partial
 
 import polars as pl
 import streamlit as st
 
 from dataval.comparing.comparison import Comparison
+from dataval.errors import DatavalError
+from dataval.readers.header import Expected
 from dataval.report.tables import write_table
-from dataval.ui import charts, databases, intake
-from dataval.ui.lazy_download import lazy_download
+from dataval.ui import session
+from dataval.ui.data import databases
+from dataval.ui.results.downloads import spreadsheet_format
 from dataval.ui.state.upload import Upload
 from dataval.ui.state.work import Work
-from dataval.ui.text import code, heading, message, picked_row, small, table
+from dataval.ui.widgets import charts
+from dataval.ui.widgets.fields import widget_key
+from dataval.ui.widgets.item_list import Item, item_list
+from dataval.ui.widgets.text import code, heading, message, small, table, visible_spaces
+from dataval.ui.widgets.transfer import download, uploader
 
-_MOST_CHANGES = 1000
-_CHANGE_OF_ASPECT = {"Rows Added": "added", "Rows Removed": "removed"}
+_ONE_AT_A_TIME = threading.Lock()
+"""While it is worked out, a comparison takes several times the memory that it keeps."""
+_MOST_LISTED = 300
 
 
 def sides(work: Work) -> None:
     old, new = st.columns(2, gap="large")
     with old:
         label = f"Old: {code(work.old.name)}" if work.old else "Old: drop the source to compare with"
-        intake.uploader(label, "old file", lambda work, files: _take_old(work, Upload.of_file(*files[0])))
+        uploader(label, "old file", lambda work, files: _take_old(work, Upload.of_file(*files[0])))
         databases.picker("old table", _take_old)
     with new:
         label = f"New: {code(work.upload.name)}" if work.upload else "New: drop the source to check"
-        intake.uploader(label, "new file", Work.take_files)
+        uploader(label, "new file", Work.take_files)
         databases.picker("new table", lambda work, upload: work.take([upload]))
 
 
 def _take_old(work: Work, upload: Upload) -> None:
-    work.old = upload
+    work.old, work.is_cancelled = upload, False
 
 
-def compared(work: Work, old: Upload, new: Upload) -> Comparison:
-    schema = work.draft.schema if work.draft else None
+def show(work: Work, old: Upload, new: Upload) -> None:
+    schema = work.draft.schema if work.draft and work.compare_with_schema else None
+    expected, version = Expected.of(schema) if schema else Expected(work.read), schema and schema.to_yaml()
 
-    def comparison(key: tuple[str, ...], tolerance: float) -> Comparison:
+    def compared(key: tuple[str, ...], tolerance: float) -> Comparison:
         def work_out() -> Comparison:
-            return Comparison(old.source(work.expected), new.source(work.expected), schema, key, tolerance, 0)
+            with st.spinner("Comparing"), _ONE_AT_A_TIME:
+                return Comparison(old.source(expected), new.source(expected), schema, key, tolerance, 0)
 
-        with st.spinner("Comparing"):
-            return new.detail(
-                ("comparison", old, schema and schema.to_yaml(), key, tolerance), work_out, large=True
-            )
+        return new.detail(("comparison", old, version, key, tolerance), work_out, large=True)
 
-    names = new.detail(("shared", old, schema and schema.to_yaml()), lambda: comparison((), 0).columns)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.multiselect(
-            "Key",
-            names,
-            [name for name in work.compare_key if name in names],
-            placeholder="Columns that identify a row, to compare cell by cell",
-        )
-        tolerance = st.number_input(
-            "Numeric tolerance", 0.0, value=work.compare_tolerance, step=0.01, format="%g", width=180
-        )
-    if (tuple(chosen), tolerance) != (work.compare_key, work.compare_tolerance):
-        work.compare_key, work.compare_tolerance = tuple(chosen), tolerance
-        st.rerun()
-    return comparison(work.compare_key, tolerance)
+    options, names = st.container(horizontal=True, vertical_alignment="bottom"), []
+    try:
+        names = new.detail(("shared", old, version), lambda: compared((), 0).columns)
+        key = tuple(name for name in work.compare_key if name in names)
+        _differences(work, compared(key, work.compare_tolerance), bool(key))
+    except DatavalError as error:
+        message(error, "bad")
+    with options:
+        _options(work, names)
 
 
-def differences(comparison: Comparison) -> None:
-    if comparison.same:
-        message(f"{comparison.verdict}.", "good")
-        return
+def _options(work: Work, names: list[str]) -> None:
+    def bound(name: str, value: object) -> dict[str, object]:
+        key = widget_key(name, value)
+        return {
+            "key": key,
+            "on_change": session.action(lambda work: setattr(work, name, st.session_state[key])),
+        }
+
+    chosen = [name for name in work.compare_key if name in names]
+    hint = "Columns that identify a row, to compare cell by cell"
+    st.multiselect("Key", names, chosen, placeholder=hint, **bound("compare_key", chosen))  # type: ignore[call-overload]
+    tolerance = work.compare_tolerance
+    look = {"step": 0.01, "format": "%g", "width": 180} | bound("compare_tolerance", tolerance)
+    st.number_input("Numeric tolerance", 0.0, value=tolerance, **look)  # type: ignore[call-overload]
+    if work.draft:
+        is_on, label = work.compare_with_schema, f"Harmonize both with the schema {code(work.draft.name, 24)}"
+        st.checkbox(label, is_on, **bound("compare_with_schema", is_on))  # type: ignore[arg-type]
+
+
+def _differences(work: Work, comparison: Comparison, has_key: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        heading(comparison.verdict, 3)
+        if comparison.same:
+            message(f"{comparison.verdict}.", "good")
+        else:
+            heading(comparison.verdict, 3)
         if comparison.changes.height:
-            content = partial(_csv, comparison.changes)
-            lazy_download("Every change", content, "changes.csv")
-    lines = comparison.differences.select(Column="variable", What="aspect", Difference="description")
-    index = picked_row(
-        lines, f"differences {id(comparison)}", 5, {"Column": 190, "What": 150, "Difference": 820}
+            kind = spreadsheet_format(*comparison.changes.shape)
+            download("Every change", partial(_written, comparison.changes, kind), f"changes.{kind}")
+    if comparison.harmonized:
+        small(" ".join(comparison.harmonized))
+    changed = comparison.changes.filter(change="changed")
+    shown = changed.select(
+        Key="key", Column="variable", Old=visible_spaces(pl.col("old")), New=visible_spaces(pl.col("new"))
     )
-    variable, aspect, description = lines.row(index)
-    heading(variable)
-    small(description)
-    picture, cells = st.columns(2, gap="large")
-    if figure := comparison.figure(variable):
+    rows = {"Changed cells": shown, "Added rows": comparison.added(), "Removed rows": comparison.removed()}
+    rows = {f"{name} ({frame.height:,})": frame for name, frame in rows.items() if has_key and frame.height}
+    if comparison.same:
+        return
+    *tabs, last = st.tabs([*rows, "Differences by column"]) if rows else [st.container()]
+    for tab, frame in zip(tabs, rows.values(), strict=True):
+        with tab:
+            table(frame, 8, lazy=frame.height > 1000)
+    with last:
+        _by_column(work, comparison)
+
+
+def _by_column(work: Work, comparison: Comparison) -> None:
+    lines = {
+        f"{aspect} {name}": (name, aspect, text) for name, aspect, text, _ in comparison.differences.rows()
+    }
+    chosen = work.difference if work.difference in lines else next(iter(lines))
+    listing, picture = st.columns(2, gap="large")
+    with listing:
+        items = [Item(key, name, [(aspect, "plain")], text) for key, (name, aspect, text) in lines.items()]
+        item_list(
+            "Differences", items[:_MOST_LISTED], chosen, lambda w, key: setattr(w, "difference", key), "45vh"
+        )
+        if len(items) > _MOST_LISTED:
+            small(f"These are the largest {_MOST_LISTED}. `dataval compare` lists all.")
+    if figure := comparison.figure(lines[chosen][0]):
         with picture:
             charts.show(figure, "distributions", "The old and the new distribution, overlaid")
-    wanted = (
-        pl.col("change") == _CHANGE_OF_ASPECT[aspect]
-        if aspect in _CHANGE_OF_ASPECT
-        else pl.col("variable") == variable
-    )
-    if (changes := comparison.changes.filter(wanted).head(_MOST_CHANGES)).height:
-        with cells if figure else picture:
-            table(changes.select(Key="key", Old="old", New="new"), 6)
 
 
-def _csv(changes: pl.DataFrame) -> bytes:
+def _written(changes: pl.DataFrame, kind: str) -> bytes:
     file = io.BytesIO()
-    write_table([changes], file, "csv")
+    write_table([changes], file, kind)
     return file.getvalue()

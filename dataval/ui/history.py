@@ -5,13 +5,14 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dataval.phrases import counted, listed
+from dataval.phrases import counted
 from dataval.report import figures
-from dataval.trends import changes
+from dataval.trends.changes import Changes
 from dataval.trends.store import History
-from dataval.ui import charts
+from dataval.ui import session
 from dataval.ui.state.work import Work
-from dataval.ui.text import heading, picked_row, small, table
+from dataval.ui.widgets import charts
+from dataval.ui.widgets.text import heading, picked_row, small, table
 
 _MOST_RUNS = 200
 _MOST_LINES = 5
@@ -84,7 +85,7 @@ def _chart(runs: pl.DataFrame, lines: dict[str, list[Any]], key: str, percent: b
     ]
     ticks = list(range(0, runs.height, max(1, runs.height // 4)))
     xaxis = {"tickvals": ticks, "ticktext": [runs["when"][tick][5:10] for tick in ticks]}
-    yaxis = {"rangemode": "tozero", "tickformat": ".1~%" if percent else "~g"}
+    yaxis = {"rangemode": "tozero", "tickformat": ".3~p" if percent else "~g"}
     figure = figures.figure(traces, 200, xaxis=xaxis, yaxis=yaxis, showlegend=key != "rejected")
     charts.show(figure, key, f"Line chart of {key} over the runs")
 
@@ -101,22 +102,21 @@ def run_list(history: History, runs: pl.DataFrame) -> None:
     listing, detail = st.columns(2, gap="medium")
     with listing:
         heading("Runs")
-        index = picked_row(lines, f"runs {latest_first['id'][0]}", 6)
+        index = picked_row(lines, f"runs {latest_first['id'].to_list()}", 6)
+        run = latest_first["id"][index]
+        with st.popover("Delete this run", icon=":material/delete:", key=f"deleting {run}"):
+            small(f"The run of {lines['File'][index]} is removed for everyone, and for good.")
+            delete = session.action(lambda work: work.history.delete([run]))
+            st.button("Delete it", type="primary", key=f"delete run {run}", on_click=delete)
     with detail:
         heading("Its findings")
-        findings = history.findings(latest_first["id"][index])
+        findings = history.findings(run)
         if index + 1 < runs.height:
-            earlier = changes.problems_of(history.findings(latest_first["id"][index + 1]))
-            small(in_words(changes.since(earlier, changes.problems_of(findings)), "Since the run before"))
+            earlier = history.outcome(latest_first["id"][index + 1])
+            small(f"Since the run before: {Changes.between(earlier, history.outcome(run))}")
         if findings.height:
             table(
                 findings.select(Severity="severity", Column="variable", Check="check", Rows="failed_rows"), 5
             )
         else:
             small("None.")
-
-
-def in_words(since: dict[str, list[changes.Problem]], start: str) -> str:
-    fixed = [f"{variable} ({check})" for variable, check in since["fixed"]]
-    counts = f"{len(since['new'])} new, {len(since['lasting'])} lasting, {len(fixed)} fixed"
-    return f"{start}: {counts}{f': {listed(fixed, 4)}' if fixed else ''}."

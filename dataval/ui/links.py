@@ -8,7 +8,7 @@ from dataval.engine.findings import Finding
 from dataval.report.summary import Summary, Unreadable
 from dataval.ui import session
 from dataval.ui.state.work import Work
-from dataval.ui.text import message
+from dataval.ui.widgets.text import message
 from dataval.workspace import APP_FOLDER
 
 PAGES = {
@@ -35,8 +35,8 @@ def go(name: str) -> None:
 
 
 def go_to_rule(work: Work, finding: Finding) -> None:
-    if isinstance(finding.key, int):
-        work.editor_view, work.rule = "Table rules", finding.key
+    if isinstance(finding.key, int) and work.draft:
+        work.editor_view, work.rule = "Table rules", work.draft.revision.rule_ids[finding.key]
     elif finding.key:
         work.editor_view, work.column = "Columns", finding.variable
     else:

@@ -1,53 +1,90 @@
-"""Undo and Save, which every page offers once the schema has been edited."""
+"""Undo, Redo and Save, which every page offers once the schema has been edited, and conflicts with others."""
+
+from contextlib import suppress
 
 import streamlit as st
 
-from dataval.errors import DatavalError
+from dataval.errors import DatavalError, SchemaError
+from dataval.phrases import listed
 from dataval.schema.load import read_schema_bytes
+from dataval.schema.merging import Side, merge
 from dataval.ui import session
 from dataval.ui.state.draft import Draft
 from dataval.ui.state.work import Work
-from dataval.ui.text import code, message
+from dataval.ui.widgets.text import code, message
 
 
 def buttons(work: Work) -> None:
-    draft = work.draft
-    if draft and draft.can_undo:
-        st.button("Undo", icon=":material/undo:", on_click=session.draft_action(Draft.undo))
-    if draft and draft.is_unsaved and st.button("Save schema", type="primary", icon=":material/save:"):
-        # A new schema under a free name has no differences to show, and replaces nothing.
-        if (
-            draft.path is None
-            and draft.name != "untitled"
-            and work.workspace.free_name(draft.name) == draft.name
+    if (draft := work.draft) is None:
+        return
+    if draft.can_undo or draft.can_redo:
+        for name, do, is_possible in (
+            ("Undo", Draft.undo, draft.can_undo),
+            ("Redo", Draft.redo, draft.can_redo),
         ):
+            look = {"key": name.lower(), "icon": f":material/{name.lower()}:"}
+            st.button(name, disabled=not is_possible, on_click=session.draft_action(do), **look)  # type: ignore[arg-type]
+    if draft.needs_saving and st.button("Save schema", type="primary", icon=":material/save:"):
+        # A new schema under a free name has no differences to show, and replaces nothing.
+        is_new = draft.path is None and work.workspace.free_name(draft.name) == draft.name != "untitled"
+        if is_new and not draft.unfinished:
             _save(work, draft.name, None)
         else:
             save_dialog()
 
 
-@st.dialog("Save schema", width="large")
-def save_dialog() -> None:
-    work = session.current_work()
-    if (draft := work.draft) is None:
+def conflicts(work: Work, place: str) -> None:
+    """Both authors see a conflict. The one who has yet to save settles it."""
+    if (draft := work.draft) is None or draft.path is None:
         return
+    if draft.conflicts:
+        lines = [
+            f"Someone else has saved {draft.path.name}, and you both changed:",
+            *map(str, draft.conflicts[:8]),
+        ]
+        message("\n".join([*lines, "All other changes of both are kept either way."]), "bad")
+        choices: dict[Side, str] = {"mine": "Keep mine", "theirs": "Take theirs"}
+        with st.container(horizontal=True):
+            for side, label in choices.items():
+                settle = session.action(lambda work, side=side: work.follow_disk(side))  # type: ignore[misc]
+                st.button(label, key=f"{place} {side}", on_click=settle)
+        return
+    for other in (d for w in session.store().others(work) if (d := w.draft) and d.path == draft.path):
+        if found := merge(other.base.to_yaml(), draft.base.to_yaml(), other.text).conflicts:
+            keys = listed(list(map(str, found)), 3)
+            message(f"Someone else's unsaved draft conflicts with what is saved. {keys}.")
+
+
+@st.dialog("Save schema", width="large", on_dismiss="rerun")
+def save_dialog() -> None:
+    with session.drawing() as work:
+        if work.draft:
+            _save_form(work, work.draft)
+
+
+def _save_form(work: Work, draft: Draft) -> None:
     name = st.text_input("Name in the workspace", draft.name)
+    with suppress(SchemaError):  # A faulty file on disk can only be replaced.
+        work.follow_disk()
     try:
         path = work.workspace.schema_path(name)
         replacing = read_schema_bytes(path) if draft.overwrites_others(path) else None
     except DatavalError as error:
         message(error, "bad")
         return
+    if draft.conflicts and path == draft.path:
+        conflicts(work, "dialog")
+        return
     if replacing is not None:
         what = "has changed on disk since you opened it" if path == draft.path else "already exists"
         message(f"{path.name} {what}. Saving replaces it, as shown below. To keep it, choose another name.")
     elif draft.is_example:
         st.caption("Examples are read-only, so this saves your own copy.")
-    st.code(
-        draft.diff(path) or "No line changes.",
-        language="diff",
-        height=320 if draft.diff(path).count("\n") > 14 else "content",
-    )
+    if draft.unfinished:
+        labels = listed([entry.label for entry in draft.unfinished.values()])
+        message(f"Unfinished, so not saved: {labels}. It stays in your draft.")
+    diff = draft.diff(path)
+    st.code(diff or "No line changes.", language="diff", height=320 if diff.count("\n") > 14 else "content")
 
     # Agreement covers only what was on the screen before the click.
     agreed = st.session_state.get("replacing")

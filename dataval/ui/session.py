@@ -4,19 +4,20 @@ import gc
 import importlib
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dataval.errors import DatavalError
 from dataval.schema.edits import Edit
 from dataval.ui import login
-from dataval.ui.state.draft import Draft
+from dataval.ui.state.draft import Draft, new_id
+from dataval.ui.state.private_files import remove_expired
 from dataval.ui.state.store import Store
 from dataval.ui.state.work import Work
+from dataval.workspace import Workspace
 
 _TOKEN = "work"
 _SWEEP_SECONDS = 60
@@ -24,30 +25,43 @@ _NEEDED_SOON = ("dataval.schema.rewrite", "dataval.rules.expressions.clauses")
 
 
 @st.cache_resource(show_spinner=False)
-def _store() -> Store:
-    store = Store()
+def store() -> Store:
+    works = Store()
 
     def keep_sweeping() -> None:
         for module in _NEEDED_SOON:  # Loaded while the first visitor is still looking for a file.
             importlib.import_module(module)
         while True:
+            remove_expired(Workspace.default().folder / "drafts")
             time.sleep(_SWEEP_SECONDS)
-            store.sweep()
+            works.sweep()
             gc.collect()  # An idle server would otherwise hold forgotten uploads until its next visitor.
 
     threading.Thread(target=keep_sweeping, name="dataval-sweeper", daemon=True).start()
-    return store
+    return works
 
 
 def current_work() -> Work:
     known = st.session_state.get(_TOKEN) or st.query_params.get(_TOKEN)
-    token, work = _store().find(known, login.identity())
+    token, work = store().find(known, login.identity())
     if known and known != token:
-        st.session_state["problem"] = (
-            "Your earlier work has expired, or the server was restarted. Saved schemas are kept."
-        )
+        work.notices = ["The server was restarted, or your files expired. Saved schemas are kept."]
     st.session_state[_TOKEN] = token
     return work
+
+
+@contextmanager
+def drawing() -> Iterator[Work]:
+    """The work, which nothing else changes while a page or a dialog is being drawn."""
+    login.require()
+    work = current_work()
+    with work.lock:
+        try:
+            yield work
+        finally:
+            work.measure()
+        st.session_state["drawn"] = work.draft, work.draft and work.draft.revision
+    store().sweep()
 
 
 def keep_token_in_address() -> None:
@@ -59,6 +73,10 @@ def address_parameters() -> dict[str, str]:
     return {_TOKEN: st.session_state[_TOKEN]}
 
 
+def make_room(size: int) -> None:
+    store().make_room(current_work(), size)
+
+
 def action(do: Callable[[Work], Any]) -> Callable[[], None]:
     """A widget's callback. What it cannot do is said at the top of the page.
 
@@ -66,10 +84,21 @@ def action(do: Callable[[Work], Any]) -> Callable[[], None]:
     """
 
     def callback() -> None:
-        try:
-            do(current_work())
-        except DatavalError as error:
-            st.session_state["problem"] = str(error)
+        if not login.is_admitted():
+            return
+        work, tab = current_work(), st.session_state.setdefault("tab", new_id())
+        with work.lock:
+            draft, revision = st.session_state.get("drawn", (None, None))
+            is_outdated = draft and work.last_editor != tab and draft.revision is not revision
+            before = work.draft and work.draft.revision
+            try:
+                with draft.as_seen(revision) if is_outdated else nullcontext():
+                    do(work)
+            except DatavalError as error:
+                st.session_state["problem"] = str(error)
+            if before is not (work.draft and work.draft.revision):
+                work.last_editor = tab
+            work.keep_drafts()
 
     return callback
 
@@ -82,11 +111,9 @@ def edit_action(edit: Edit) -> Callable[[], None]:
     return action(lambda work: work.edit(edit))
 
 
-def release_uploads(files: Sequence[UploadedFile]) -> None:
-    """Streamlit would keep its own hold on each upload for as long as the tab is open."""
-    if context := get_script_run_ctx():
-        for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+def setting(name: str, value: Any) -> Callable[[], None]:
+    """The action that sets one attribute of the work."""
+    return action(lambda work: setattr(work, name, value))
 
 
 def take_problem() -> str | None:

@@ -1,22 +1,32 @@
-"""What surrounds every page: the navigation and the status line."""
+"""What surrounds every page: the server's start and end, the navigation and the status line."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
 
 import streamlit as st
-from streamlit import net_util
 
+from dataval import scratch
 from dataval.errors import DatavalError
-from dataval.ui import login, session, status
+from dataval.readers.probe import probing
+from dataval.ui import session, status
 from dataval.ui.links import PAGES, page_path
-from dataval.ui.text import message
+from dataval.ui.streamlit_internals import never_look_up_own_address
+from dataval.ui.widgets.text import message
 
-# Met with an unknown origin, Streamlit would ask a web service for this machine's address.
-net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+_HEAD = Path(__file__).with_name("shell.html").read_text("utf-8")
 
-_STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding-left: 2rem; padding-right: 2rem; }
-[data-testid="stVerticalBlock"] { gap: .6rem; }
-.st-key-yaml textarea { font-family: "Source Code Pro", monospace; font-size: .85rem; white-space: pre; }
-.st-key-column-list code, .st-key-rule code { font: inherit; color: inherit; background: none; padding: 0; }
-</style>"""
+never_look_up_own_address()
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    scratch.remove_abandoned()
+    try:
+        with probing():
+            yield
+    finally:
+        scratch.remove_own()
 
 
 def run() -> None:
@@ -26,12 +36,13 @@ def run() -> None:
         for name, icon in PAGES.items()
     ]
     page = st.navigation(pages, position="top")
-    st.html(_STYLE)
-    login.require()
-    work = session.current_work()
-    session.keep_token_in_address()
-    try:
-        status.show(work)
-        page.run()
-    except DatavalError as error:
-        message(error, "bad")
+    with st.container(key="head"):
+        st.html(_HEAD, unsafe_allow_javascript=True)
+    with session.drawing() as work:
+        session.keep_token_in_address()
+        try:
+            status.show(work)
+            page.run()
+        except DatavalError as error:
+            with st.container(key="page-error"):
+                message(error, "bad")

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import CHROMIUM, QUIET_BROWSER, Visitor, serving
+from tests.browser.driver import CHROMIUM, QUIET_BROWSER, Server, Visitor
 
 
 @pytest.fixture(scope="package")
@@ -23,8 +23,8 @@ def server_folder(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def address(browser, server_folder):
-    with serving(server_folder) as address:
-        yield address
+    with Server(server_folder) as server:
+        yield server.address
 
 
 @pytest.fixture

@@ -2,41 +2,50 @@
 
 import os
 import shutil
-import socket
+import signal
 import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.pipelines.servers import free_port
+
 DATAVAL = shutil.which("dataval", path=Path(sys.executable).parent)
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-PATIENCE_MS = 60_000
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", "60000"))
 
 expect.set_options(timeout=PATIENCE_MS / 3)
 
 
-@contextmanager
-def serving(folder, command=(DATAVAL,), **environment):
-    """Run the app from `folder` and yield its address."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    address = f"http://127.0.0.1:{port}"
-    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment
-    with (folder / "server.log").open("w") as log:
-        arguments = [*command, "app", "--port", str(port)]
-        server = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=log, stderr=log)
-        try:
-            _wait_for(address, server)
-            yield address
-        finally:
-            server.terminate()
-            server.wait()
+class Server:
+    """The app, run from `folder`."""
+
+    def __init__(self, folder, command=(DATAVAL,), port=None, **environment):
+        self.folder, self._port = folder, port or free_port()
+        self.address = f"http://127.0.0.1:{self._port}"
+        self._arguments = [*command, "app", "--port", str(self._port)]
+        self._environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment
+
+    def start(self):
+        with (self.folder / "server.log").open("a") as log:
+            options = {"cwd": self.folder, "env": self._environment, "stdout": log, "stderr": log}
+            self._process = subprocess.Popen(self._arguments, **options)
+        _wait_for(self.address, self._process)
+
+    def stop(self, how=signal.SIGTERM):
+        self._process.send_signal(how)
+        self._process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
 
 
 def _wait_for(address, server):
@@ -59,7 +68,7 @@ class Visitor:
         self.context.on("request", lambda request: self.requests.append(request.url))
         self.page = self.context.new_page()
         self.page.goto(address)
-        self.status.wait_for()
+        self.status.or_(self.page.get_by_role("heading", name="dataval")).wait_for()
         self.settle()
 
     @property
@@ -77,6 +86,20 @@ class Visitor:
             self.page.wait_for_timeout(150)
             idle.wait_for()
         expect(self.page.get_by_test_id("stException")).to_have_count(0)
+        expect(self.page.locator(".st-key-page-error")).to_have_count(0)
+
+    def refresh(self):
+        self.page.reload()
+        self.status.wait_for()
+        self.settle()
+
+    def items(self, label):
+        return self.page.get_by_role("listbox", name=label).get_by_role("option")
+
+    def pick(self, label, title):
+        """Choose the item with this title in one of the app's own lists."""
+        self.items(label).get_by_text(title, exact=True).first.click()
+        self.settle()
 
     def go(self, name):
         self.page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
@@ -111,7 +134,7 @@ class Visitor:
         box = (within or self.page).get_by_role("combobox", name=label).filter(visible=True).nth(nth)
         box.click()
         box.fill(option)
-        options = self.page.get_by_role("option")
+        options = self.page.locator("[role=option]:not(.item)")
         options.get_by_text(option, exact=True).or_(options.get_by_text(f"Add: {option}")).first.click()
         self.settle()
         if options.count():

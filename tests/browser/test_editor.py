@@ -1,8 +1,12 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.driver import Visitor
 from tests.support import cli, written
 
+YAML = "YAML. Ctrl+Enter or a click elsewhere applies it."
 BOATS = "id,hull,hp\n1,motor,90\n2,motor,\n3,sail,\n3,raft,900\n"
 SCHEMA = (
     "# Boats\nschema:\n  id: {type: integer}\n  hull: {type: string}\n  hp:\n    type: integer  # total\n"
@@ -14,8 +18,12 @@ def editing(visitor, saved, tmp_path):
     written(saved / "boats.yaml", SCHEMA)
     visitor.drop(written(tmp_path / "boats.csv", BOATS))
     visitor.go("Schema")
-    visitor.click_text("hp", within=visitor.page.locator(".st-key-column-list"))
+    visitor.pick("Column list", "hp")
     return visitor
+
+
+def draft_of(visitor):
+    return visitor.download("Download YAML").decode()
 
 
 def save(visitor, label="Save"):
@@ -43,12 +51,12 @@ def test_a_schema_built_in_the_form_gives_the_same_findings_on_the_command_line(
     expect(visitor.main).to_contain_text("Rejects 1 row")
 
     visitor.click_text("Table rules")
+    visitor.click("Add rule")
     when, check = (visitor.page.locator(f".st-key-clauses-{key}") for key in ("when", "check"))
     visitor.choose("Only when", "hull", when)
     visitor.choose("Value or column", "motor", when)
     visitor.choose("Then it must hold", "hp", check)
     visitor.choose("Test", "has a value", check)
-    visitor.click("Add rule")
 
     visitor.click("Save schema")
     dialog = visitor.page.get_by_role("dialog")
@@ -64,32 +72,133 @@ def test_a_schema_built_in_the_form_gives_the_same_findings_on_the_command_line(
 def test_an_invalid_field_is_explained_and_leaves_the_draft_alone(editing):
     editing.type("Range from", "ten")
     expect(editing.page.locator(".st-key-row-range")).to_contain_text("'ten' cannot be read as an integer")
-    expect(editing.status).not_to_contain_text("Unsaved")
+    expect(editing.button("Save schema")).to_have_count(0)
+    editing.refresh()
+    expect(editing.page.get_by_role("textbox", name="Range from")).to_have_value("ten")
     editing.type("Range from", "100")
     expect(editing.page.locator(".st-key-row-range")).to_contain_text("Rejects 1 row 0 with the saved schema")
     editing.click("Undo")
     expect(editing.status).to_contain_text("Passed")
-    expect(editing.page.get_by_role("textbox", name="Range from")).to_have_value("")
+    expect(editing.page.get_by_role("textbox", name="Range from")).to_have_value("ten")
+    editing.click("Redo")
+    expect(editing.page.get_by_role("textbox", name="Range from")).to_have_value("100")
 
 
-def test_saving_shows_the_diff_and_notices_a_change_on_disk(editing, saved):
+def test_another_authors_save_is_merged_in_and_said(editing, saved):
     editing.type("Range to", "500")
-    written(saved / "boats.yaml", SCHEMA + "  colour: {optional: true}\n")
+    theirs = SCHEMA.replace("hull: {type: string}", "hull: {type: string, case: lower}")
+    written(saved / "boats.yaml", theirs)
     editing.click("Save schema")
+    expect(editing.main).to_contain_text("Someone else has saved boats.yaml: hull, case was set to lower")
+    editing.click("Save", editing.page.get_by_role("dialog"))
+    assert (saved / "boats.yaml").read_text() == theirs + "    range: [null, 500]\n"
+
+
+def test_a_conflict_is_shown_to_both(editing, browser, address, saved, tmp_path):
+    other = Visitor(browser, address)
+    other.drop(tmp_path / "boats.csv")
+    other.go("Schema")
+    other.pick("Column list", "hp")
+    other.type("Range to", "7")
+    editing.type("Range to", "500")
+    save(editing)
+    other.go("Data")
+    for author in (other, editing):
+        expect(author.main).to_contain_text("hp, range: yours is [null, ")
+    other.click("Keep mine")
+    save(other)
+    editing.go("Data")
+    expect(editing.main).to_contain_text("hp, range went from [null, 500] to [null, 7]")
+    other.context.close()
+
+
+def test_two_tabs_on_one_address_lose_nothing_of_each_others(editing, browser):
+    other = Visitor(browser, editing.page.url)
+    editing.type("Range to", "500")
+    other.type("Range to", "7")
+    expect(other.main).to_contain_text("This was changed in another tab")
+    other.click_text("YAML")
+    editing.click_text("No duplicates")
+    other.type(YAML, SCHEMA.replace("Boats", "Ships") + "    range: [null, 500]\n")
+    assert draft_of(other) == SCHEMA.replace("Boats", "Ships") + "    range: [null, 500]\n    unique: true\n"
+    other.context.close()
+
+
+def test_looking_changes_nothing(visitor, saved, tmp_path):
+    rule = "{value: [0, 5], severity: warning, tolerance: 2, message: Ask Ann}"
+    text = f"read: {{delimiter: ',', day_first: true}}\nschema:\n  hp: {{type: integer, range: {rule}}}\n"
+    written(saved / "boats.yaml", text)
+    visitor.drop(written(tmp_path / "boats.csv", BOATS))
+    visitor.go("Schema")
+    visitor.type("Range to", "6")
+    for page, button, field, value in (
+        ("Schema", "Warning", "Message", "Ask Ann"),
+        ("Data", "Change", "Delimiter", ","),
+    ):
+        visitor.go(page)
+        visitor.click(button)
+        expect(visitor.page.get_by_role("textbox", name=field)).to_have_value(value)
+        visitor.page.keyboard.press("Escape")
+    visitor.go("Schema")
+    assert draft_of(visitor) == text.replace("5]", "6]")
+
+
+def test_one_end_of_several_ranges_leaves_the_other(editing):
+    editing.type("Range from", "1")
+    editing.pick("Column list", "id")
+    editing.type("Range from", "2")
+    editing.click("Edit several")
     dialog = editing.page.get_by_role("dialog")
-    expect(dialog).to_contain_text("has changed on disk")
-    expect(dialog).to_contain_text("-  colour: {optional: true}")
-    editing.click("Replace it", dialog)
-    assert (saved / "boats.yaml").read_text() == SCHEMA + "    range: [null, 500]\n"
+    for label, option in (("Columns", "id"), ("Columns", "hp"), ("What to set", "Range")):
+        editing.choose(label, option, dialog)
+    editing.type("Range to", "9", dialog)
+    editing.click("Done", dialog)
+    assert re.findall(r"range: (\[.*\])", draft_of(editing)) == ["[2, 9]", "[1, 9]"]
+
+
+def test_look_alikes_are_told_apart_and_a_double_click_acts_once(visitor, saved, tmp_path):
+    first, second, third = ("a name so long that a list might clip it " + end for end in "123")
+    rules = "".join(f"  - {{name: {name}, rows: [1, 9]}}\n" for name in (first, second, third))
+    text = f"schema:\n  {first}: {{}}\n  {second}: {{}}\n  {third}: {{}}\nrules:\n{rules}"
+    visitor.drop(written(tmp_path / "long.yaml", text))
+    visitor.go("Schema")
+    for view, items, button in (
+        ("Columns", "Column list", "Delete"),
+        ("Table rules", "Rule list", "Delete rule"),
+    ):
+        visitor.click_text(view)
+        visitor.pick(items, second)
+        visitor.button(button).dblclick(delay=200)
+        visitor.settle()
+    visitor.button("Add rule").dblclick(delay=200)
+    expect(visitor.items("Rule list")).to_have_count(3)
+    assert draft_of(visitor) == "".join(line for line in text.splitlines(True) if second not in line)
+
+
+def test_a_table_rule_applies_as_it_is_built_and_waits_while_it_is_unfinished(editing):
+    editing.click_text("Table rules")
+    editing.click("Add rule")
+    when, check = (editing.page.locator(f".st-key-clauses-{key}") for key in ("when", "check"))
+    editing.choose("Only when", "hull", when)
+    editing.choose("Value or column", "motor", when)
+    editing.choose("Then it must hold", "hp", check)
+    editing.refresh()
+    editing.click_text("Write SQL")
+    expect(editing.page.get_by_role("textbox", name="Only when")).to_have_value("hull = 'motor'")
+    editing.click_text("Write SQL")
+    expect(editing.status).to_contain_text("Unsaved changes")
+    editing.choose("Test", "has a value", check)
+    expect(editing.main).to_contain_text("Rejects 1 row")
+    editing.choose("Only when", "(none)", when)
+    assert draft_of(editing) == SCHEMA + "rules:\n  - check: hp IS NOT NULL\n"
 
 
 def test_the_yaml_tab_edits_the_same_draft(editing):
-    label = "YAML. Ctrl+Enter or a click elsewhere applies it."
     editing.click_text("YAML")
-    editing.type(label, SCHEMA + "    nulable: false\n")
+    editing.type(YAML, SCHEMA + "    nulable: false\n")
     expect(editing.main).to_contain_text("line 7, hp, nulable: unknown key")
     expect(editing.status).to_contain_text("Passed")
-    editing.type(label, SCHEMA + "    nullable: false\n")
+    editing.type(YAML, SCHEMA + "    nullable: false\n")
     editing.click_text("Columns")
     expect(editing.page.locator(".st-key-row-nullable")).to_contain_text("Rejects 2 rows")
 

@@ -4,6 +4,7 @@ import polars as pl
 import python_calamine
 from playwright.sync_api import expect
 
+from tests.report.workbooks import cells
 from tests.support import cli, written
 
 SCHEMA = """\
@@ -60,10 +61,11 @@ def test_a_finding_leads_to_its_rule_and_can_become_a_warning(visitor, saved, tm
 def test_several_files_get_a_verdict_each_and_one_report(visitor, saved, tmp_path):
     schema = written(saved / "boats.yaml", SCHEMA)
     texts = {"scan.csv": "%PDF-1.7", "january.csv": JANUARY, "february.csv": FEBRUARY}
+    texts = {"good.csv": "id,latitude,kind,weight,sold\n1,9,sail,1,\n"} | texts
     visitor.drop(*(written(tmp_path / name, text) for name, text in texts.items()))
-    expect(visitor.status).to_contain_text("Could not be read")
-    visitor.pick_row(2)
-    expect(visitor.status).to_contain_text("february.csv (3 of 3)")
+    expect(visitor.status).to_contain_text("Failed: 3 of 4 files")
+    visitor.pick("File list", "february.csv")
+    expect(visitor.status).to_contain_text("february.csv (4 of 4)")
     expect(visitor.status).to_contain_text(f"Schema: {schema.stem}")
     report = pl.read_csv(visitor.download("Report CSV"))
     assert report["source"].unique(maintain_order=True).to_list() == list(texts)
@@ -77,6 +79,7 @@ def test_downloads_can_drop_empty_rows_and_be_workbooks(visitor, saved, tmp_path
     dialog = visitor.page.get_by_role("dialog")
     visitor.choose("Rows with empty cells", "Drop if any of these is empty", dialog)
     expect(dialog).to_contain_text("1 row, after 1 with empty cells were dropped")
+    visitor.click_text("csv", dialog)
     assert visitor.download("Download", dialog).decode("utf-8-sig") == "a,b\n1,'=1+1\n"
     visitor.click_text("xlsx", dialog)
     visitor.click("Make the workbook", dialog)
@@ -84,3 +87,25 @@ def test_downloads_can_drop_empty_rows_and_be_workbooks(visitor, saved, tmp_path
         io.BytesIO(visitor.download("Download", dialog))
     ).get_sheet_by_index(0, load_merged_cells=False)
     assert sheet.to_python() == [["a", "b"], [1, "=1+1"]]
+
+
+def test_one_click_gives_workbooks_and_rejected_rows_come_back_as_partial(visitor, saved, tmp_path):
+    written(saved / "pairs.yaml", "schema: {a: {type: integer}, b: {type: string}}")
+    visitor.drop(written(tmp_path / "pairs.csv", "a;b\n1;=1+1\nx;7,125\n"))
+    visitor.go("Results")
+    for name, row in (("Valid rows", [1, "=1+1"]), ("Rejected rows", ["x", "7,125"])):
+        (path := tmp_path / "rows.xlsx").write_bytes(visitor.download(name))
+        assert cells(path)[1][:2] == row
+    visitor.go("Data")
+    visitor.drop(path)
+    expect(visitor.status).to_contain_text("Partial")
+
+
+def test_data_offers_the_fix_that_does_most(visitor, saved, tmp_path):
+    columns = "".join(f"  {name}: {{type: string, allowed_value: [sail]}}\n" for name in "abcd")
+    written(saved / "boats.yaml", "schema:\n" + columns)
+    rows = "".join(
+        f"{f'{n}x{n}' if n > 1 else 'Sail'}," * 3 + f"{'Sail' if n < 30 else 'sail'}\n" for n in range(60)
+    )
+    visitor.drop(written(tmp_path / "boats.csv", "a,b,c,d\n" + rows))
+    expect(visitor.main).to_contain_text("fixes 30 of 30")

@@ -1,9 +1,6 @@
-import sqlite3
-from contextlib import closing
-
 from playwright.sync_api import expect
 
-from tests.browser.driver import Visitor, serving
+from tests.report.workbooks import cells
 from tests.support import cli, written
 
 SCHEMA = "schema:\n  id: {type: integer, unique: true}\n  fee: {type: float, range: [0, 9]}\n"
@@ -19,6 +16,9 @@ def test_each_file_is_recorded_once_and_results_say_what_changed(visitor, saved,
     visitor.go("History")
     expect(visitor.main).to_contain_text("In 1 of 2 runs.")
     assert cli("history", "--json", "--workspace", saved.parent).out.count("\n") == 2
+    visitor.click("Delete this run")
+    visitor.click("Delete it")
+    expect(visitor.main).to_contain_text("In 0 of 1 run.")
 
 
 def test_two_files_are_compared_by_key(visitor, tmp_path):
@@ -28,21 +28,16 @@ def test_two_files_are_compared_by_key(visitor, tmp_path):
     expect(visitor.main).to_contain_text("No difference in 2 rows")
     visitor.drop(written(tmp_path / "new.csv", "id,fee\n2,3\n1,2.75\n"), zone=1)
     visitor.choose("Key", "id")
-    assert visitor.download("Every change").decode().endswith("changed,1,fee,2.5,2.75\n")
+    expect(visitor.page.get_by_role("tab", selected=True)).to_have_text("Changed cells (1)")
+    (path := tmp_path / "changes.xlsx").write_bytes(visitor.download("Every change"))
+    assert cells(path)[1] == ["changed", "1", "fee", "2.5", "2.75"]
 
 
-def test_only_named_connections_are_offered(browser, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "rates.db")) as database:
-        database.executescript("CREATE TABLE fees (id, fee); INSERT INTO fees VALUES (1, 2), (2, 'tbd');")
-    (tmp_path / ".streamlit").mkdir()
-    written(tmp_path / ".streamlit" / "secrets.toml", '[connections.rates]\nurl = "sqlite:///rates.db"\n')
-    with serving(tmp_path) as address:
-        visitor = Visitor(browser, address)
-        visitor.drop(written(tmp_path / "fees.yaml", SCHEMA))
-        visitor.click("Read a database table")
-        expect(visitor.page.get_by_role("textbox")).to_have_count(0)
-        visitor.choose("Table", "fees")
-        visitor.click("Read it")
-        expect(visitor.status).to_contain_text("File: rates: fees")
-        expect(visitor.status).to_contain_text("Failed: 1 of 2 rows")
-        visitor.context.close()
+def test_compare_names_its_schema_and_can_do_without(visitor, saved, tmp_path):
+    written(saved / "names.yaml", "schema: {name: {type: string, case: upper}}")
+    visitor.go("Compare")
+    visitor.drop(written(tmp_path / "old.csv", "name\nann\n"))
+    visitor.drop(written(tmp_path / "new.csv", "name\nANN\n"), zone=1)
+    expect(visitor.main).to_contain_text("In the old source, 1 cell cleaned up")
+    visitor.main.get_by_text("Harmonize both with the schema names").click()
+    expect(visitor.main).to_contain_text("1 value appeared")

@@ -12,7 +12,13 @@
 - {name: a value taken for the header, schema: "schema: {name: {type: string}}", text: "field,kind\nname,text\nage,number\n", errors: {"(table):Layout": null}}
 - {name: a stated header row settles it, schema: "{read: {header_row: 2}, schema: {id: {type: integer}}}", text: "1,Ann\nid,name\n2,Bo\n", rows: 1, changes: {"(table):Skip": 2}}
 - {name: titles and labelled values are shown, schema: *pairs, text: "Sales\nYear,2024\nPrinted:,2024-05-01\n\nshop,n\nSouth,2\n", changes: {"(table):Skip": '3 rows above the header: "Sales", "Year", "Printed:"'}}
-- {name: captions over numbers are no data, schema: *stock, text: "Item,Item,Stock\nKey,Text,Count\nid,name,qty\n1,Ann,5\n", rows: 1}
+- {name: captions over numbers are no data, schema: *stock, text: "Item,Item,Stock\nKey,Text,Count\nid,name,qty\n1,Ann,5\n", rows: 1, warnings: ["(table):Layout"]}
+- {name: bad rows above the header, schema: *stock, text: "A1,Ann,-5 EUR\nA2,Bo,tbd\nid,name,qty\nB1,Cy,5\n", errors: {"(table):Layout": null, "id:Cast": [4]}}
+- {name: a row with a gap above the header, schema: "schema: {a: {}, b: {}, c: {}}", text: "A0,,5000\na,b,c\nB1,Cy,5\n", errors: {"(table):Layout": null}}
+- {name: one row of words above the header, schema: "schema: {a: {}, b: {}, c: {}}", text: "x,y,z\na,b,c\nr,s,t\n", rows: 1, warnings: ["(table):Layout"]}
+- {name: rows with another delimiter are no notes, schema: *stock, text: "id,name,qty\n1,Ann,5\n2,Bo,6\n\n3;Cy;7\n", errors: {"(table):Row Shape": [5]}}
+- {name: a sheet with every required column, schema: "schema: {a: {}, b: {optional: true}, c: {optional: true}}", sheets: {Jan: [[a, b, c], [1, 2, 3]], Feb: [[a], [1]]}, errors: {"(table):Layout": null}}
+- {name: a sheet with only a header hides nothing, schema: *plain, sheets: {Blank: [[id, name]], Rows: [[id, name], [1, Ann]]}, rows: 1, changes: {"(table):Skip": "other sheets: Blank"}}
 - {name: a header of two rows, schema: &sizes "schema: {id: {type: integer}, width: {type: integer}, height: {type: integer}}", text: "id,size,\n,width,height\n1,2,3\n", data: {id: [1], height: [3]}}
 - {name: a header of two rows whose names join, schema: "schema: {id: {}, price_net: {type: float}, price_gross: {type: float}}", text: "id,Price,\n,net,gross\n1,2,3\n", data: {price_gross: [3.0]}}
 - {name: a first row that holds a column's name is data, schema: "schema: {id: {}, kind: {}, note: {optional: true}}", text: "id,kind,other\na,b,note\n", rows: 1}

@@ -1,6 +1,7 @@
 import gc
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +18,7 @@ import dataval
 from dataval.cli import commands
 from dataval.report.outputs import FORMATS
 from tests.support import cli, written
+from tests.tables import FIXTURES
 
 ROOT = Path(__file__).parents[2]
 VALIDATE = [sys.executable, "-c", "from dataval.cli import main; main()", "validate", "-s", "s.yaml"]
@@ -126,7 +128,7 @@ def test_an_unreadable_file_does_not_stop_the_rest(kind):
         ("bad.csv", False, 3, 2, 2),
         ("good.csv", True, 1, 0, 0),
     ]
-    assert f"Wrote 3 findings to r.{kind}" in finished.err
+    assert f"Wrote {3 if kind in ('html', 'json') else 4} lines to r.{kind}" in finished.err
     assert pl.read_parquet("f.parquet")["source"].to_list() == ["empty.csv", "bad.csv", "bad.csv"]
     assert pl.read_parquet("bad.parquet").rows() == [(1, "a")]
     assert "Did not write empty.parquet" in finished.err
@@ -284,3 +286,13 @@ def test_the_reference_names_every_command_option_and_public_name():
     ]
     page = (ROOT / "docs" / "python-and-cli.md").read_text("utf-8")
     assert [name for name in names if not re.search(rf"(?<![\w-]){name}(?![\w-])", page)] == []
+
+
+def test_a_file_that_aborts_its_reader_is_unreadable_and_the_rest_go_on():
+    shutil.copy(FIXTURES / "damaged.parquet", ".")
+    finished = validate("damaged.parquet good.csv")
+    assert (finished.status, "crashed its reader" in finished.err, "good.csv: Passed" in finished.out) == (
+        2,
+        True,
+        True,
+    )

@@ -1,54 +1,6 @@
-import os
-import shutil
-import sqlite3
-import subprocess
-import tempfile
-from contextlib import closing
-from pathlib import Path
-
-import psycopg
 import pytest
 
 from dataval.readers import source, text
-from tests.pipelines.servers import PASSWORD, Server, free_port, unavailable
-
-
-@pytest.fixture(scope="session")
-def postgres_url():
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if programs is None:
-        unavailable("PostgreSQL is not installed. On Debian: apt-get install postgresql")
-    owner = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-        if owner:
-            shutil.chown(folder, owner)
-
-        def run(program, *arguments):
-            command = [programs.with_name(program), "-D", "data", *arguments]
-            subprocess.run(command, cwd=folder, user=owner, check=True, stdout=subprocess.DEVNULL)
-
-        port = free_port()
-        Path(folder, "password").write_text(PASSWORD)
-        run("initdb", "-U", "owner", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-locale", "-N")
-        run("pg_ctl", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "start")
-        try:
-            yield f"postgresql://owner:{PASSWORD}@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
-
-
-@pytest.fixture
-def postgres(postgres_url):
-    with psycopg.connect(postgres_url, autocommit=True) as connection:
-        connection.execute("SET lock_timeout = '10s'; DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-        yield Server(postgres_url, connection, "%s")
-
-
-@pytest.fixture
-def sqlite(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "rates.db", timeout=0, isolation_level=None)) as connection:
-        connection.execute("PRAGMA synchronous = OFF")
-        yield Server(f"sqlite:///{tmp_path}/rates.db", connection, "?")
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

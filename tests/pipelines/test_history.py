@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 import dataval
-from dataval.trends import changes
+from dataval.trends.changes import Changes
 from dataval.trends.store import History
 from dataval.workspace import Workspace
 from tests.support import cli, written
@@ -41,16 +41,13 @@ def test_runs_are_stored_as_counts_only(schema, tmp_path):
     ]
     history = History(Workspace(tmp_path))
     assert history.empty_shares("rating").rows() == [(1, "id", 0), (1, "state", 1 / 3), (2, "id", 0)]
-    assert (history.schemas(), history.last_run("rating"), history.last_run("rating", 2)) == (
-        ["rating"],
-        2,
-        1,
+    assert (history.schemas(), history.run_before("rating", "other content")) == (["rating"], 2)
+    assert Changes.between(history.outcome(1), history.outcome(2)) == Changes(
+        new=[("state", "Existence")],
+        lasting=[("id", "Cast")],
+        fixed=[("(table)", "Row Shape"), ("(extra)", "Extra Column")],
+        unchecked=[("state", "Allowed Values")],
     )
-    assert changes.since(*(changes.problems_of(history.findings(run)) for run in (1, 2))) == {
-        "new": [("state", "Existence")],
-        "fixed": [("(table)", "Row Shape"), ("state", "Allowed Values"), ("(extra)", "Extra Column")],
-        "lasting": [("id", "Cast")],
-    }
     assert "second.csv" in cli("history", "--workspace", tmp_path, "-s", schema).out
     assert json.loads(cli("history", "--workspace", tmp_path, "--last", 1, "--json").out)["id"] == 2
 
@@ -61,9 +58,9 @@ def test_reading_no_history_creates_none(tmp_path):
 
 
 def test_writers_at_once_lose_nothing(schema, tmp_path):
-    report = dataval.validate(pl.DataFrame({"id": [1]}), schema)
+    reports = [dataval.validate(pl.DataFrame({"id": [n]}), schema) for n in range(40)]
     with ThreadPoolExecutor(4) as pool:
-        ids = list(pool.map(lambda _: History(Workspace(tmp_path / "new")).record(report, "a"), range(40)))
+        ids = list(pool.map(lambda report: History(Workspace(tmp_path / "new")).record(report, "a"), reports))
     runs = dataval.history(workspace=tmp_path / "new")
     assert runs["id"].to_list() == sorted(ids) == list(range(1, 41))
     assert runs["column_mismatches"].sum() == 40
@@ -91,7 +88,9 @@ def test_partial_counts_are_not_recorded(schema, tmp_path, caplog):
 
 
 def test_a_version_1_file_opens_and_grows(schema, tmp_path):
-    shutil.copy(VERSION_1, tmp_path / "history.sqlite")
+    path, history = shutil.copy(VERSION_1, tmp_path / "history.sqlite"), History(Workspace(tmp_path))
+    assert history.outcome(1).looked_for(("id", "Cast"))
+    assert (history.run_before("rating", "content"), path.read_bytes()) == (1, VERSION_1.read_bytes())
     dataval.validate(pl.DataFrame({"id": [1], "state": ["CA"]}), schema, record=tmp_path)
     runs = dataval.history("rating", workspace=tmp_path)
     assert runs["passed", "rows", "rejected_rows", "type_mismatches"].rows() == [
@@ -103,7 +102,7 @@ def test_a_version_1_file_opens_and_grows(schema, tmp_path):
 
 def test_a_later_version_is_refused_and_left_alone(schema, tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "history.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     before = path.read_bytes()
     assert dataval.validate(pl.DataFrame({"id": [1], "state": ["CA"]}), schema, record=tmp_path).passed
     ran = cli("history", "--workspace", tmp_path)
@@ -116,3 +115,16 @@ def test_each_run_is_one_logging_record(schema, tmp_path, caplog):
     [record] = caplog.records
     assert (record.schema, record.passed, record.rows, record.rejected_rows) == ("rating", False, 3, 2)
     assert "SECRET" not in repr(vars(record))
+
+
+def test_one_run_for_each_content_and_version_and_any_can_be_deleted(schema, tmp_path):
+    first, again = (written(tmp_path / name, "id,state\n1,CA\n") for name in ("a.csv", "copy.csv"))
+    for source in (first, first, again, pl.DataFrame({"id": [1]}), pl.DataFrame({"id": [1]})):
+        dataval.validate(source, schema, record=tmp_path)
+    for text in (f"# Only a comment\n{SCHEMA}", SCHEMA.replace("CA", "NY")):
+        dataval.validate(first, written(schema, text), record=tmp_path)
+    runs = dataval.history(workspace=tmp_path)["id", "source", "passed"]
+    assert runs.rows() == [(1, "a.csv", True), (2, "DataFrame", False), (3, "a.csv", False)]
+    assert "Deleted 1 run" in cli("history", "--delete", 2, "--delete", 9, "--workspace", tmp_path).err
+    assert dataval.delete_runs([1], workspace=tmp_path) == 1
+    assert dataval.history(workspace=tmp_path)["id"].to_list() == [3]

@@ -390,3 +390,30 @@ def test_the_sheets_that_dataval_adds_are_no_rivals(check, tmp_path):
     check("column,check\na,b\n", schema).write_annotated(tmp_path / "annotated.xlsx")
     for name, checks in (("template", ["Row Count"]), ("annotated", ["Cast"])):
         assert check(tmp_path / f"{name}.xlsx", schema).findings["check"].to_list() == checks
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "shown"),
+    [
+        (612345678, '0#" "##" "##" "##" "##', "06 12 34 56 78"),
+        (1001, "0####", "01001"),
+        (3012, '"0"0', "03012"),
+    ],
+)
+def test_every_way_of_showing_a_leading_zero(check, number, code, shown):
+    assert check(book([["a"], [(number, code)]]), "schema: {a: {type: string}}").data().item() == shown
+
+
+@pytest.mark.parametrize("code", ["$#,##0.00", '0.00 "CHF"', "0%", "00000"])
+def test_a_format_hides_no_number_from_missing_or_map(check, code):
+    schema = "schema: {a: {type: integer, missing: ['-999'], map: {'99': '0'}}}"
+    assert check(book([["a"], [(-999, code)], [(99, code)]]), schema).data()["a"].to_list() == [None, 0]
+
+
+def test_a_currency_of_one_letter_is_one(check):
+    rows = [["a"], [(1, '0.00 "€"')], [(2, '"R" 0.00')]]
+    assert check(book(rows), "schema: {a: {type: float}}").findings["check"].to_list() == ["Ambiguous"]
+
+
+def test_a_formatted_one_is_true(check):
+    assert check(book([["a"], [(1, "00")]]), "schema: {a: {type: boolean}}").data().item() is True

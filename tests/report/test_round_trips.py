@@ -1,13 +1,15 @@
 """Rejected rows, annotated workbooks and templates come back, and mean what they meant."""
 
+import re
 from datetime import date, datetime
 
 import polars as pl
 import pytest
 
 import dataval
-from tests.report.workbooks import SOFFICE, cells, resaved, workbook
+from tests.report.workbooks import SOFFICE, cells, markup, resaved, workbook
 from tests.support import failing, written
+from tests.tables import FIXTURES
 
 WAYS = ["rejected.csv", "rejected.xlsx", "rejected.parquet", "annotated.xlsx"]
 GATE = "ok: {type: string, allowed_value: [y]}"
@@ -75,14 +77,20 @@ def test_uncorrected_rows_mean_and_fail_the_same_twice_over(tmp_path, case, way)
 
 
 @pytest.mark.skipif(SOFFICE is None, reason="LibreOffice is not installed.")
-def test_saving_in_libreoffice_changes_no_meaning(tmp_path):
+@pytest.mark.parametrize(("locale", "number"), [("en-US", 7125), ("de-DE", 7.125)])
+def test_saving_in_libreoffice_changes_no_meaning(tmp_path, locale, number):
+    # This shows that the locale is in force, and why CSV is not the format to correct rows in.
+    [opened] = resaved([written(tmp_path / "Data.csv", '"7,125"\n')], tmp_path / "saved", locale)
+    assert cells(opened) == [[number]]
     reports = {}
-    for number, case in enumerate(CASES):
-        (folder := tmp_path / str(number)).mkdir()
+    for index, case in enumerate(CASES):
+        (folder := tmp_path / str(index)).mkdir()
         report = original(folder, case)
         for way in ("rejected.xlsx", "annotated.xlsx"):
-            reports[sent(report, folder, way).rename(tmp_path / f"{number}{way}")] = report
-    for path, report in zip(resaved(list(reports), tmp_path / "saved"), reports.values(), strict=True):
+            reports[sent(report, folder, way).rename(tmp_path / f"{index}{way}")] = report
+    for path, report in zip(
+        resaved(list(reports), tmp_path / "saved", locale), reports.values(), strict=True
+    ):
         assert_means_the_same(path, report)
 
 
@@ -181,3 +189,18 @@ def test_a_filled_in_template_validates(tmp_path, read):
     )
     assert report.findings.is_empty()
     assert report.valid().rows() == [("02134", 1.25, date(2024, 3, 4), True)]
+
+
+def test_the_sender_sees_no_notes_and_no_advice_about_the_schema(tmp_path, check):
+    schema = "schema: {Menge: {type: float}, n: {type: integer}, Preis: {}}"
+    path = sent(check("Menge;n\n2,5;1\n1.299;x\n", schema), tmp_path, "annotated.xlsx")
+    visible = [*cells(path, "Summary"), *(row[:-1] for row in cells(path))]
+    assert not re.search(r"[`{\[]\w|\[The", " ".join(str(cell) for row in visible for cell in row))
+    assert "No column is called Preis. Add the column." in str(visible)
+    assert 'hidden="1"' in markup(path)
+
+
+@pytest.mark.parametrize("name", ["rejected-version-1.csv", "annotated-version-1.xlsx"])
+def test_files_of_the_first_format_come_back(check, name):
+    report = check(FIXTURES / name, "schema: {price: {type: float}, n: {type: integer}}")
+    assert (report.data().row(-1), failing(report)) == ((1299, None), {"n:Cast": 1})

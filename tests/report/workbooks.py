@@ -9,6 +9,10 @@ import python_calamine as calamine
 import xlsxwriter
 
 SOFFICE = shutil.which("soffice")
+_LOCALE = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
+<item oor:path="/org.openoffice.Setup/L10N">
+<prop oor:name="ooSetupSystemLocale"><value>{}</value></prop></item>
+</oor:items>"""
 
 
 def workbook(path, rows, sheet="Data"):
@@ -36,8 +40,10 @@ def assert_well_formed(path):
             ElementTree.fromstring(archive.read(name))
 
 
-def resaved(paths, folder):
+def resaved(paths, folder, locale="en-US"):
     """The files as LibreOffice saves them again, as workbooks."""
+    (folder / "profile" / "user").mkdir(parents=True, exist_ok=True)
+    (folder / "profile" / "user" / "registrymodifications.xcu").write_text(_LOCALE.format(locale))
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     command = [SOFFICE, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder, *paths]
     subprocess.run(command, check=True, capture_output=True)

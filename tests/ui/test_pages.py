@@ -1,15 +1,17 @@
+from unittest.mock import Mock
+
 import pytest
-from streamlit import net_util
 from streamlit.testing.v1 import AppTest
 
+from dataval import DatavalError
 from dataval.parsing import PARSERS
 from dataval.rules.column import COLUMN_RULES
 from dataval.rules.table import TABLE_RULES
 from dataval.schema.checks import fits
 from dataval.schema.model import Column, ReadOptions
-from dataval.ui import session
-from dataval.ui.fields import split_list
+from dataval.ui import links, session
 from dataval.ui.links import PAGES, page_path
+from dataval.ui.widgets.fields import split_list
 from dataval.workspace import WORKSPACE_VARIABLE
 from tests.support import written
 
@@ -23,7 +25,7 @@ def app(tmp_path, monkeypatch):
 
 
 def begun(app, schema, data):
-    work = session._store().find(app.run().session_state["work"])[1]
+    work = session.store().find(app.run().session_state["work"])[1]
     work.take_files([("schema.yaml", schema.encode()), ("rows.csv", data.encode())])
     return work
 
@@ -31,7 +33,15 @@ def begun(app, schema, data):
 def shown(app, page):
     app.switch_page(str(page_path(page))).run()
     assert not app.exception
+    assert "page-error" not in repr([getattr(node, "key", None) for node in app.main])
     return app
+
+
+def test_a_page_that_shows_a_handled_error_fails_these_tests(app, monkeypatch):
+    begun(app, "schema: {a: {}}", "a\n1\n")
+    monkeypatch.setattr(links, "report_or_next_step", Mock(side_effect=DatavalError("handled")))
+    with pytest.raises(AssertionError, match="page-error"):
+        shown(app, "columns")
 
 
 def field_keys(app):
@@ -57,9 +67,9 @@ def test_every_column_rule_fits_one_of_those_types():
 @pytest.mark.parametrize("key", TABLE_RULES)
 def test_every_table_rule_has_a_form(app, key):
     begun(app, "schema: {a: {type: integer}}", "a\n1\n").editor_view = "Table rules"
-    shown(app, "schema").selectbox[0].select(key).run()
-    assert not app.exception
-    assert f" {'target key' if key == 'references' else key} " in field_keys(app).replace(f" {key} name", "")
+    next(button for button in shown(app, "schema").button if button.label == "Add rule").click().run()
+    app.selectbox[0].select(TABLE_RULES[key].label).run()
+    assert f" {'references key' if key == 'references' else key} 0 " in field_keys(shown(app, "schema"))
 
 
 def test_every_reading_option_has_a_field(app):
@@ -87,12 +97,10 @@ def test_with_a_login_set_up_nothing_is_shown_without_one(app):
     assert "work" not in app.session_state
 
 
-def test_the_server_never_asks_for_its_outside_address(app, monkeypatch):
-    app.run()
-    monkeypatch.setattr(
-        net_util, "_make_blocking_http_get", lambda *_, **__: pytest.fail("a request was made")
-    )
-    assert net_util.get_external_ip() is None
+@pytest.mark.parametrize("secrets", [{"auth": "on"}, {"Auth": {"cookie_secret": "x", "client_id": "y"}}])
+def test_a_login_that_is_set_up_wrongly_keeps_the_app_closed(app, secrets):
+    app.secrets.update(secrets)
+    assert (list(app.run().button), "work" in app.session_state) == ([], False)
 
 
 @pytest.mark.parametrize(

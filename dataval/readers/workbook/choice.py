@@ -28,6 +28,10 @@ class Candidate:
     merges: Sequence[Merge]
     header: Header
 
+    @property
+    def has_rows(self) -> bool:
+        return bool((self.cells["row"] > self.header.row).any())
+
 
 def choose_sheet(book: Book, expected: Expected) -> tuple[Candidate, Expected, list[Notice]]:
     """Also gives what to expect of that sheet, which is different for dataval's own output."""
@@ -53,11 +57,14 @@ def choose_sheet(book: Book, expected: Expected) -> tuple[Candidate, Expected, l
         if unseen := sheets.candidates(hidden, expected):
             raise UnreadableError(f"its visible sheets are empty. {_is_hidden(unseen)}")
         raise UnreadableError(expected.no_header)
+    # A sheet with only a header hides nothing, as long as another that fits as well has rows.
+    if any(table.has_rows and table.header.matches == tables[0].header.matches for table in tables):
+        tables = [table for table in tables if table.has_rows]
     chosen, most = tables[0], tables[0].header.matches
     notices = []
     if not most and expected.read.header_row != 0:
         chosen = max(tables, key=lambda table: table.cells["row"].n_unique() * len(table.header.names))
-    elif rivals := [t for t in tables[1:] if 2 * t.header.matches > most or t.header.matches == most]:
+    elif rivals := [t for t in tables[1:] if _is_rival(t.header, most, expected)]:
         notices.append(_passed_over(chosen, rivals))
     if expected.names and 2 * most <= len(expected.names) and expected.read.header_row != 0:
         unseen = [t for t in sheets.candidates(hidden, expected) if t.header.matches >= max(2 * most, 1)]
@@ -65,6 +72,10 @@ def choose_sheet(book: Book, expected: Expected) -> tuple[Candidate, Expected, l
             text = f"The sheet {chosen.name} was checked, but another fits far better. {_is_hidden(unseen)}"
             notices.append(Notice(text, "error", choices=_choices(unseen)))
     return chosen, expected, notices
+
+
+def _is_rival(header: Header, most: int, expected: Expected) -> bool:
+    return 2 * header.matches > most or header.matches == most or expected.has_required(header.names)
 
 
 class _Sheets:

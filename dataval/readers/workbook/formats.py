@@ -35,6 +35,8 @@ _COMPARISONS = {
     "=": pl.Expr.eq,
     "<>": pl.Expr.ne,
 }
+_SHORT_CURRENCY = re.compile(r'"(R|S?Fr\.?|Rs\.?|Rp|RM|lei|TL) ?"')
+"""In a format, where they stand alone in quotes, these can only be currencies."""
 _MOST_SECTIONS = 4
 _NUMBER, _TEXT = pl.col("number"), pl.col("text")
 _MS_A_DAY = 86_400_000
@@ -46,6 +48,8 @@ class Format:
     currency: str = ""
     mask: str = ""
     """A 0 for each digit that is always shown, with the separators between them: `00000-0000`."""
+    prefix: str = ""
+    """Zeros that stand before the number, however long it is."""
     condition: "tuple[str, float, Format] | None" = None
     """The comparison that a number has to meet, and the format of those that do not."""
 
@@ -67,6 +71,7 @@ def read_format(code: str) -> Format:
     literals = "".join(token.strip('"').removeprefix("\\") for token in tokens if token[0] not in "[_*")
     tagged = (token[2:-1].partition("-")[0].strip() for token in tokens if token.startswith("[$"))
     currency = next(filter(None, tagged), None) or currency_in(literals)
+    currency = currency or next((found[1] for t in tokens if (found := _SHORT_CURRENCY.fullmatch(t))), None)
     if any(_ELAPSED.fullmatch(token.lower()) for token in tokens):
         return Format("duration")
     if re.search("[ymdhs]", symbols) and not re.search("[#?]|(?<![.,0])0", symbols):
@@ -77,7 +82,11 @@ def read_format(code: str) -> Format:
         return Format("currency", currency=currency)
     # Commas, question marks and exponents belong to amounts, fractions and measurements, not to codes.
     is_amount = re.search("[,?]|0/", symbols) or {"e+", "e-"} & set(map(str.lower, tokens))
-    mask = "0" * symbols.partition(".")[0].count("0")
+    # After a 0, a # shows a digit too. A quoted 0 before a number, as of a telephone, is one more.
+    mask = "0" * len(re.sub("^[^0]*|[^0#]", "", symbols.partition(".")[0]))
+    if prefix := re.fullmatch(r'(?:"(0+)"|\\(0))[0#]', code):
+        return Format("zeros", prefix=prefix[1] or prefix[2])
+    literals = literals.replace("#", "0") if literals.startswith("0") else literals
     if is_amount or len(mask) < 2:
         return Format()
     # Digits that are laid out like a date would be taken for one.
@@ -135,7 +144,8 @@ def _formatted(cells: pl.DataFrame, form: Format, dates_from_1904: bool) -> pl.D
     elif form.kind == "currency":
         shown, supplied = _with_currency(form.currency), pl.lit(f"the currency {form.currency}")
     elif form.kind == "zeros":
-        shown, supplied = _masked(form.mask), pl.lit(f"leading zeros ({form.mask})")
+        shown = pl.when(_NUMBER >= 0).then(form.prefix + _masked(form.mask)).otherwise(_TEXT)
+        supplied = pl.lit(f"leading zeros ({form.prefix or form.mask})")
     cells = cells.with_columns(shown=pl.when(_NUMBER.is_finite()).then(shown).otherwise(_TEXT))
     return cells.with_columns(text="shown", supplied=pl.when(pl.col("shown") != _TEXT).then(supplied)).drop(
         "shown"

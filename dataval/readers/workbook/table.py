@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from dataval.cells import MIXED, UNCALCULATED
-from dataval.phrases import counted
+from dataval.phrases import counted, listed
 from dataval.readers.blocks import past_header
 from dataval.readers.body import Body
 from dataval.readers.files import File
@@ -77,6 +77,8 @@ class Workbook(Source):
         self.notices = [*notices, *emptied, *body.notices, *([] if book.has_formats else [_NO_FORMATS])]
         self.unused = frozenset(body.unused)
         self.adjustments = [*body.adjustments, *merged, *self._supplied(cells)]
+        if others := [name for name in book.visible if name != sheet.name]:
+            self.adjustments.append(Adjustment("Skip", f"other sheets: {listed(others, 20)}"))
 
     def _supplied(self, cells: pl.DataFrame) -> Iterator[Adjustment]:
         """Count what formats and merges have added to the data rows."""

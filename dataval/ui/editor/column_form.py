@@ -1,10 +1,12 @@
 """One column's form. It shows only the keys that fit the column's type."""
 
+import re
 from typing import Any
 
 import streamlit as st
 
 from dataval.engine.findings import Finding
+from dataval.errors import DatavalError
 from dataval.names import loose
 from dataval.phrases import counted
 from dataval.report.summary import Summary
@@ -15,10 +17,10 @@ from dataval.schema.checks import fits
 from dataval.schema.model import Column
 from dataval.ui import session
 from dataval.ui.editor import profile
-from dataval.ui.fields import Field, model_field
 from dataval.ui.state.draft import Draft
 from dataval.ui.state.work import Work
-from dataval.ui.text import Tone, chip, escaped
+from dataval.ui.widgets.fields import Field, model_field
+from dataval.ui.widgets.text import Tone, chip, escaped
 
 _CLEAN_UP = ["trim", "replace", "case", "map", "missing", "default", "date_format", "decimal_mark"]
 _TOP = ["type", "description"]
@@ -30,10 +32,10 @@ def column_field(draft: Draft, name: str, key: str) -> Field:
 
     value = edits.setting(draft.tree["schema"][name] or {}, key)
     if kind := COLUMN_RULES.get(key):
-        field = model_field(kind, "value", f"column {name} {key}", value, store)
+        field = model_field(kind, "value", ("column", name, key), value, store)
         field.label, field.help = kind.label, kind.__doc__
         return field
-    return model_field(Column, key, f"column {name} {key}", value, store)
+    return model_field(Column, key, ("column", name, key), value, store)
 
 
 def show(work: Work, draft: Draft, name: str) -> None:
@@ -68,7 +70,7 @@ def _name_row(work: Work, draft: Draft, name: str) -> None:
 
     def rename(work: Work, new: str) -> None:
         report, new = work.report, new.strip()
-        match = report.run.columns[name].match if report else None
+        match = report.run.columns[name].match if report and name in report.run.columns else None
         header = (
             report.run.source.header[match.position]
             if report and match and match.position is not None
@@ -80,21 +82,26 @@ def _name_row(work: Work, draft: Draft, name: str) -> None:
             work.column = new
 
     def move(work: Work, place: str) -> None:
-        if place.strip().isdecimal():
-            work.edit(lambda tree: edits.move_column(tree, name, max(int(place) - 1, 0)))
+        if not re.fullmatch("[0-9]{1,9}", place.strip()):
+            raise DatavalError("Type a number.")
+        work.edit(lambda tree: edits.move_column(tree, name, max(int(place) - 1, 0)))
 
     def delete(work: Work) -> None:
         work.edit(lambda tree: edits.delete_columns(tree, [name]))
-        work.column = names[index + 1 if index + 1 < len(names) else index - 1]
 
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         with st.container():
             Field(
-                f"name {name}", "Name", "Rules that use the column follow a new name.", "text", name, rename
+                ("column", name, "name"),
+                "Name",
+                "Rules that use the column follow a new name.",
+                "text",
+                name,
+                rename,
             ).show()
         with st.container(width=80):
-            Field(f"place {name}", "Position", None, "text", str(index + 1), move).show()
-        st.button("Delete", icon=":material/delete:", on_click=session.action(delete))
+            Field(("column", name, "position"), "Position", None, "text", str(index + 1), move).show()
+        st.button("Delete", key=f"delete {name}", icon=":material/delete:", on_click=session.action(delete))
 
 
 def _key_row(work: Work, draft: Draft, name: str, key: str) -> None:
@@ -121,13 +128,13 @@ def _key_row(work: Work, draft: Draft, name: str, key: str) -> None:
 def _grading(draft: Draft, name: str, key: str) -> None:
     column = draft.schema.columns[name]
     rule = getattr(column, key)
-    with st.popover(column.grade.under(rule).severity.title(), key=f"grading {key}", size="small"):
+    with st.popover(column.grade.under(rule).severity.title(), key=f"grading {name} {key}", size="small"):
         for option in Graded.model_fields:
 
             def store(work: Work, value: Any, option: str = option) -> None:
                 work.edit(lambda tree: edits.set_rule_option(tree, name, key, option, value))
 
-            model_field(Graded, option, f"column {name} {key} {option}", getattr(rule, option), store).show()
+            model_field(Graded, option, ("column", name, key, option), getattr(rule, option), store).show()
 
 
 def _effect(work: Work, draft: Draft, name: str, key: str, only_if_changed: bool = False) -> None:

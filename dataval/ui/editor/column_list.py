@@ -15,13 +15,16 @@ from dataval.ui import session
 from dataval.ui.editor.column_form import column_field
 from dataval.ui.state.draft import Draft
 from dataval.ui.state.work import Work
-from dataval.ui.text import code, small
+from dataval.ui.widgets.fields import widget_key
+from dataval.ui.widgets.item_list import Item, item_list
+from dataval.ui.widgets.text import Tone, message, small
 
 _MOST_LISTED = 300
 _FILTERS = ["All columns", "Failing", "Changed", "Not in the file"]
 
 
-def pick_column(work: Work, draft: Draft) -> str:
+def pick_column(work: Work, draft: Draft) -> str | None:
+    """None once the chosen column is gone, so that no other takes its place under the pointer."""
     report = work.report
     search = st.text_input(
         "Search", placeholder="Search", icon=":material/search:", label_visibility="collapsed", live=True
@@ -45,36 +48,26 @@ def pick_column(work: Work, draft: Draft) -> str:
     # Fixing a column must not take its form away, so only a change of filter moves the selection.
     refiltered = st.session_state.get("column filter", (search, chosen_filter)) != (search, chosen_filter)
     st.session_state["column filter"] = (search, chosen_filter)
-    if work.column not in draft.schema.columns or (refiltered and names and work.column not in names):
+    if work.column is None or (refiltered and names and work.column not in names):
         work.column = next(iter(names or draft.schema.columns))
 
-    def label(name: str) -> str:
-        marks = [f":red-badge[✕ {failing[name]:,}]"] if failing.get(name) else []
-        marks += [f":orange-badge[! {warned[name]:,}]"] if warned.get(name) else []
-        marks += [":gray-badge[absent]"] if name in absent else []
-        return " ".join([code(name, 26), *marks, *([":blue-badge[changed]"] if name in changed else [])])
+    def item(name: str) -> Item:
+        badges: list[tuple[str, Tone]] = [(f"✕ {failing[name]:,}", "bad")] if failing.get(name) else []
+        badges += [(f"! {warned[name]:,}", "warn")] if warned.get(name) else []
+        badges += [
+            (word, "plain") for word, group in (("absent", absent), ("changed", changed)) if name in group
+        ]
+        return Item(name, name, badges)
 
-    listed = names[:_MOST_LISTED]
-    labels = dict(zip(listed, map(label, listed), strict=True))
-    st.session_state["column"] = work.column if work.column in listed else None
-    with st.container(height=380, key="column-list"):
-        follow = session.action(lambda work: setattr(work, "column", st.session_state["column"]))
-        st.radio(
-            "Column",
-            listed,
-            None,
-            labels.__getitem__,
-            key="column",
-            label_visibility="collapsed",
-            on_change=follow,
-        )
-        if len(listed) != len(names) or not names:
-            small(f"{len(names) - len(listed)} more. Search to find them." if names else "No column matches.")
+    items = list(map(item, names[:_MOST_LISTED]))
+    item_list("Column list", items, work.column, lambda work, name: setattr(work, "column", name), "52vh")
+    if len(items) != len(names) or not names:
+        small(f"{len(names) - len(items)} more. Search to find them." if names else "No column matches.")
     with st.container(horizontal=True):
         _add(report)
         if st.button("Edit several", disabled=not names):
             _bulk_dialog(names if len(names) < len(draft.schema.columns) else [])
-    return str(work.column)
+    return work.column if work.column in draft.schema.columns else None
 
 
 def _failures(report: Summary | None, severity: str) -> Counter[str]:
@@ -86,9 +79,12 @@ def _failures(report: Summary | None, severity: str) -> Counter[str]:
 
 
 def _add(report: Summary | None) -> None:
+    key = widget_key("new column", None)
+
     def add(work: Work) -> None:
-        if name := (st.session_state.pop("new column") or "").strip():
-            work.edit(lambda tree: edits.add_column(tree, name, after=work.column))
+        if name := (st.session_state.get(key) or "").strip():
+            after = work.column if work.draft and work.column in work.draft.schema.columns else None
+            work.edit(lambda tree: edits.add_column(tree, name, after=after))
             work.column = name
             st.session_state["adding"] = False
 
@@ -98,7 +94,7 @@ def _add(report: Summary | None) -> None:
             "New column",
             list(filter(str.strip, unused)),
             index=None,
-            key="new column",
+            key=key,
             accept_new_options=True,
             placeholder="Type a name" + (", or pick from the file" if unused else ""),
             on_change=session.action(add),
@@ -107,9 +103,14 @@ def _add(report: Summary | None) -> None:
 
 @st.dialog("Edit several columns", width="medium", on_dismiss="rerun")
 def _bulk_dialog(preselected: list[str]) -> None:
-    work = session.current_work()
-    if (draft := work.draft) is None:
-        return
+    with session.drawing() as work:
+        if problem := session.take_problem():
+            message(problem, "bad")
+        if work.draft:
+            _bulk_form(work.draft, preselected)
+
+
+def _bulk_form(draft: Draft, preselected: list[str]) -> None:
     columns = draft.schema.columns
     names = st.multiselect(
         "Columns", columns, [n for n in preselected if n in columns], select_all=True, key="bulk columns"
@@ -124,13 +125,22 @@ def _bulk_dialog(preselected: list[str]) -> None:
     labels = {key: column_field(draft, names[0], key).label for key in keys}
     key = st.selectbox("What to set", keys, format_func=labels.__getitem__, key="bulk key")
 
-    def store(work: Work, value: Any) -> None:
-        work.edit(lambda tree: edits.set_in_columns(tree, names, key, value))
-
     values = [column_field(draft, name, key).value for name in names]
     field = column_field(draft, names[0], key)
     differ = any(value != values[0] for value in values)
-    field.key, field.store, field.value = f"bulk {key}", store, None if differ else values[0]
+    shared: Any = None if differ else values[0]
+    if field.widget == "bounds":
+        ends = zip(*(value or (None, None) for value in values), strict=True)
+        shared = [end[0] if len(set(end)) == 1 else None for end in ends]
+
+    def store(work: Work, value: Any) -> None:
+        if field.widget == "bounds":
+            typed = {end: bound for end, bound in enumerate(value or (None, None)) if bound != shared[end]}
+            work.edit(lambda tree: edits.set_bounds_in_columns(tree, names, key, typed))
+        else:
+            work.edit(lambda tree: edits.set_in_columns(tree, names, key, value))
+
+    field.key, field.store, field.value = ("columns", key), store, shared
     field.show()
     small(
         f"They differ now. What you set goes to all {len(names)}."
@@ -140,7 +150,10 @@ def _bulk_dialog(preselected: list[str]) -> None:
     with st.container(horizontal=True):
         if st.button("Done", type="primary"):
             st.rerun()
-        st.button("Remove this setting", on_click=session.action(lambda work: store(work, None)))
+        st.button(
+            "Remove this setting",
+            on_click=session.edit_action(lambda tree: edits.set_in_columns(tree, names, key, None)),
+        )
         if st.button(f"Delete {counted(len(names), 'column')}", icon=":material/delete:"):
             session.edit_action(lambda tree: edits.delete_columns(tree, names))()
             st.rerun()

@@ -13,10 +13,11 @@ from dataval.report import figures
 from dataval.rules.column import COLUMN_RULES
 from dataval.schema import edits
 from dataval.schema.checks import fits
-from dataval.ui import charts, links, session
-from dataval.ui.results import column_values
+from dataval.ui import links, session
+from dataval.ui.results.findings import column_values
 from dataval.ui.state.work import Work
-from dataval.ui.text import code, heading, small, table, visible_spaces
+from dataval.ui.widgets import charts
+from dataval.ui.widgets.text import code, heading, small, table, visible_spaces
 
 _MOST_OFFERED = 200
 _GUESSED_ROWS = 20_000

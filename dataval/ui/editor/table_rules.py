@@ -1,5 +1,7 @@
-"""Rules over several columns. A rule takes several fields, so it is tried first and applied with a click."""
+"""Rules over several columns. Each field applies at once, and an unfinished rule waits in the draft."""
 
+import copy
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -7,147 +9,169 @@ from pydantic import BaseModel
 
 from dataval.errors import DatavalError
 from dataval.rules.base import Graded
-from dataval.rules.expressions.clauses import from_sql
 from dataval.rules.table import TABLE_RULES, Check, TableRule, Target
 from dataval.schema import edits
 from dataval.ui import session
+from dataval.ui.editor import conditions
 from dataval.ui.editor.column_form import failed_rows, show_effect
-from dataval.ui.editor.conditions import condition
-from dataval.ui.fields import model_field
-from dataval.ui.state.draft import Draft, plain_message
+from dataval.ui.state.draft import Draft, new_id
 from dataval.ui.state.work import Work
-from dataval.ui.text import code, message, small
+from dataval.ui.widgets.fields import Field, model_field
+from dataval.ui.widgets.item_list import Item, item_list
+from dataval.ui.widgets.text import chip, escaped, small
+
+Form = dict[str, Any]
+"""A rule as its form holds it: its `kind`, its `keys`, and by key the `clauses` of unfinished conditions."""
 
 _COLUMN_KEYS = ("unique", "column", "columns")
 _CONDITIONS = {"when": "Only when (optional)", "check": "Then it must hold that"}
+_BLANK: Form = {"kind": Check.key, "keys": {}, "clauses": {}}
 
 
-def pick_rule(work: Work, draft: Draft) -> int | None:
-    """The selected rule's place, or None for a new one."""
-    rules, report = draft.schema.rules, work.report
-    new = len(rules)
-
-    def label(index: int) -> str:
-        if index == new:
-            return ":material/add: New rule"
-        findings = [finding for finding in report.run.findings if finding.key == index] if report else []
-        return code(rules[index].title, 30) + (
-            f" :red-badge[✕ {failed_rows(findings) or ''}]" if findings else ""
-        )
-
-    work.rule = work.rule if work.rule is not None and work.rule < new else None
-    labels = [label(index) for index in range(new + 1)]
-    st.session_state["rule"] = new if work.rule is None else work.rule
-    follow = session.action(lambda work: setattr(work, "rule", st.session_state["rule"]))
-    with st.container(border=True):
-        st.radio(
-            "Rule",
-            range(new + 1),
-            format_func=labels.__getitem__,
-            key="rule",
-            label_visibility="collapsed",
-            on_change=follow,
-        )
-    return work.rule
-
-
-def show(work: Work, draft: Draft, index: int | None) -> None:
-    outcome = st.container(horizontal=True, vertical_alignment="center")
-    given = {} if index is None else draft.tree["rules"][index]
-    # The fields start afresh whenever the rule that they began from changes.
-    form = f"rule {index} {len(draft.schema.rules)} {hash(repr(given))}"
-    if index is None:
-        kind = TABLE_RULES[
-            st.selectbox("Kind of rule", TABLE_RULES, format_func=lambda key: TABLE_RULES[key].label)
+def pick_rule(work: Work, draft: Draft) -> str | None:
+    """The chosen rule's id."""
+    findings, ids = work.report.run.findings if work.report else [], draft.revision.rule_ids
+    waiting = {key[1]: entry for key, entry in draft.unfinished.items() if key[0] == "rule"}
+    items = []
+    for index, (rule_id, rule) in enumerate(zip(ids, draft.schema.rules, strict=True)):
+        own = [finding for finding in findings if finding.key == index]
+        is_error = any(finding.severity == "error" for finding in own)
+        badges: list[Any] = [
+            (f"{'✕' if is_error else '!'} {failed_rows(own) or ''}", "bad" if is_error else "warn")
         ]
-    else:
-        kind = type(draft.schema.rules[index])
-    keys: edits.Tree = st.session_state.setdefault(f"{form} {kind.key} keys", dict(given))
+        items.append(
+            Item(rule_id, rule.title, badges * bool(own) + [("unfinished", "warn")] * (rule_id in waiting))
+        )
+    items += [Item(i, entry.label, [("unfinished", "warn")]) for i, entry in waiting.items() if i not in ids]
+
+    st.button("Add rule", icon=":material/add:", on_click=session.action(_add))
+    work.rule = work.rule or next((item.id for item in items), None)
+    if items:
+        item_list("Rule list", items, work.rule, lambda work, chosen: setattr(work, "rule", chosen), "60vh")
+    return work.rule if work.rule in {item.id for item in items} else None
+
+
+def _add(work: Work) -> None:
+    if draft := work.draft:
+        blank = (
+            key[1] for key, kept in draft.unfinished.items() if key[0] == "rule" and kept.entry == _BLANK
+        )
+        work.rule = next(blank, new_id())
+        _store(draft, work.rule, _BLANK)
+
+
+def show(work: Work, draft: Draft, rule_id: str | None) -> None:
+    if rule_id is None or (form := _form(draft, rule_id)) is None:
+        small(
+            "Choose a rule, or add one."
+            if work.rule
+            else "A table rule looks at several columns, or at all rows."
+        )
+        return
+    kind, keys = TABLE_RULES[form["kind"]], form["keys"]
+
+    def changing(change: Callable[[Form, Any], None]) -> Callable[[Work, Any], None]:
+        def store(work: Work, value: Any) -> None:
+            if work.draft and (current := _form(work.draft, rule_id)):
+                change(current, value)
+                _store(work.draft, rule_id, current)
+
+        return store
+
+    def fields(model: type[BaseModel], names: list[str], within: str | None = None) -> None:
+        for name in names:
+            store = changing(lambda form, value, name=name: _set(form, within, name, value))  # type: ignore[misc]
+            value = (keys.get(within) or {} if within else keys).get(name)
+            field = model_field(model, name, ("rule field", rule_id, within or "", name), value, store)
+            field.label = _CONDITIONS.get(name, field.label)
+            if name in _COLUMN_KEYS:
+                field.options, field.placeholder = list(draft.schema.columns), "Choose"
+                field.widget = "choice" if field.widget == "text" else field.widget
+            with st.container():
+                field.show()
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        _effect(work, draft, rule_id)
+        delete = session.draft_action(
+            lambda d: d.enter(("rule", rule_id), "", None, lambda: d.set_rule(rule_id, None))
+        )
+        st.button("Delete rule", key=f"delete {rule_id}", icon=":material/delete:", on_click=delete)
+    labels = {other.label: key for key, other in TABLE_RULES.items()}
+    set_kind = changing(lambda form, label: form.update(kind=labels[label]))
+    key = ("rule field", rule_id, "kind")
+    Field(
+        key,
+        "Kind of rule",
+        kind.__doc__,
+        "choice",
+        kind.label,
+        set_kind,
+        options=list(labels),
+        is_required=True,
+    ).show()
 
     own = [name for name in kind.model_fields if name not in TableRule.model_fields]
     if "references" in own:
-        keys["references"] = dict(keys.get("references") or {})
-        _fields(draft, Target, list(Target.model_fields), f"{form} target", keys["references"])
-    else:
-        _fields(draft, kind, [name for name in own if name not in _CONDITIONS], form, keys)
-    if labels := {name: label for name, label in _CONDITIONS.items() if name in own}:
-        _conditions(work, draft, labels, f"{form} {kind.key}", keys, given)
-    with st.container(horizontal=True):
-        _fields(draft, kind, ["name", *Graded.model_fields], f"{form} {kind.key}", keys)
-    wanted = {key: keys[key] for key in dict.fromkeys([*given, "name", *own, *keys]) if keys.get(key)}
-    st.caption(kind.__doc__)
-    with outcome:  # At the top, where it can be seen however long the rule is.
-        _try_and_apply(work, draft, index, wanted if kind.key in wanted else None, changed=wanted != given)
-
-
-def _fields(draft: Draft, model: type[BaseModel], names: list[str], form: str, keys: edits.Tree) -> None:
-    for name in names:
-
-        def store(_: Work, value: Any, name: str = name) -> None:
-            edits.set_key(keys, name, value)
-
-        field = model_field(model, name, f"{form} {name}", keys.get(name), store)
-        if name in _COLUMN_KEYS:
-            field.options, field.placeholder = list(draft.schema.columns), "Choose"
-            field.widget = "choice" if field.widget == "text" else field.widget
-        with st.container():
-            field.show()
-
-
-def _conditions(
-    work: Work, draft: Draft, labels: dict[str, str], form: str, keys: edits.Tree, given: edits.Tree
-) -> None:
-    types = draft.schema.types
-    clauses = {key: from_sql(given[key], types) if key in given else [] for key in labels}
-    too_rich = None in clauses.values()
-    if st.toggle("Write SQL", too_rich, key=f"{form} sql", disabled=too_rich):
-        _fields(draft, Check, list(labels), f"{form} text", keys)
-        return
-    built = {}
-    for key, label in labels.items():
-        with st.container(border=True, key=f"clauses-{key}"):
-            built[key] = condition(work, types, label, f"{form} {key}", clauses[key] or [])
-    for key, sql in built.items():
-        # The author's own wording stands unless its meaning changed.
-        same = key in given and sql and from_sql(sql, types) == clauses[key]
-        edits.set_key(keys, key, None if None in built.values() else given[key] if same else sql)
-
-
-def _try_and_apply(
-    work: Work, draft: Draft, index: int | None, keys: edits.Tree | None, changed: bool
-) -> None:
-    place = len(draft.schema.rules) if index is None else index
-    trial = None
-    if keys is None:
-        small("Fill in the rule to see what it would do.")
-    else:
-        try:
-            trial = edits.edited(draft.schema, lambda tree: edits.set_rule(tree, index, keys))
-        except DatavalError as error:
-            message(plain_message(error), "bad")
-    if trial:
-        if (report := work.report_under(trial)) is None:
-            small(trial.rules[place].summary())
+        fields(Target, list(Target.model_fields), "references")
+    fields(kind, [name for name in own if name not in (*_CONDITIONS, "references")])
+    if names := [name for name in _CONDITIONS if name in own]:
+        clauses = {name: conditions.clauses_of(form, name, draft.schema.types) for name in names}
+        too_rich = None in clauses.values()
+        if st.toggle("Write SQL", too_rich, key=f"sql {rule_id} {too_rich}", disabled=too_rich):
+            fields(kind, names)
         else:
-            title = trial.rules[place].title if index is None else draft.schema.rules[index].title
-            saved = work.report_under(draft.base)
-            before = (
-                [f for f in saved.run.findings if f.variable == title and isinstance(f.key, int)]
-                if saved
-                else []
-            )
-            show_effect([f for f in report.run.findings if f.key == place], None if index is None else before)
+            for name in names:
+                with st.container(border=True, key=f"clauses-{name}"):
+                    conditions.show(work, (rule_id, name), _CONDITIONS[name], clauses[name] or [], changing)
+    with st.container(horizontal=True):
+        fields(kind, ["name", *Graded.model_fields])
 
-    def apply(work: Work, keys: edits.Tree | None) -> None:
-        work.edit(lambda tree: edits.set_rule(tree, index, keys))
-        work.rule = place if keys else None
 
-    label = "Add rule" if index is None else "Apply changes"
-    st.button(
-        label,
-        type="primary",
-        disabled=not (trial and changed),
-        on_click=session.action(lambda w: apply(w, keys)),
+def _form(draft: Draft, rule_id: str) -> Form | None:
+    """A copy of what the rule's form shows. None if there is no such rule."""
+    if waiting := draft.unfinished.get(("rule", rule_id)):
+        return copy.deepcopy(dict(waiting.entry))
+    if (keys := draft.rule_keys(rule_id)) is None:
+        return None
+    return {
+        "kind": next(kind for kind in TABLE_RULES if kind in keys),
+        "keys": copy.deepcopy(keys),
+        "clauses": {},
+    }
+
+
+def _set(form: Form, within: str | None, name: str, value: Any) -> None:
+    edits.set_key(form["keys"].setdefault(within, {}) if within else form["keys"], name, value)
+    form["clauses"].pop(name, None)
+
+
+def _store(draft: Draft, rule_id: str, form: Form) -> None:
+    kind = TABLE_RULES[form["kind"]]
+    keys = {key: value for key, value in form["keys"].items() if key in kind.model_fields and value}
+
+    def apply() -> None:
+        if kind.key not in keys or form["clauses"].keys() & kind.model_fields.keys():
+            raise DatavalError("Fill in the rest to see what it does.")
+        draft.set_rule(rule_id, keys)
+
+    draft.enter(("rule", rule_id), keys.get("name") or "New rule", form, apply)
+
+
+def _effect(work: Work, draft: Draft, rule_id: str) -> None:
+    ids = draft.revision.rule_ids
+    if waiting := draft.unfinished.get(("rule", rule_id)):
+        state = "Unfinished: its last version is in use" if rule_id in ids else "Unfinished: not in use yet"
+        st.html(f"{chip(state, 'warn')} {escaped(waiting.problem)}", width="stretch")
+        return
+    rule = draft.schema.rules[place := ids.index(rule_id)]
+    if (report := work.report) is None:
+        small(rule.summary())
+        return
+    saved = (
+        work.report_under(draft.base)
+        if any(other.title == rule.title for other in draft.base.rules)
+        else None
     )
-    if index is not None:
-        st.button("Delete rule", icon=":material/delete:", on_click=session.action(lambda w: apply(w, None)))
+    earlier = saved.run.findings if saved else []
+    before = [f for f in earlier if f.variable == rule.title and isinstance(f.key, int)] if saved else None
+    show_effect([finding for finding in report.run.findings if finding.key == place], before)

@@ -13,12 +13,13 @@ from dataval.schema import edits
 from dataval.schema.load import lint
 from dataval.schema.model import Schema
 from dataval.schema.table_schema.exporting import export_table_schema
-from dataval.ui import intake, reading, saving, session
-from dataval.ui.fields import model_field
-from dataval.ui.lazy_download import lazy_download
-from dataval.ui.state.draft import Draft
+from dataval.ui import saving, session
+from dataval.ui.data import intake, reading
+from dataval.ui.state.draft import YAML, Draft
 from dataval.ui.state.work import Work
-from dataval.ui.text import heading, message
+from dataval.ui.widgets.fields import model_field, widget_key
+from dataval.ui.widgets.text import Tone, heading, message, small
+from dataval.ui.widgets.transfer import download
 
 VIEWS = ["Columns", "Table rules", "Settings", "YAML"]
 
@@ -32,12 +33,12 @@ def first_steps(work: Work) -> None:
 
 
 def toolbar(work: Work, draft: Draft) -> str:
-    st.session_state["view"] = work.editor_view
-    follow = session.action(lambda work: setattr(work, "editor_view", st.session_state["view"]))
+    key = widget_key("view", work.editor_view)
+    follow = session.action(lambda work: setattr(work, "editor_view", st.session_state[key]))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.segmented_control(
-            "View", VIEWS, key="view", required=True, label_visibility="collapsed", on_change=follow
-        )
+        look: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "on_change": follow}
+        st.segmented_control("View", VIEWS, default=work.editor_view, key=key, **look)
+        _unfinished(draft)
         st.space("stretch")
         st.download_button(
             "Download YAML",
@@ -52,7 +53,7 @@ def toolbar(work: Work, draft: Draft) -> str:
             if st.button("Export as Table Schema", icon=":material/ios_share:", type="tertiary"):
                 _export_dialog(draft.schema, draft.name)
             template = partial(_template, draft.schema)
-            lazy_download(
+            download(
                 "Blank Excel template",
                 template,
                 f"{draft.name}.xlsx",
@@ -64,11 +65,23 @@ def toolbar(work: Work, draft: Draft) -> str:
                 "Discard changes",
                 icon=":material/history:",
                 type="tertiary",
-                disabled=not draft.is_edited,
+                disabled=not (draft.is_edited or draft.unfinished),
                 on_click=discard,
             )
             _blank_button("tertiary")
     return work.editor_view
+
+
+def _unfinished(draft: Draft) -> None:
+    """What has been entered but is not in use, wherever its field is."""
+    if not draft.unfinished:
+        return
+    with st.popover(f"Unfinished: {len(draft.unfinished)}", icon=":material/pending:", key="unfinished"):
+        for key, waiting in draft.unfinished.items():
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                small(f"{f'{key[1]}, ' * (key[0] == 'column')}{waiting.label}: {waiting.problem}")
+                discard = session.draft_action(partial(Draft.discard, key=key))
+                st.button("Discard", key=f"discard {key}", on_click=discard)
 
 
 def _template(schema: Schema) -> bytes:
@@ -103,38 +116,35 @@ def settings(work: Work, draft: Draft) -> None:
             def store(work: Work, value: Any, key: str = key) -> None:
                 work.edit(lambda tree: edits.set_top_key(tree, key, value))
 
-            model_field(Schema, key, f"schema {key}", draft.tree.get(key), store).show()
+            model_field(Schema, key, ("schema", key), draft.tree.get(key), store).show()
     with right:
         heading("How files are read")
         reading.read_fields(work, None)
 
 
 def yaml_text(draft: Draft) -> None:
-    def store(work: Work) -> None:
-        if work.draft:
-            work.draft.type_text(st.session_state["yaml"])
-
-    st.session_state["yaml"] = (draft.text if draft.refused_text is None else draft.refused_text).replace(
-        "\r\n", "\n"
-    )
+    waiting = draft.unfinished.get(YAML)
+    text, over = waiting.entry if waiting else (draft.text.replace("\r\n", "\n"), draft.text)
+    key = widget_key("yaml text", text)
     left, right = st.columns([3, 2])
-    left.text_area(
-        "YAML. Ctrl+Enter or a click elsewhere applies it.",
-        key="yaml",
-        height=500,
-        on_change=session.action(store),
-    )
+    with left.container(key="yaml"):
+        store = session.draft_action(lambda draft: draft.type_text(st.session_state[key], over))
+        st.text_area("YAML. Ctrl+Enter or a click elsewhere applies it.", text, 500, key=key, on_change=store)
     with right:
+        tone: Tone
         try:
-            notes, tone = lint(st.session_state["yaml"]), "warn"
+            notes, tone = lint(text), "warn"
         except SchemaError as error:
             notes, tone = error.faults, "bad"
-            message("This text is not in use. The last good draft stands until it is corrected.", "plain")
-        lines = st.session_state["yaml"].splitlines()
+        if waiting:
+            merging = " Edits made since will be merged in." * (over != draft.text)
+            cause = "It is not in use until it is corrected." if tone == "bad" else waiting.problem
+            message(f"This text is kept. {cause}{merging}", "plain")
+        lines = text.splitlines()
         for note in notes[:20]:
             quoted = "".join(lines[note.line - 1 : note.line]).strip() if note.line else ""
-            message(f"{note}\n{quoted}".strip(), "bad" if tone == "bad" else "warn")
-        if not notes:
+            message(f"{note}\n{quoted}".strip(), tone)
+        if not notes and not waiting:
             message("No faults, and no hints.", "good")
         if draft.is_edited:
             heading("Changes since the last save")

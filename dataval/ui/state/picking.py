@@ -1,11 +1,12 @@
 """Which schema a file is most likely meant for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from dataval.errors import DatavalError
 from dataval.readers.header import Expected
 from dataval.readers.matching import match_names
+from dataval.report.summary import Summary
 from dataval.schema.model import ReadOptions, Schema
 from dataval.ui.state.upload import Upload
 
@@ -24,17 +25,31 @@ def fits(upload: Upload, schemas: Sequence[Schema]) -> list[float]:
 def _fits(upload: Upload, read: ReadOptions, schemas: list[Schema]) -> list[float]:
     # A workbook is slow to open, so it is opened once with every schema's names.
     names = tuple(names for schema in schemas for names in Expected.of(schema).names)
-    header = upload.source(Expected(read, names)).header
+    header = upload.header(Expected(read, names))
     scores = []
     for schema in schemas:
         found = [
             name for name, match in match_names(schema.aliases, header).items() if match.how or match.rivals
         ]
-        wanted = len(found) + sum(not c.optional for name, c in schema.columns.items() if name not in found)
         score = (
-            len(found) / (wanted + len(header) - len(found)) if found and 2 * len(found) >= wanted else 0.0
+            len(found) / (_wanted(schema, found) + len(header) - len(found)) if has_half(schema, found) else 0
         )
         if read.header_row == 0:  # Its names prove nothing, since they are the schema's own.
             score = 0.001 if len(header) == len(schema.columns) else 0.0
         scores.append(score)
     return scores
+
+
+def has_half(schema: Schema, found: Collection[str]) -> bool:
+    """Whether a file with these of the schema's columns was probably meant for it."""
+    return bool(found) and 2 * len(found) >= _wanted(schema, found)
+
+
+def _wanted(schema: Schema, found: Collection[str]) -> int:
+    return sum(name in found or not column.optional for name, column in schema.columns.items())
+
+
+def belongs_in_history(summary: Summary) -> bool:
+    """False for a file that was not meant for the schema, and for rejected rows that came back."""
+    found = [name for name, column in summary.run.columns.items() if column.match.how or column.match.rivals]
+    return has_half(summary.run.schema, found) and not summary.run.source.is_excerpt

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from dataval.report.summary import Summary
-from dataval.trends import changes
+from dataval.trends.changes import Changes, Outcome
+from dataval.trends.digests import content_digest
 from dataval.trends.logs import log_run
-from dataval.trends.store import History, HistoryError, stored_variable
+from dataval.trends.store import History, HistoryError
 
 
 @dataclass
@@ -13,27 +14,31 @@ class Recording:
     """One upload's place in the history."""
 
     problem: str | None = None
-    _recorded: set[tuple[str, str]] = field(default_factory=set)
-    _first_runs: dict[str, int] = field(default_factory=dict)
+    _recorded: set[tuple[str, ...]] = field(default_factory=set)
+    _content: str | None = None
+
+    def has(self, summary: Summary, schema: str) -> bool:
+        return _key(summary, schema) in self._recorded
 
     def record(self, history: History, summary: Summary, schema: str) -> None:
-        if (key := (schema, summary.run.schema.to_yaml())) in self._recorded:
+        if self.has(summary, schema):
             return
-        self._recorded.add(key)
         log_run(summary, schema)
         try:
-            self._first_runs.setdefault(schema, history.record(summary, schema))
+            history.record(summary, schema)
         except HistoryError as error:
             self.problem = f"{error} The verdict stands."
+        self._recorded.add(_key(summary, schema))
 
-    def since_last_run(
-        self, history: History, summary: Summary, schema: str
-    ) -> dict[str, list[changes.Problem]] | None:
-        """Against the schema's last run before this file came."""
+    def since_last_run(self, history: History, summary: Summary, schema: str) -> Changes | None:
+        """Against the schema's last run before this file first came."""
+        self._content = self._content or content_digest(summary.run.source)
         try:
-            last = history.last_run(schema, before=self._first_runs.get(schema))
-            earlier = None if last is None else changes.problems_of(history.findings(last))
+            last = history.run_before(schema, self._content)
+            return None if last is None else Changes.between(history.outcome(last), Outcome.of(summary))
         except HistoryError:
             return None
-        now = [(stored_variable(finding), finding.check) for finding in summary.run.findings]
-        return None if earlier is None else changes.since(earlier, now)
+
+
+def _key(summary: Summary, schema: str) -> tuple[str, ...]:
+    return schema, summary.run.schema.to_yaml(), summary.verdict

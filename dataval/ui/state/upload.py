@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 from dataval.engine.run import Options, Run
 from dataval.engine.scan import Tallies
-from dataval.errors import DatavalError
-from dataval.readers import Readable, open_source
+from dataval.errors import DatavalError, ReadError
+from dataval.readers import database_rows, open_source
+from dataval.readers.database import Database
 from dataval.readers.delimited import Delimited
 from dataval.readers.files import File
 from dataval.readers.header import Expected
@@ -16,6 +18,7 @@ from dataval.readers.source import Source
 from dataval.references import Tables
 from dataval.report.summary import Summary, Unreadable
 from dataval.schema.model import Schema
+from dataval.ui.state.memory import held_bytes
 from dataval.ui.state.recording import Recording
 
 T = TypeVar("T")
@@ -26,22 +29,73 @@ _KEPT_DETAILS = 24
 
 
 class Upload:
-    def __init__(self, name: str, given: Readable, size: int) -> None:
-        self.name, self.given, self.size = name, given, size
+    def __init__(self, name: str, given: File | Database) -> None:
+        self.name, self._given = name, given
+        self.size = given.size if isinstance(given, File) else 0
+        """The memory that it held when it was last measured, with all that has been worked out from it."""
+        self.recording = Recording()
         self._lock = threading.RLock()
+        self._fetched: Replay | DatavalError | None = None
         self._sources: dict[Expected, Source] = {}
         self._results: dict[tuple[str, Tables], Summary | Unreadable] = {}
         self._details: dict[Hashable, Any] = {}
         self._large_details: dict[Hashable, Any] = {}
-        self.recording = Recording()
+        self._measured: object = None
 
     @classmethod
     def of_file(cls, name: str, content: bytes) -> "Upload":
-        return cls(name, File(name, content), len(content))
+        return cls(name, File(name, content))
+
+    @property
+    def stem(self) -> str:
+        return PurePath(self.name).stem if isinstance(self._given, File) else self.name
+
+    @property
+    def is_at_hand(self) -> bool:
+        """False for a database table whose rows are yet to be fetched."""
+        return isinstance(self._given, File) or self._fetched is not None
+
+    @property
+    def readable(self) -> File | Source:
+        if isinstance(self._given, File):
+            return self._given
+        self.fetch()
+        if not isinstance(self._fetched, Replay):
+            raise ReadError(str(self._fetched))
+        return self._fetched
+
+    def fetch(self) -> None:
+        """Read a database table in one go, so that no cursor waits for a visitor's next click."""
+        with self._lock:
+            if isinstance(self._given, Database) and self._fetched is None:
+                try:
+                    rows = database_rows(self._given)
+                    rows.name = self.name
+                    rows.read_to_end()
+                    self._fetched = rows
+                except DatavalError as error:
+                    self._fetched = DatavalError(str(error))
+
+    def measure(self) -> None:
+        caches = self._sources, self._results, self._details, self._large_details
+        held = [self._fetched is None, {id(value) for cache in caches for value in cache.values()}]
+        if held != self._measured:
+            # A comparison's key holds the other upload, which counts for itself.
+            self.size = held_bytes([self._given, self._fetched, *(list(cache.values()) for cache in caches)])
+            self._measured = held
+
+    def forget_results(self) -> None:
+        with self._lock:
+            self._sources, self._results, self._details, self._large_details = {}, {}, {}, {}
+            self.measure()
 
     def source(self, expected: Expected) -> Source:
         with self._lock:
             return _recent(self._sources, expected, lambda: self._opened(expected), _KEPT_RESULTS)
+
+    def header(self, expected: Expected) -> list[str]:
+        """Of a database table, without fetching its rows."""
+        return self.source(expected).header if self.is_at_hand else open_source(self._given, expected).header
 
     def check(self, schema: Schema, tables: Tables) -> Summary | Unreadable:
         with self._lock:
@@ -52,10 +106,12 @@ class Upload:
         """Remember a closer look, so that a click elsewhere does not repeat it. One large one is kept."""
         with self._lock:
             cache: dict[Hashable, T] = self._large_details if large else self._details
+            if large and key not in cache:
+                cache.clear()  # Or two would be held while the next is worked out.
             return _recent(cache, key, work_out, 1 if large else _KEPT_DETAILS)
 
     def _opened(self, expected: Expected) -> Source:
-        source = open_source(self.given, expected)
+        source = open_source(self.readable, expected)
         # A new alias seldom changes how the file is read, and then what has been read of it still holds.
         for earlier, known in self._sources.items():
             if earlier.read == expected.read and _table(known) == _table(source):

@@ -6,15 +6,13 @@ from typing import Any
 import streamlit as st
 
 from dataval.errors import DatavalError
-from dataval.readers import open_source
+from dataval.names import distinct
 from dataval.readers.database import Database
-from dataval.readers.header import Expected
-from dataval.schema.model import ReadOptions
 from dataval.ui import session
-from dataval.ui.login import secret_section
+from dataval.ui.login import secrets
 from dataval.ui.state.upload import Upload
 from dataval.ui.state.work import Work
-from dataval.ui.text import message
+from dataval.ui.widgets.text import message
 
 
 def picker(key: str, take: Callable[[Work, Upload], None]) -> None:
@@ -33,10 +31,8 @@ def picker(key: str, take: Callable[[Work, Upload], None]) -> None:
         choice = st.selectbox("Table", sources, index=None, key=f"{key} table {name}")
 
         def read(work: Work) -> None:
-            source = open_source(sources[str(choice)], Expected(ReadOptions()))
-            source.name = f"{name}: {choice}"
             st.session_state[key] = False
-            take(work, Upload(source.name, source, 0))
+            take(work, Upload(f"{name}: {choice}", sources[str(choice)]))
 
         st.button(
             "Read it",
@@ -48,14 +44,26 @@ def picker(key: str, take: Callable[[Work, Upload], None]) -> None:
 
 
 def _connections() -> dict[str, Mapping[str, Any]]:
-    named = secret_section("connections")
+    named = secrets().get("connections", {})
     return {name: entry for name, entry in named.items() if isinstance(entry, Mapping) and "url" in entry}
 
 
 def _sources(connection: Mapping[str, Any]) -> dict[str, Database]:
     from dataval.readers.connections import Connections  # SQLAlchemy is slow to import.
 
-    url = connection["url"]
-    tables = connection["tables"] if "tables" in connection else Connections(url).tables()
-    queries = {name: Database(url, query=query) for name, query in connection.get("queries", {}).items()}
-    return {table: Database(url, table=table) for table in tables} | queries
+    url, tables, queries = connection["url"], connection.get("tables"), connection.get("queries", {})
+    tables = [tables] if isinstance(tables, str) else tables
+    if not (isinstance(tables, list | None) and isinstance(queries, Mapping)) or not all(
+        isinstance(text, str) for text in (url, *(tables or ()), *queries.values())
+    ):
+        raise DatavalError(
+            "In secrets.toml, `url` has to be text, `tables` a list of names, and `queries` a table of texts."
+        )
+    named = {
+        table: Database(url, table=table)
+        for table in (Connections(url).tables() if tables is None else tables)
+    }
+    labels = distinct(queries, taken=named)
+    return named | {
+        label: Database(url, query=query) for label, query in zip(labels, queries.values(), strict=True)
+    }

@@ -1,9 +1,9 @@
 """Downloads. Each file is built when its button is clicked."""
 
 import io
+import re
 import weakref
 from collections.abc import Sequence
-from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -15,9 +15,9 @@ from dataval.report.outputs import COMBINABLE, FORMATS, EmptyRows, Output, previ
 from dataval.report.sheets import MOST_ROWS
 from dataval.report.summary import Result, Summary
 from dataval.ui import session
-from dataval.ui.lazy_download import lazy_download
 from dataval.ui.state.work import Work
-from dataval.ui.text import message, small
+from dataval.ui.widgets.text import message, small
+from dataval.ui.widgets.transfer import download
 
 _OUTPUTS: dict[Output, tuple[str, str]] = {
     "valid": ("Valid rows", "Renamed and typed, ready for the next system."),
@@ -30,6 +30,8 @@ _OUTPUTS: dict[Output, tuple[str, str]] = {
     "failures": ("Every failing cell", "With its row, address, original value and reason."),
     "report": ("Report", "The findings. The HTML page has charts, and opens offline."),
 }
+_MOST_QUICK_CELLS = 1_000_000
+"""A larger workbook takes so long to write that it needs a progress line."""
 _DROPPING = {
     None: "Keep them",
     "any": "Drop if any of these is empty",
@@ -41,25 +43,46 @@ def report_button(work: Work) -> None:
     _button("Report CSV", _results(work, "report"), "report", "csv")
 
 
+def spreadsheet_format(rows: int, columns: int) -> str:
+    """xlsx if that is quick to write, because a spreadsheet alters what it reads from CSV."""
+    return "xlsx" if rows * columns <= _MOST_QUICK_CELLS else "csv"
+
+
 def result_buttons(work: Work, report: Summary) -> None:
-    if report.rejected_rows < report.rows:
-        _button("Valid rows", [report], "valid", "csv")
-    if report.rejected_rows:
-        _button("Rejected rows", [report], "rejected", "csv")
+    counts: dict[Output, int] = {
+        "valid": report.rows - report.rejected_rows,
+        "rejected": report.rejected_rows,
+    }
+    for output, rows in counts.items():
+        if rows and spreadsheet_format(rows, len(report.run.source.header) + 2) == "xlsx":
+            _button(_OUTPUTS[output][0], [report], output, "xlsx")
+        elif rows and st.button(_OUTPUTS[output][0], icon=":material/download:"):
+            _dialog(output)
     if st.button("More downloads", icon=":material/download:"):
-        _dialog()
+        _dialog("valid")
 
 
 @st.dialog("Download", width="medium")
-def _dialog() -> None:
-    work = session.current_work()
+def _dialog(first: Output) -> None:
+    with session.drawing() as work:
+        _choices(work, first)
+
+
+def _choices(work: Work, first: Output) -> None:
     if (report := work.report) is None or work.upload is None:
         return
     left, right = st.columns(2, gap="medium")
-    captions = [caption for _, caption in _OUTPUTS.values()]
-    output = left.radio("What", _OUTPUTS, format_func=lambda output: _OUTPUTS[output][0], captions=captions)
+    captions, index = [caption for _, caption in _OUTPUTS.values()], list(_OUTPUTS).index(first)
+    output = left.radio("What", _OUTPUTS, index, lambda output: _OUTPUTS[output][0], captions=captions)
     with right:
-        kind = st.segmented_control("Format", FORMATS[output], default=FORMATS[output][0], required=True)
+        usual = "xlsx" if report.rows < MOST_ROWS else FORMATS[output][0]
+        kind = st.segmented_control(
+            "Format", FORMATS[output], default=usual, required=True, key=f"format {output}"
+        )
+        if kind == "csv" and output == "rejected":
+            message(
+                "A spreadsheet alters some values as it opens a CSV file. To correct rows there, choose xlsx."
+            )
         dropping, raw_csv, rows = None, False, report.rows
         if output in ("valid", "rejected", "data"):
             dropping = _empty_rows(report, output)
@@ -136,8 +159,9 @@ def _button(
         write(alive, output, file, kind, raw_csv, dropping)
         return file.getvalue()
 
-    lazy_download(label, content, _file_name(results, output, kind), **look)
+    download(label, content, _file_name(results, output, kind), **look)
 
 
 def _file_name(results: Sequence[Result], output: Output, kind: str) -> str:
-    return f"{PurePath(results[0].source).stem if len(results) == 1 else 'combined'}_{output}.{kind}"
+    stem = re.sub(r"\.\w+$", "", results[0].source) if len(results) == 1 else "combined"
+    return f"{stem}_{output}.{kind}"

@@ -14,9 +14,9 @@ from dataval.schema import edits
 from dataval.schema.emit import as_text as as_tree
 from dataval.schema.load import read_options
 from dataval.schema.model import ReadOptions
-from dataval.ui.fields import Field, model_field
 from dataval.ui.state.work import Work
-from dataval.ui.text import escaped, message, table
+from dataval.ui.widgets.fields import Field, model_field
+from dataval.ui.widgets.text import escaped, message, table
 
 _PREVIEW_ROWS = 100
 _KEYS_OF_FORMAT = {
@@ -28,7 +28,7 @@ _VALUE_KEYS = ["decimal_mark", "day_first", "missing"]
 
 
 def show(work: Work) -> None:
-    if work.upload is None:
+    if work.upload is None or not work.upload.is_at_hand:
         return
     source, problem = None, None
     try:
@@ -69,7 +69,7 @@ def read_fields(work: Work, layout: Layout | None) -> None:
                     edits.set_key(options, key, value)
                     work.read = read_options(options)
 
-            field = model_field(ReadOptions, key, f"read {key}", given.get(key), store)
+            field = model_field(ReadOptions, key, ("read", key), given.get(key), store)
             with st.container():
                 _with_detected(field, key, layout).show()
 

@@ -7,11 +7,11 @@ import streamlit as st
 
 from dataval.engine.findings import Finding
 from dataval.engine.run import Options
-from dataval.report.summary import Summary, worst_first
+from dataval.report.summary import Summary
 from dataval.suggest import Suggestion, as_warning, best_of_each, suggest
 from dataval.ui import session
 from dataval.ui.state.work import Work
-from dataval.ui.text import escaped, heading
+from dataval.ui.widgets.text import escaped, heading
 
 _MOST_BEST = 3
 
@@ -38,11 +38,12 @@ def for_column(work: Work, report: Summary, name: str) -> None:
 
 
 def best(work: Work, report: Summary) -> None:
-    """The best suggestion for each of the worst findings."""
+    """The best suggestion for each finding, those that fix the most first."""
     groups = defaultdict(list)
     for suggestion in best_of_each(suggestions(work, report)):
         groups[id(suggestion.finding)].append(suggestion)
-    ranked = [groups[id(finding)] for finding in worst_first(report.run.findings) if id(finding) in groups]
+    by_action = {(group[0].variable, group[0].action): group for group in groups.values()}
+    ranked = sorted(by_action.values(), key=lambda g: (g[0].finding.rows is not None, -g[0].fixed))
     if ranked:
         heading("Suggested fixes" + (f" ({_MOST_BEST} of {len(ranked)})" if len(ranked) > _MOST_BEST else ""))
         _show([suggestion for group in ranked[:_MOST_BEST] for suggestion in group], "best", named=True)

@@ -9,13 +9,14 @@ from dataval.engine.findings import Finding
 from dataval.engine.tally import EMPTY
 from dataval.report import details, figures
 from dataval.report.summary import Summary, worst_first
-from dataval.trends.store import stored_variable
-from dataval.ui import charts, fixes, links
-from dataval.ui.grid import failing_grid
-from dataval.ui.history import in_words
+from dataval.trends.changes import stored_variable
+from dataval.ui import links, session
+from dataval.ui.results import fixes
 from dataval.ui.state.upload import Upload
 from dataval.ui.state.work import Work
-from dataval.ui.text import heading, message, picked_row, small, table, visible_spaces
+from dataval.ui.widgets import charts
+from dataval.ui.widgets.grid import failing_grid
+from dataval.ui.widgets.text import heading, message, picked_row, small, table, visible_spaces
 
 _PAGE_ROWS = 200
 _MOST_VALUES = 1000
@@ -24,7 +25,16 @@ _MOST_VALUES = 1000
 def pick_finding(work: Work, report: Summary) -> Finding | None:
     findings, since = worst_first(report.run.findings), work.since_last_run(report)
     if since:
-        small(in_words(since, "Since this schema's last run"))
+        small(f"Since this schema's last run: {since}")
+    if (
+        work.upload
+        and work.draft
+        and work.keeps_history
+        and not work.upload.recording.has(report, work.draft.name)
+    ):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            small("This does not look like a whole file for this schema, so the history leaves it out.")
+            st.button("Record it anyway", type="tertiary", on_click=session.action(Work.record_anyway))
     if work.upload and work.upload.recording.problem:
         message(work.upload.recording.problem)
     if not findings:
@@ -40,7 +50,7 @@ def pick_finding(work: Work, report: Summary) -> Finding | None:
         }
     )
     if since:
-        ages = ["new" if (stored_variable(f), f.check) in since["new"] else "lasting" for f in findings]
+        ages = ["new" if (stored_variable(f), f.check) in since.new else "lasting" for f in findings]
         lines = lines.insert_column(1, pl.Series("Since", ages))
     # When the findings change, the selection starts again at the worst.
     key = f"findings {hash(tuple((finding.variable, finding.key, finding.check) for finding in findings))}"

@@ -1,37 +1,22 @@
 """The Data page's ways in: files, the example, and the choice of schema."""
 
-from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-import polars as pl
 import streamlit as st
 
+from dataval.names import distinct
 from dataval.readers.files import File
-from dataval.report.summary import Summary
+from dataval.report.summary import Result, Summary
 from dataval.rules.table import Reference
 from dataval.ui import session
 from dataval.ui.state.draft import Draft
-from dataval.ui.state.work import Work
-from dataval.ui.text import code, message, picked_row, small
+from dataval.ui.state.work import Files, Work
+from dataval.ui.widgets.fields import widget_key
+from dataval.ui.widgets.item_list import Item, item_list
+from dataval.ui.widgets.text import code, message, small
+from dataval.ui.widgets.transfer import uploader
 from dataval.workspace import EXAMPLES
-
-Files = Sequence[tuple[str, bytes]]
-
-
-def uploader(label: str, key: str, take: Callable[[Work, Files], None], several: bool = False) -> None:
-    """It empties itself once the work has the files, so the same name can be dropped again."""
-    rounds = st.session_state.setdefault("upload rounds", {})
-    widget = f"{key} {rounds.get(key, 0)}"
-
-    def received(work: Work) -> None:
-        given = st.session_state[widget]
-        rounds[key] = rounds.get(key, 0) + 1
-        files = given if several else [given] if given else []
-        session.release_uploads(files)
-        if files:
-            take(work, [(file.name, file.getvalue()) for file in files])
-
-    st.file_uploader(label, accept_multiple_files=several, key=widget, on_change=session.action(received))
 
 
 def drop_zone() -> None:
@@ -44,20 +29,19 @@ def example_button() -> None:
 
 
 def schema_picker(work: Work) -> None:
-    choices = {_label(choice): choice for choice in reversed(work.choices())}
-    labels = list(reversed(choices))
-    st.session_state["schema choice"] = _label(work.draft) if work.draft else None
+    choices = dict(zip(distinct(map(_label, work.choices())), work.choices(), strict=True))
+    current = next((label for label, choice in choices.items() if choice is work.draft), None)
+    key = widget_key("schema choice", current)
 
     def chosen(work: Work) -> None:
-        label = st.session_state["schema choice"]
-        work.choose(next((choice for choice in work.choices() if _label(choice) == label), None))
+        work.choose(choices.get(st.session_state[key]))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Schema",
-            labels,
-            index=None,
-            key="schema choice",
+            list(choices),
+            list(choices).index(current) if current else None,
+            key=key,
             placeholder="Picked to fit your file",
             on_change=session.action(chosen),
         )
@@ -88,13 +72,13 @@ def schema_fit(work: Work) -> None:
     if report := work.report:
         found = sum(column.match.position is not None for column in report.run.columns.values())
         small(f"The file has {found} of its {len(report.run.columns)} columns.")
-    elif work.upload and not work.draft:
+    elif work.equal_fits:
+        message("Several schemas fit this file equally well. Which is meant?")
+        for index, draft in enumerate(work.equal_fits):
+            choose = session.action(partial(Work.choose, choice=draft))
+            st.button(f"Use {code(_label(draft))}", key=f"equal fit {index}", type="primary", on_click=choose)
+    elif work.upload and not work.draft and not work.notices:
         small("No schema fits this file's columns. Choose one, or draft one.")
-
-
-def import_notices(work: Work) -> None:
-    if work.notices:
-        message("\n".join(["Not everything in the Table Schema could be carried over:", *work.notices]))
 
 
 def referenced_tables(work: Work) -> None:
@@ -115,13 +99,19 @@ def file_list(work: Work) -> None:
     """One verdict for each file. The selected one is the one that the pages show."""
     if len(work.uploads) < 2:
         return
-    results = [work.result(upload) for upload in work.uploads]
-    verdicts = [
-        r.verdict if isinstance(r, Summary) else "Not checked" if r is None else r.error for r in results
-    ]
-    files = pl.DataFrame({"File": [upload.name for upload in work.uploads], "Verdict": verdicts})
-    current = work.uploads.index(work.upload) if work.upload else 0
-    picked = picked_row(files, f"files {[id(upload) for upload in work.uploads]}", 6, first=current)
-    if picked != current:
-        work.upload = work.uploads[picked]
-        st.rerun()
+    items = [_file_item(str(id(upload)), upload.name, work.result(upload)) for upload in work.uploads]
+
+    def choose(work: Work, chosen: str) -> None:
+        work.upload = next((upload for upload in work.uploads if str(id(upload)) == chosen), work.upload)
+
+    item_list("File list", items, str(id(work.upload)), choose, "30vh")
+
+
+def _file_item(key: str, name: str, result: Result | None) -> Item:
+    if isinstance(result, Summary):
+        return Item(key, name, [(result.verdict, "good" if result.passed else "bad")])
+    return (
+        Item(key, name, [("Not checked", "plain")])
+        if result is None
+        else Item(key, name, [("Could not be read", "bad")], result.error)
+    )

@@ -1,0 +1,194 @@
+"""Combine two people's edits to one schema."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import Any, Literal
+
+from dataval.errors import SchemaError
+from dataval.phrases import clipped
+from dataval.schema.document import read_document
+from dataval.schema.load import parse_schema
+
+Side = Literal["mine", "theirs"]
+Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A key that both have changed, to different values. None is a key that is not there."""
+
+    path: Path
+    mine: Any
+    theirs: Any
+
+    def __str__(self) -> str:
+        if not self.path:
+            return f"Together, the two sets of changes are faulty: {self.mine}"
+        return f"{_place(self.path)}: yours is {_shown(self.mine)}, theirs is {_shown(self.theirs)}"
+
+
+@dataclass(frozen=True)
+class Merged:
+    text: str
+    conflicts: tuple[Conflict, ...] = ()
+
+
+@lru_cache(maxsize=16)
+def merge(base: str, mine: str, theirs: str, preferred: Side = "mine") -> Merged:
+    """Both sets of changes to the schema `base`. Where they conflict, the text has the preferred side's."""
+    if base in (mine, theirs) or mine == theirs:
+        return Merged(theirs if mine == base else mine)
+    from dataval.schema.rewrite import rewrite  # Only editing needs ruamel.yaml.
+
+    conflicts: list[Conflict] = []
+    trees = [read_document(text).tree for text in (base, mine, theirs)]
+    tree = _merged((), trees, preferred, conflicts)
+    # Merging lines keeps both sides' comments, but only the trees can say whether it is right.
+    text = merge_lines(base, mine, theirs)
+    try:
+        text = rewrite(text if text and _is_yaml(text) else theirs, tree)
+        parse_schema(text)
+    except SchemaError as error:
+        whole = Conflict((), str(error.faults[0]), None)
+        return Merged(mine if preferred == "mine" else theirs, (*conflicts, whole))
+    return Merged(text, tuple(conflicts))
+
+
+def merge_lines(base: str, mine: str, theirs: str) -> str | None:
+    """Both sets of changes to any text, or None if they touch the same lines."""
+    lines = base.splitlines(keepends=True)
+    hunks = sorted({*_hunks(lines, mine), *_hunks(lines, theirs)})
+    result, done, last_start = [], 0, -1
+    for start, stop, replacement in hunks:
+        if start < done or start == stop == last_start:
+            return None
+        result += [*lines[done:start], replacement]
+        done, last_start = stop, start
+    return "".join([*result, *lines[done:]])
+
+
+def differences(old: str, new: str) -> list[str]:
+    """In words, each key that differs between two schemas."""
+    return list(_differences((), read_document(old).tree, read_document(new).tree))
+
+
+def _differences(path: Path, old: Any, new: Any) -> Iterator[str]:
+    if path == ("rules",):
+        _, old, new = _by_identity(old, old, new)
+    elif path == ("schema",):
+        old, new = _with_blanks(old), _with_blanks(new)
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences((*path, key), old.get(key), new.get(key))
+    elif (old is None) != (new is None):
+        yield f"{_place(path)} was removed" if new is None else f"{_place(path)} was set to {_shown(new)}"
+    elif old != new:
+        yield f"{_place(path)} went from {_shown(old)} to {_shown(new)}"
+
+
+def _place(path: Path) -> str:
+    return ", ".join(map(str.strip, path[1:] if path[0] == "schema" and path[1:] else path))
+
+
+def _merged(path: Path, sides: list[Any], preferred: Side, conflicts: list[Conflict]) -> Any:
+    base, mine, theirs = sides
+    if path == ("rules",):
+        rules = _merged((*path, ""), _by_identity(base, mine, theirs), preferred, conflicts)
+        return list(rules.values()) or None
+    # A column without keys is written as nothing, which must not look like a column that is not there.
+    if path == ("schema",):
+        base, mine, theirs = (_with_blanks(side) for side in (base, mine, theirs))
+    if path == ("read",):
+        base, mine, theirs = (side if isinstance(side, dict) else {} for side in (base, mine, theirs))
+    if isinstance(mine, dict) and isinstance(theirs, dict):
+        base = base if isinstance(base, dict) else {}
+        values = {
+            key: _merged(
+                (*filter(None, path), key), [s.get(key) for s in (base, mine, theirs)], preferred, conflicts
+            )
+            for key in _order(list(base), list(mine), list(theirs))
+        }
+        kept = {key: value for key, value in values.items() if value is not None or mine.get(key, 0) is None}
+        return (kept or None) if path == ("read",) else kept
+    if base == mine or mine == theirs:
+        return theirs
+    if base != theirs:
+        conflicts.append(Conflict(path, mine, theirs))
+        return theirs if preferred == "theirs" else mine
+    return mine
+
+
+def _with_blanks(columns: Any) -> Any:
+    return {name: keys or {} for name, keys in columns.items()}
+
+
+def _order(base: list[str], mine: list[str], theirs: list[str]) -> list[str]:
+    """The keys of both, in the order of the side that has moved any."""
+    has_moved = [key for key in mine if key in base] != [key for key in base if key in mine]
+    order, other = (list(mine), theirs) if has_moved else (list(theirs), mine)
+    known = set(order)
+    for before, key in zip([None, *other], other, strict=False):
+        if key not in known:
+            order.insert(order.index(before) + 1 if before is not None else 0, key)
+    return order
+
+
+def _by_identity(base: Any, mine: Any, theirs: Any) -> list[dict[str, Any]]:
+    """Three lists of rules as mappings, in which a rule has one key however it was edited or moved."""
+    ancestors = base or []
+    titles = [_title(rule) + " " * index for index, rule in enumerate(ancestors)]
+
+    def keyed(rules: list[Any]) -> dict[str, Any]:
+        origins = zip(origins_of(rules, ancestors), rules, strict=True)
+        return {_title(rule) + "\t" if at is None else titles[at]: rule for at, rule in origins}
+
+    return [keyed(ancestors), keyed(mine or []), keyed(theirs or [])]
+
+
+def origins_of(rules: list[Any], ancestors: list[Any]) -> list[int | None]:
+    """For each rule, the place of the ancestor that it equals, or else shares the most keys' values with."""
+    origins: list[int | None] = [None] * len(rules)
+    free = set(range(len(ancestors)))
+    for is_exact in (True, False):
+        for index, rule in enumerate(rules):
+            scores = (
+                {at: _likeness(rule, ancestors[at]) for at in sorted(free)} if origins[index] is None else {}
+            )
+            best = max(scores, key=scores.__getitem__, default=None)
+            if best is not None and (rule == ancestors[best] if is_exact else scores[best]):
+                origins[index] = best
+                free.remove(best)
+    return origins
+
+
+def _likeness(rule: dict[str, Any], other: dict[str, Any]) -> float:
+    same = [
+        key for key, value in rule.items() if other.get(key) == value and key not in ("severity", "tolerance")
+    ]
+    return len(same) + 2 * ("name" in same) + (rule == other)
+
+
+def _title(rule: dict[str, Any]) -> str:
+    return str(rule.get("name") or rule)
+
+
+def _hunks(lines: list[str], changed: str) -> list[tuple[int, int, str]]:
+    new = changed.splitlines(keepends=True)
+    opcodes = SequenceMatcher(None, lines, new, autojunk=False).get_opcodes()
+    return [(start, stop, "".join(new[a:b])) for kind, start, stop, a, b in opcodes if kind != "equal"]
+
+
+def _is_yaml(text: str) -> bool:
+    with suppress(SchemaError):
+        document = read_document(text)
+        return isinstance(document.tree, dict) and not document.faults
+    return False
+
+
+def _shown(value: Any) -> str:
+    from dataval.schema.emit import one_line
+
+    return "not there" if value is None else clipped(one_line({"_": value}).removeprefix("_: "), 120)

@@ -1,0 +1,28 @@
+"""Short fingerprints that tell one content, or one version of a schema, from another."""
+
+import hashlib
+
+from dataval.cells import spelled_series
+from dataval.readers.source import MISSHAPEN, Source, cell_column
+from dataval.schema.model import Schema
+
+
+def content_digest(source: Source) -> str:
+    """The same for the same bytes, under any name. A source without files is told by its cells."""
+    digest = hashlib.sha256()
+    for file in source.files:
+        digest.update(file.digest.encode())
+    if not source.files:
+        # Column by column, so that the size of the batches makes no difference.
+        names = [*map(cell_column, range(len(source.header))), MISSHAPEN]
+        columns = {name: hashlib.sha256() for name in names}
+        for batch in source.all_batches():
+            for name, column in columns.items():
+                column.update(spelled_series(batch[name]).hash().to_numpy().tobytes())
+        digest.update(repr([source.header, *(column.digest() for column in columns.values())]).encode())
+    return digest.hexdigest()
+
+
+def schema_digest(schema: Schema) -> str:
+    """Comments and the layout of its text make no new version."""
+    return hashlib.sha256(schema.model_dump_json(exclude_defaults=True).encode()).hexdigest()
