@@ -85,7 +85,9 @@ def without_shared_changes(text: str, old: Any, new: Any) -> str:
     tokens: list[Any] = [
         t for t in yaml.scan(text, yaml.BaseLoader) if isinstance(t, yaml.AnchorToken | yaml.AliasToken)
     ]
-    anchors: dict[int, Any] = {token.start_mark.index: token for token in tokens if isinstance(token, yaml.AnchorToken)}
+    anchors: dict[int, Any] = {
+        token.start_mark.index: token for token in tokens if isinstance(token, yaml.AnchorToken)
+    }
     for node, before, after in _first_places(root, old, new, set()) if root and anchors else ():
         anchor = anchors.get(node.start_mark.index)
         aliases = [t for t in tokens if anchor and isinstance(t, yaml.AliasToken) and t.value == anchor.value]

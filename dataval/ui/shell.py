@@ -29,6 +29,11 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         scratch.remove_own()
 
 
+@st.fragment(run_every="1d")
+def _redraw_after_a_restart() -> None:
+    """A tab with a timer asks for its page when it reconnects. Others go on showing what the server lost."""
+
+
 def run() -> None:
     st.set_page_config("dataval", str(page_path("data").with_name("icon.svg")), layout="wide")
     pages = [
@@ -38,6 +43,7 @@ def run() -> None:
     page = st.navigation(pages, position="top")
     with st.container(key="head"):
         st.html(_HEAD, unsafe_allow_javascript=True)
+        _redraw_after_a_restart()
     with session.drawing() as work:
         session.keep_token_in_address()
         try:

@@ -6,11 +6,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from oidc_provider_mock import run_server_in_thread
 from playwright.sync_api import expect
 
 import dataval
 from tests.browser.driver import DATAVAL, Server, Visitor
+from tests.browser.provider import providing
 from tests.pipelines.servers import free_port
 from tests.support import written
 from tests.tables import FIXTURES
@@ -25,13 +25,13 @@ def with_secrets(folder, text):
 
 def test_signing_in_and_staying_closed_while_the_secrets_are_faulty(browser, tmp_path):
     port = free_port()
-    with run_server_in_thread() as provider:
+    with providing() as metadata:
         login = f"""[auth]
             redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
             cookie_secret = "{"long " * 10}"
             client_id = "dataval"
             client_secret = "hunter2"
-            server_metadata_url = "http://localhost:{provider.server_port}/.well-known/openid-configuration"
+            server_metadata_url = "{metadata}"
         """
         with_secrets(tmp_path, login.replace('"hunter2"', '"hunter2'))
         with Server(tmp_path, port=port, NO_PROXY="*") as server:
@@ -41,12 +41,8 @@ def test_signing_in_and_staying_closed_while_the_secrets_are_faulty(browser, tmp
             expect(visitor.status).to_have_count(0)
 
             with_secrets(tmp_path, login)
-            # The provider's own page links to a style sheet elsewhere.
-            visitor.context.route("https://**", lambda route: route.abort())
             visitor.page.reload()
             visitor.button("Log in").click()
-            visitor.page.locator("input[name=sub]").fill("analyst")
-            visitor.button("Authorize").click()
             visitor.click("Try an example")
             expect(visitor.status).to_contain_text("Failed")
             stranger = Visitor(browser, visitor.page.url)
@@ -123,11 +119,11 @@ def large(tmp_path_factory):
 
 def test_cancelling_or_dropping_again_during_a_check(visitor, saved, large, tmp_path):
     written(saved / "fees.yaml", SCHEMA.replace("integer", "integer, unique: true"))
-    visitor.page.locator("input[type=file]").first.set_input_files([large] * 3)
-    visitor.click("Cancel")
+    visitor.page.locator("input[type=file]").first.set_input_files(large)
+    (cancel := visitor.main.get_by_role("button", name="Cancel", exact=True)).click()
     expect(visitor.status).to_contain_text("Not checked: cancelled")
     visitor.button("Check again").click()
-    visitor.button("Cancel").wait_for()
+    cancel.wait_for()
     visitor.drop(written(tmp_path / "small.csv", "id,fee\n1,2\n"))
     expect(visitor.status).to_contain_text("Passed: 1 row")
 

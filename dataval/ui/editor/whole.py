@@ -79,7 +79,8 @@ def _unfinished(draft: Draft) -> None:
     with st.popover(f"Unfinished: {len(draft.unfinished)}", icon=":material/pending:", key="unfinished"):
         for key, waiting in draft.unfinished.items():
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                small(f"{f'{key[1]}, ' * (key[0] == 'column')}{waiting.label}: {waiting.problem}")
+                column = f"{key[1]}, " if key[0] == "column" else ""
+                small(f"{column}{waiting.label}: {waiting.problem}")
                 discard = session.draft_action(partial(Draft.discard, key=key))
                 st.button("Discard", key=f"discard {key}", on_click=discard)
 
