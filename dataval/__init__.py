@@ -3,9 +3,9 @@
 from dataval.api import check_columns, compare, delete_runs, harmonize, history, validate, write_template
 from dataval.api.report import Report, ValidationError
 from dataval.comparing.comparison import Comparison
+from dataval.drafting.infer import infer_schema
 from dataval.errors import DatavalError, ReadError, SchemaError, WriteError
-from dataval.infer import infer_schema
-from dataval.readers.database import Database
+from dataval.readers.databases.database import Database
 from dataval.schema.load import load_schema, parse_schema
 from dataval.schema.model import Schema
 from dataval.suggest import Suggestion

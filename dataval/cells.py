@@ -13,6 +13,7 @@ UNCALCULATED = "#UNCALCULATED"
 """The error cell that stands for a formula whose result the workbook does not hold."""
 DIGIT_GROUPS = r"(?:\([0-9]+\) ?|[0-9]+[- ])(?:[0-9]+[- ])*[0-9]+"
 """A code that a format lays out in groups, such as 01001-1234 or (030) 555-0100."""
+EMPTY = "(empty)"
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # The years 1 to 9999, counted from 1970.
 _TICKS_A_DAY = {"ms": 86_400_000, "us": 86_400_000_000}
 
@@ -27,7 +28,7 @@ def is_castable(dtype: pl.DataType) -> bool:
     return is_text(dtype) or dtype.is_numeric() or isinstance(dtype, simple) or dtype == MIXED
 
 
-def spelled(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+def as_text(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """The cells as text, with nothing lost."""
     if dtype == pl.String:
         return cells
@@ -54,12 +55,27 @@ def on_calendar(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return cells.to_physical().is_between(_FIRST_DAY * ticks, (_LAST_DAY + 1) * ticks - 1)
 
 
-def spelled_series(cells: pl.Series) -> pl.Series:
+def series_as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.String:
         return cells
     if cells.dtype.is_integer():
         return cells.cast(pl.String)
-    return cells.to_frame().select(spelled(pl.first().alias("cells"), cells.dtype)).to_series()
+    return cells.to_frame().select(as_text(pl.first().alias("cells"), cells.dtype)).to_series()
+
+
+def flattened(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with its mixed columns as text. Only a workbook can hold them as they are."""
+    return frame.with_columns(
+        series_as_text(cells).alias(cells.name) for cells in frame if cells.dtype == MIXED
+    )
+
+
+def joined_cells(raw: pl.DataFrame) -> pl.Series:
+    """Several cells of each row as one example."""
+    if raw.width == 1:
+        return raw.to_series()
+    cells = [as_text(pl.col(name), dtype).fill_null(EMPTY) for name, dtype in raw.schema.items()]
+    return raw.select(pl.concat_str(cells, separator=" | ")).to_series()
 
 
 def is_native(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -76,7 +92,7 @@ def unformatted(text: pl.Expr) -> pl.Expr:
     """A native number as it is stored, without the zeros, currency or per cent sign of its format."""
     number = text.str.extract(r"^(-?\p{Sc}?[0-9]+(?:\.[0-9]+)?)(?:%| \D+)?$").str.replace(r"\p{Sc}", "")
     stored = pl.when(text.str.ends_with("%")).then(number + "e-2").otherwise(number).cast(pl.Float64)
-    return pl.when(text.str.contains(r"^0[0-9]|[^-.0-9]")).then(spelled(stored, pl.Float64())).fill_null(text)
+    return pl.when(text.str.contains(r"^0[0-9]|[^-.0-9]")).then(as_text(stored, pl.Float64())).fill_null(text)
 
 
 def detached(cells: pl.Series) -> pl.Series:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dataval.phrases import counted
-
 
 class DatavalError(Exception):
     """The base of every error that dataval raises on purpose."""
@@ -42,5 +40,5 @@ class SchemaError(DatavalError):
         self.origin = origin
 
     def __str__(self) -> str:
-        heading = f"{self.origin} has {counted(len(self.faults), 'fault')}:"
+        heading = f"{self.origin} has {len(self.faults)} fault{'s' * (len(self.faults) != 1)}:"
         return "\n  ".join([heading, *map(str, self.faults)])

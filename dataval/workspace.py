@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from dataval.errors import WriteError
-from dataval.files import written_whole
-from dataval.names import distinct
+from dataval.support.files import written_whole
+from dataval.support.names import distinct
 
 WORKSPACE_VARIABLE = "DATAVAL_WORKSPACE"
 

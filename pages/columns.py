@@ -2,9 +2,9 @@
 
 from dataval.ui import columns, links, session
 
-work = session.current_work()
+state = session.current_state()
 
-if report := links.report_or_next_step(work):
-    lines = columns.overview(report)
+if result := links.result_or_next_step(state):
+    lines = columns.overview(result)
     columns.summary(lines)
-    columns.detail(work, report, columns.pick(lines))
+    columns.detail(state, result, columns.pick(lines))

@@ -4,13 +4,13 @@ import streamlit as st
 
 from dataval.ui import comparing, session
 
-work = session.current_work()
+state = session.current_state()
 
-comparing.sides(work)
-if work.is_cancelled:
+comparing.sides(state)
+if state.is_cancelled:
     st.info("Reading was cancelled. Click **Check again** to compare.")
-elif work.old and work.upload:
-    comparing.show(work, work.old, work.upload)
+elif state.old and state.upload:
+    comparing.show(state, state.old, state.upload)
 else:
     st.info(
         "Drop both sources to see what changed: columns, types, empty values, categories and distributions."

@@ -7,9 +7,9 @@ from dataval.ui.data import databases, intake, reading
 from dataval.ui.results import fixes
 from dataval.ui.widgets.text import heading
 
-work = session.current_work()
+state = session.current_state()
 
-if not work.upload:
+if not state.upload:
     heading("Check a table against your schema", 1)
     st.caption("dataval renames columns, casts values without loss, and finds every cell that breaks a rule.")
 
@@ -18,21 +18,21 @@ with files:
     intake.drop_zone()
     with st.container(horizontal=True):
         intake.example_button()
-        databases.picker("data table", lambda work, upload: work.take([upload]))
+        databases.picker("data table", lambda state, upload: state.take([upload]))
 with schema:
-    intake.schema_picker(work)
+    intake.schema_picker(state)
     with st.container(horizontal=True, vertical_alignment="center"):
-        intake.schema_fit(work)
-        intake.draft_button(work)
-intake.referenced_tables(work)
-intake.file_list(work)
+        intake.schema_fit(state)
+        intake.draft_button(state)
+intake.referenced_tables(state)
+intake.file_list(state)
 
-if report := work.report:
+if result := state.result:
     with st.container(horizontal=True, vertical_alignment="center"):
         links.link("columns", "See renames and casts")
         links.link("results", "See the results")
 best_fixes = st.container()
-reading.show(work)
-if report:
-    with best_fixes:  # Filled last, so that the rest of the page need not wait for the trials.
-        fixes.best(work, report)
+reading.show(state)
+if result:
+    with best_fixes:  # Filled last, so that the rest of the page need not wait for the suggestions.
+        fixes.best(state, result)

@@ -12,8 +12,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from dataval.engine import examiner
-from dataval.readers import source, text
+from dataval.engine.scanning import examiner
+from dataval.readers import batches
+from dataval.readers.text import file as text
 
 FIXTURES = Path(__file__).parent / "cases" / "files"
 Rows = Iterable[Sequence[Any]]
@@ -61,5 +62,5 @@ WRITERS = BINARY_WRITERS | {
 def shrink_batches(patch: pytest.MonkeyPatch, chance: random.Random, rows: int) -> None:
     """Make batches of up to about this many rows."""
     patch.setattr(text, "CHUNK_BYTES", chance.randint(rows, 20 * rows))
-    patch.setattr(source, "BATCH_CELLS", chance.randint(rows, 4 * rows))
+    patch.setattr(batches, "BATCH_CELLS", chance.randint(rows, 4 * rows))
     patch.setattr(examiner, "MOST_WAITING_CELLS", chance.choice([0, rows, 10 * rows]))

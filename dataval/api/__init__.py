@@ -6,19 +6,19 @@ from pathlib import Path
 
 import polars as pl
 
-from dataval.api.report import Report, StrPath
+from dataval.api.report import Report, StrPath, result_of
 from dataval.comparing.comparison import Comparison
-from dataval.engine.run import Options, Run
+from dataval.engine.execute import Options, check
+from dataval.engine.references import Tables
 from dataval.errors import ReadError, WriteError
-from dataval.files import refuse_overwriting, written_whole
-from dataval.progress import Progress, reporting
 from dataval.readers import Readable, input_paths, open_source
-from dataval.readers.header import Expected
+from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
-from dataval.references import Tables
 from dataval.rules.custom import custom_rules
 from dataval.schema.load import load_schema
 from dataval.schema.model import Schema
+from dataval.support.files import refuse_overwriting, written_whole
+from dataval.support.progress import Progress, reporting
 from dataval.trends.logs import log_run, logger
 from dataval.trends.store import History, HistoryError
 from dataval.workspace import Workspace
@@ -54,13 +54,13 @@ def validate(
     loaded, named = _loaded(schema), tables if isinstance(tables, Tables) else Tables(tables or {})
     options = Options(
         convert=convert,
-        read_keys=named.keys,
+        tables=named,
         more_rules=custom_rules(rules or {}, loaded.types),
         fail_fast=fail_fast,
         executor=executor,
     )
     with reporting(progress):
-        report = _report(source, loaded, options, schema, *named.given.values())
+        report = _report(source, loaded, options, schema, *named.sources.values())
     if record:
         _record(report, Workspace.default() if record is True else Workspace(Path(record)))
     return report
@@ -131,23 +131,19 @@ def _loaded(schema: SchemaOrPath) -> Schema:
 
 
 def _report(source: Readable, schema: Schema, options: Options, *other_inputs: Readable) -> Report:
-    opened = open_source(source, Expected.of(schema))
-    report = None
+    opened = open_source(source, LayoutHints.of(schema))
+    result = None
     try:
-        report = Report(Run(opened, schema, options), options, input_paths(other_inputs))
+        result = check(opened, schema, options)
     finally:
-        if (
-            isinstance(opened, Replay)
-            and opened is not source
-            and (report is None or not report.run.is_complete)
-        ):
+        if isinstance(opened, Replay) and opened is not source and not (result and result.is_complete):
             opened.let_go()
-    log_run(report, schema.history_name)
-    return report
+    log_run(result, schema.history_name)
+    return Report(result, options, input_paths(other_inputs))
 
 
 def _record(report: Report, workspace: Workspace) -> None:
     try:
-        History(workspace).record(report, report.run.schema.history_name or "unnamed")
+        History(workspace).record(result_of(report), report.schema.history_name or "unnamed")
     except HistoryError as error:
         logger.warning("%s The verdict stands.", error)

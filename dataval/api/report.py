@@ -2,76 +2,116 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from dataval.engine.run import Options, Run
-from dataval.errors import DatavalError
-from dataval.files import refuse_overwriting
-from dataval.report.outputs import Output, save
-from dataval.report.summary import Summary
-from dataval.report.tables import Written, flattened
+from dataval.cells import flattened
+from dataval.engine.execute import Options
+from dataval.engine.result import Result
+from dataval.errors import DatavalError, WriteError
+from dataval.report.outputs import FORMATS, Output, format_of, frames_of, save, with_one_reading
+from dataval.report.summary import as_dict, changes_frame, findings_frame
+from dataval.report.tables import Written
 from dataval.suggest import Suggestion, suggest
+from dataval.support.files import Inputs
 
 StrPath = str | os.PathLike[str]
 
 
-class Report(Summary):
+class Report:
     """Findings and changes. It keeps no rows: those are read from the source again when asked for."""
 
-    def __init__(self, run: Run, options: Options, other_inputs: Iterable[Path] = ()) -> None:
+    def __init__(self, result: Result, options: Options, other_inputs: Iterable[Path] = ()) -> None:
         """`other_inputs` are the files of the schema and the named tables, which no output may replace."""
-        super().__init__(run)
-        self._options = options
+        self._result, self._options = result, options
         self._other_inputs = [path.absolute() for path in other_inputs]
+        self.source, self.schema, self.passed, self.verdict = (
+            result.name,
+            result.schema,
+            result.passed,
+            result.verdict,
+        )
+        self.rows, self.rejected_rows = result.rows, result.rejected_rows
+
+    @cached_property
+    def findings(self) -> pl.DataFrame:
+        """One line for each check that failed."""
+        return findings_frame(self._result)
+
+    @cached_property
+    def changes(self) -> pl.DataFrame:
+        """How the source was read, and every rename, cast and clean-up."""
+        return changes_frame(self._result)
+
+    def to_dict(self) -> dict[str, Any]:
+        return as_dict(self._result)
 
     def failures(self) -> pl.DataFrame:
         """One line for each failing cell or row, with its original text."""
-        return _collected(self.reread.failures(self.run.findings))
+        return self._collected("failures")
 
     def data(self) -> pl.DataFrame:
         """Every data row, harmonized. A failed cast is null."""
-        return _collected(self.reread.data())
+        return self._collected("data")
 
     def valid(self, *, allow_empty: bool = True) -> pl.DataFrame:
         """The harmonized rows that break no error rule. Without `allow_empty`, having none is an error."""
         if not allow_empty and self.rejected_rows == self.rows:
             raise ValidationError(self)
-        return _collected(self.reread.valid())
+        return self._collected("valid")
 
     def rejected(self) -> pl.DataFrame:
         """The other rows as they came, with `_row` and `_reasons`."""
-        return _collected(self.reread.rejected())
+        return self._collected("rejected")
 
     def suggestions(self) -> list[Suggestion]:
         """Edits to the schema that would fix findings, each with its measured yield."""
-        return suggest(self, self._options)
+        return suggest(self._result, self._options)
+
+    def write(self, *, raw_csv: bool = False, **paths: StrPath) -> dict[str, Written]:
+        """Write several outputs from one reading, as in `write(valid="v.parquet", rejected="r.csv")`."""
+        outputs = {output: Path(paths[output]) for output in FORMATS if output in paths}
+        if unknown := paths.keys() - outputs.keys():
+            raise WriteError(f"There is no output called {min(unknown)}. Use one of: {', '.join(FORMATS)}.")
+        if len({path.resolve() for path in outputs.values()}) < len(outputs):
+            raise WriteError("Two outputs name one file. Give each its own.")
+        for output, path in outputs.items():
+            format_of(output, path)
+            Inputs(self._other_inputs).refuse_overwriting(path)
+        jobs = [
+            (output, partial(save, self._result, output, path, raw_csv)) for output, path in outputs.items()
+        ]
+        return {
+            output: done.result()
+            for output, done in zip(outputs, with_one_reading(self._result, jobs), strict=True)
+        }
 
     def write_report(self, path: StrPath) -> Written:
         """Write the findings. For every `write_` method, the path's extension picks the format."""
-        return self._save("report", path)
+        return self.write(report=path)["report"]
 
     def write_failures(self, path: StrPath) -> Written:
-        return self._save("failures", path)
+        return self.write(failures=path)["failures"]
 
     def write_annotated(self, path: StrPath) -> Written:
         """Write a workbook for the sender: a summary, and the data with its failing cells explained."""
-        return self._save("annotated", path)
+        return self.write(annotated=path)["annotated"]
 
     def write_data(self, path: StrPath, *, raw_csv: bool = False) -> Written:
         """Stream `data()` to a file. `raw_csv` leaves text that looks like a formula unguarded."""
-        return self._save("data", path, raw_csv)
+        return self.write(data=path, raw_csv=raw_csv)["data"]
 
     def write_valid(self, path: StrPath, *, raw_csv: bool = False) -> Written:
-        return self._save("valid", path, raw_csv)
+        return self.write(valid=path, raw_csv=raw_csv)["valid"]
 
     def write_rejected(self, path: StrPath, *, raw_csv: bool = False) -> Written:
-        return self._save("rejected", path, raw_csv)
+        return self.write(rejected=path, raw_csv=raw_csv)["rejected"]
 
-    def _save(self, output: Output, path: StrPath, raw_csv: bool = False) -> Written:
-        refuse_overwriting(Path(path), self._other_inputs)
-        return save(self, output, Path(path), raw_csv)
+    def _collected(self, output: Output) -> pl.DataFrame:
+        return pl.concat(map(flattened, frames_of(self._result, output)))
 
     def raise_for_errors(self) -> None:
         if not self.passed:
@@ -85,14 +125,19 @@ class Report(Summary):
         return f"<Report of {self.source}. {self.verdict}>"
 
     def __str__(self) -> str:
-        from dataval.report.display import as_text
+        from dataval.report.display import plain_text
 
-        return as_text(self.verdict, self.findings)
+        return plain_text(self.verdict, self.findings)
 
     def _repr_html_(self) -> str:
         from dataval.report.display import as_html
 
         return as_html(self.verdict, self.findings)
+
+
+def result_of(report: Report) -> Result:
+    """The engine's own result behind a report, for dataval's command line."""
+    return report._result
 
 
 class ValidationError(DatavalError):
@@ -109,7 +154,3 @@ class ValidationError(DatavalError):
 
 def _without_report(message: str) -> ValidationError:
     return ValidationError.__new__(ValidationError, message)
-
-
-def _collected(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(map(flattened, frames))

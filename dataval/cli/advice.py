@@ -1,10 +1,10 @@
 """The suggestions that `dataval validate` prints once its outputs are written."""
 
-from dataval.api.report import Report
+from dataval.api.report import Report, result_of
 from dataval.cli.terminal import note, say, showing_progress
 from dataval.errors import DatavalError
-from dataval.phrases import clipped, counted
 from dataval.suggest.suggestion import best_of_each, keys_to_set
+from dataval.support.phrases import clipped, counted
 
 _MOST_REPORTS = 10
 _LONGEST_LINE = 300
@@ -20,7 +20,9 @@ class Advice:
         self._passed_over = 0
 
     def add(self, report: Report) -> None:
-        problems = {(finding.variable, finding.check, finding.examples) for finding in report.run.findings}
+        problems = {
+            (finding.variable, finding.check, finding.examples) for finding in result_of(report).findings
+        }
         if problems <= self._seen:
             return
         if len(self._reports) < _MOST_REPORTS:
@@ -45,6 +47,6 @@ class Advice:
         if suggestions:
             origin = f", from {report.source}" if self._names_sources else ""
             say(f"Suggested edits to the schema{origin}. None has been applied.", "bold")
-        for suggestion, keys in zip(suggestions, keys_to_set(report.run.schema, suggestions), strict=True):
+        for suggestion, keys in zip(suggestions, keys_to_set(report.schema, suggestions), strict=True):
             say(f"  {clipped(str(suggestion), _LONGEST_LINE)}")
             say(f"      {keys}", "dim")

@@ -10,12 +10,12 @@ from dataval import api
 from dataval.cli.process import HAS_ERRORS, PASSED
 from dataval.cli.sources import From, Query, sources
 from dataval.cli.terminal import note, say, show_table, showing_progress
-from dataval.files import refuse_overwriting, written_whole
-from dataval.phrases import counted
 from dataval.readers import input_paths
 from dataval.report.display import as_table
 from dataval.report.outputs import format_of
 from dataval.report.tables import write_table
+from dataval.support.files import refuse_overwriting, written_whole
+from dataval.support.phrases import counted
 
 
 def compare(

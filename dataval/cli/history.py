@@ -9,8 +9,8 @@ import typer
 from dataval import api
 from dataval.cli.app import WorkspaceOption
 from dataval.cli.terminal import note, show_table
-from dataval.phrases import counted
 from dataval.report.display import as_table
+from dataval.support.phrases import counted
 
 
 def history(

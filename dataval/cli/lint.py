@@ -8,8 +8,8 @@ import typer
 from dataval.cli.process import COULD_NOT_RUN, HAS_ERRORS, PASSED
 from dataval.cli.terminal import complain, say
 from dataval.errors import SchemaError
-from dataval.phrases import counted
 from dataval.schema import load
+from dataval.support.phrases import counted
 
 
 def lint(schemas: Annotated[list[Path], typer.Argument(metavar="SCHEMA...", help="Schema files.")]) -> None:

@@ -11,13 +11,13 @@ import typer
 from dataval.api import write_template
 from dataval.cli.sources import From, Query, label, sources
 from dataval.cli.terminal import note, showing_progress
+from dataval.drafting.infer import infer_schema
 from dataval.errors import WriteError
-from dataval.files import refuse_overwriting, refuse_unwritable, written_whole
-from dataval.infer import infer_schema
 from dataval.readers import input_paths
 from dataval.schema.json_schema import json_schema
 from dataval.schema.load import load_schema, read_schema_text
 from dataval.schema.table_schema.exporting import export_table_schema
+from dataval.support.files import refuse_overwriting, refuse_unwritable, written_whole
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write. Default: print it.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the file if there is one.")]

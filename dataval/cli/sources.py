@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from dataval.errors import DatavalError
-from dataval.phrases import first_line
-from dataval.readers.database import Database, is_url
+from dataval.readers.databases.database import Database, is_url
+from dataval.support.phrases import first_line
 
 From = Annotated[
     list[str] | None,

@@ -10,9 +10,9 @@ from rich.padding import Padding
 from rich.table import Table
 
 from dataval.cli.process import interruptible
-from dataval.phrases import clipped
-from dataval.progress import reporting
 from dataval.report.display import findings_list, findings_table, inert, unwrapped
+from dataval.support.phrases import clipped
+from dataval.support.progress import reporting
 
 _LONGEST = {"variable": 80, "description": 500, "examples": 200}
 _ROOMY = 160

@@ -8,23 +8,23 @@ from typing import Annotated, Any
 import typer
 
 from dataval import api
-from dataval.api.report import Report
+from dataval.api.report import Report, result_of
 from dataval.cli.advice import Advice
 from dataval.cli.app import WorkspaceOption
 from dataval.cli.process import COULD_NOT_RUN, HAS_ERRORS, PASSED
 from dataval.cli.sources import From, Query, dask_executor, label, sources_and_tables
-from dataval.cli.targets import targets_of
+from dataval.cli.targets import targets_of, write_all
 from dataval.cli.terminal import complain, say, show_findings, showing_progress
 from dataval.engine.findings import TABLE
+from dataval.engine.references import Tables
 from dataval.errors import ReadError
-from dataval.files import Inputs
-from dataval.phrases import clipped, counted, listed
 from dataval.readers import input_paths
-from dataval.readers.database import Database, is_url
-from dataval.references import Tables
+from dataval.readers.databases.database import Database, is_url
 from dataval.report.outputs import Output
-from dataval.report.summary import Result, Unreadable
+from dataval.report.summary import Outcome, Unreadable, as_dict
 from dataval.schema.load import load_schema
+from dataval.support.files import Inputs
+from dataval.support.phrases import clipped, counted, listed
 
 
 def _output(help_text: str) -> Any:
@@ -86,11 +86,11 @@ def validate(
     status, advice = PASSED, Advice(names_sources=len(inputs) > 1)
     written: set[Path] = set()
     for source, own_targets in zip(inputs, targets, strict=True):
-        result: Result
+        checked: Report | Unreadable
         try:
             _refuse_own_outputs(source, written)
             with dask_executor(scheduler) as executor, showing_progress(f"Checking {label(source)}"):
-                result = api.validate(
+                checked = api.validate(
                     source,
                     loaded,
                     tables=tables,
@@ -100,16 +100,16 @@ def validate(
                 )
         except ReadError as error:
             complain(error)
-            result = Unreadable(label(source), str(error))
+            checked = Unreadable(label(source), str(error))
+        outcome = result_of(checked) if isinstance(checked, Report) else checked
         if as_json:
-            print(json.dumps(result.to_dict()))
-        elif isinstance(result, Report):
-            _show(result)
-            advice.add(result)
-        for target in own_targets:
-            target.add(result)
-            written.add(target.path.resolve())
-        status = max(status, _status(result), *(target.status for target in own_targets))
+            print(json.dumps(as_dict(outcome)))
+        elif isinstance(checked, Report):
+            _show(checked)
+            advice.add(checked)
+        write_all(own_targets, outcome)
+        written |= {target.path.resolve() for target in own_targets}
+        status = max(status, _status(outcome), *(target.status for target in own_targets))
     advice.show()
     raise typer.Exit(status)
 
@@ -133,8 +133,8 @@ def _refuse_own_outputs(source: str | Database, written: set[Path]) -> None:
             )
 
 
-def _status(result: Result) -> int:
-    return COULD_NOT_RUN if isinstance(result, Unreadable) else PASSED if result.passed else HAS_ERRORS
+def _status(outcome: Outcome) -> int:
+    return COULD_NOT_RUN if isinstance(outcome, Unreadable) else PASSED if outcome.passed else HAS_ERRORS
 
 
 def _show(report: Report) -> None:

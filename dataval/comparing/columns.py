@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from dataval.cells import spelled_series
-from dataval.comparing.sides import Cells, Pair
-from dataval.phrases import clipped, counted, listed
+from dataval.cells import series_as_text
+from dataval.comparing.loading import ColumnValues, Pair
+from dataval.parsing.evidence import Clue
 from dataval.report.figures import on_axis
+from dataval.support.phrases import clipped, counted, listed
 
 _MOST_CATEGORIES = 200
 
@@ -51,7 +52,7 @@ def percent(share: float) -> str:
     return f"{share * 100:.3g}%" if share >= 1e-5 or not share else "under 0.001%"
 
 
-def _empties(old: Cells, new: Cells) -> Found:
+def _empties(old: ColumnValues, new: ColumnValues) -> Found:
     before, after = (
         (side.values.null_count() - side.unread.count()) / len(side.values) for side in (old, new)
     )
@@ -63,7 +64,7 @@ def _empties(old: Cells, new: Cells) -> Found:
         )
 
 
-def _unread(old: Cells, new: Cells) -> Found:
+def _unread(old: ColumnValues, new: ColumnValues) -> Found:
     before, after = (side.unread.drop_nulls() for side in (old, new))
     if not before.sort().equals(after.sort()):
         text = f"Cells that cannot be cast went from {len(before):,} to {len(after):,}"
@@ -73,13 +74,10 @@ def _unread(old: Cells, new: Cells) -> Found:
 
 def _units(pair: Pair) -> Found:
     sides = pair.old.evidence, pair.new.evidence
-    before, after = (
-        sorted(word.removeprefix("currency:") for word in side if word.startswith("currency:"))
-        for side in sides
-    )
+    before, after = (sorted(side.currencies) for side in sides)
     if before and after and before != after:
         yield "Currency", f"The currency went from {listed(before)} to {listed(after)}.", 0.9
-    had, has = ("zoned" in side for side in sides)
+    had, has = (Clue.ZONED in side for side in sides)
     if had != has and pair.old.values.dtype == pl.Datetime and not pair.type_change:
         yield "Type", f"Only the {'old' if had else 'new'} times have a time zone.", 0.9
 
@@ -97,7 +95,7 @@ def _ordered(old: pl.Series, new: pl.Series, tolerance: float) -> Found:
     for word, index, share in zip(("lowest", "highest"), (0, -1), beyond, strict=True):
         is_same = old[[index]].equals(new[[index]])
         if not is_same and (not slack or exceeds(before[index], after[index], slack)):
-            ends = [spelled_series(side[[index]]).item() for side in (old, new)]
+            ends = [series_as_text(side[[index]]).item() for side in (old, new)]
             yield "Extreme", f"The {word} value went from {ends[0]} to {ends[1]}.", float(share)
 
     if old.dtype.is_numeric():
@@ -128,7 +126,7 @@ def exceeds(before: float, after: float, tolerance: float) -> bool:
 def shares(old: pl.Series, new: pl.Series) -> pl.DataFrame:
     """Each `value` with its `old` and `new` share, in no order."""
     parts = [
-        spelled_series(side).drop_nulls().alias("value").value_counts(name=name, normalize=True)
+        series_as_text(side).drop_nulls().alias("value").value_counts(name=name, normalize=True)
         for name, side in (("old", old), ("new", new))
     ]
     return parts[0].join(parts[1], on="value", how="full", coalesce=True).fill_null(0)

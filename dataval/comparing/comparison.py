@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from dataval.comparing.columns import Difference, column_differences, commonest_first, is_ordered, shares
+from dataval.comparing.loading import LoadedTable, Pair, pairs, shared_names
 from dataval.comparing.rows import (
     CHANGE_COLUMNS,
     gathered,
@@ -15,14 +16,13 @@ from dataval.comparing.rows import (
     keyed_differences,
     unkeyed_differences,
 )
-from dataval.comparing.sides import Pair, Side, pairs, shared_names
 from dataval.engine.findings import TABLE
 from dataval.errors import DatavalError
-from dataval.names import loose
-from dataval.phrases import counted, did_you_mean, listed
 from dataval.readers import Readable
 from dataval.report import figures
 from dataval.schema.model import Schema
+from dataval.support.names import loose
+from dataval.support.phrases import counted, did_you_mean, listed
 
 _COLUMNS = {"variable": pl.String, "aspect": pl.String, "description": pl.String, "size": pl.Float64}
 _MOST_BARS = 15
@@ -40,9 +40,9 @@ class Comparison:
     ) -> None:
         if not 0 <= tolerance < float("inf"):
             raise DatavalError("The tolerance has to be a number, 0 or more.")
-        before, after = Side(old, schema), Side(new, schema)
-        self.old, self.new = before.source.name, after.source.name
-        self.old_rows, self.new_rows = (side.raw.height + side.misshapen for side in (before, after))
+        before, after = LoadedTable(old, schema), LoadedTable(new, schema)
+        self.old, self.new = before.source.origin.name, after.source.origin.name
+        self.old_rows, self.new_rows = before.rows, after.rows
         self._pairs = {pair.name: pair for pair in pairs(before, after, schema)}
         self.changes = pl.DataFrame(schema=CHANGE_COLUMNS)
         """With a key: each row added or removed, and each cell changed."""
@@ -158,7 +158,7 @@ class Comparison:
             )
         return found
 
-    def _table_differences(self, old: Side, new: Side) -> Iterator[Difference]:
+    def _table_differences(self, old: LoadedTable, new: LoadedTable) -> Iterator[Difference]:
         shared = shared_names(old, new)
         for name in old.positions:
             if name not in shared:
@@ -180,7 +180,7 @@ class Comparison:
                 yield Difference(TABLE, "Row Shape", text, 1)
 
 
-def _harmonizing(word: str, side: Side, pairs: dict[str, Pair]) -> Iterator[str]:
+def _harmonizing(word: str, side: LoadedTable, pairs: dict[str, Pair]) -> Iterator[str]:
     if side.renamed:
         columns = counted(len(side.renamed), "column")
         yield f"In the {word} source, {columns} renamed: {listed(side.renamed, 4)}."

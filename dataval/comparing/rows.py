@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from dataval.comparing.columns import Difference, percent
+from dataval.comparing.loading import ColumnValues, Pair
 from dataval.comparing.pairing import unpaired_rows
-from dataval.comparing.sides import Cells, Pair
 from dataval.engine.findings import TABLE
 from dataval.errors import DatavalError
-from dataval.phrases import clipped, counted
+from dataval.support.phrases import clipped, counted
 
 CHANGE_COLUMNS = dict.fromkeys(("change", "key", "variable", "old", "new"), pl.String)
 
@@ -116,19 +116,19 @@ def _surplus(old: pl.DataFrame, new: pl.DataFrame) -> tuple[int, int]:
     return -int(balance.filter(balance < 0).sum()), int(balance.filter(balance > 0).sum())
 
 
-def _in_order(cells: Cells, rest: pl.DataFrame) -> Cells:
+def _in_order(cells: ColumnValues, rest: pl.DataFrame) -> ColumnValues:
     """Among rows that are otherwise alike, pairing by rank gives the closest match there is."""
     rows = pl.DataFrame([*rest.get_columns(), cells.unread.alias("unread"), cells.values.alias("value")])
     rows = rows.sort(rows.columns)
-    return Cells(rows["value"], rows["unread"])
+    return ColumnValues(rows["value"], rows["unread"])
 
 
-def _frame(columns: Sequence[Cells]) -> pl.DataFrame:
+def _frame(columns: Sequence[ColumnValues]) -> pl.DataFrame:
     values = {f"value{index}": cells.values for index, cells in enumerate(columns)}
     return pl.DataFrame(values | {f"unread{index}": cells.unread for index, cells in enumerate(columns)})
 
 
-def _keys(columns: Sequence[Cells], side: str) -> pl.DataFrame:
+def _keys(columns: Sequence[ColumnValues], side: str) -> pl.DataFrame:
     keys = _frame(columns)
     label = pl.concat_str([pl.lit(cells.shown.fill_null("")) for cells in columns], separator=" | ")
     labelled = keys.with_columns(key=label).with_row_index("at")
@@ -140,11 +140,11 @@ def _keys(columns: Sequence[Cells], side: str) -> pl.DataFrame:
     return labelled
 
 
-def gathered(cells: Cells, at: pl.Series) -> Cells:
-    return Cells(cells.values.gather(at), cells.unread.gather(at))
+def gathered(cells: ColumnValues, at: pl.Series) -> ColumnValues:
+    return ColumnValues(cells.values.gather(at), cells.unread.gather(at))
 
 
-def _differs(old: Cells, new: Cells, tolerance: float) -> pl.Series:
+def _differs(old: ColumnValues, new: ColumnValues, tolerance: float) -> pl.Series:
     differs = old.values.ne_missing(new.values)
     if tolerance and old.values.dtype.is_numeric():
         before, after = old.values.cast(pl.Float64), new.values.cast(pl.Float64)

@@ -1,1 +1,1 @@
-"""Match headers, harmonize and judge a source batch by batch, and add up the tallies."""
+"""`compile_plan` makes a plan without data, `execute` runs it, and a `Result` has the outcome."""

@@ -1,126 +1,164 @@
 """What a run has to say: findings about the data, and the changes made to it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from enum import Enum, auto
 
 import polars as pl
 
-from dataval.engine.rowset import RowSet
-from dataval.engine.tally import Failures
-from dataval.phrases import counted
-from dataval.readers.source import Choice
-from dataval.rules.base import Grade, Severity
+from dataval.readers.notes import Choice
+from dataval.rules.base import Grade, Rule, Severity
+from dataval.rules.failures import Failures
+from dataval.rules.rowset import RowSet
+from dataval.support.phrases import counted
 
 TABLE = "(table)"
 
-Action = Literal[
-    "Read", "Skip", "Rename", "Absent", "Extra", "Format", "Merge",
-    "Trim", "Replace", "Case", "Map", "Missing", "Default", "Cast",
-]  # fmt: skip
+RuleId = str | int
+"""Where a rule is in the schema: its key in a column, or its place in `rules`."""
 
 
-@dataclass(frozen=True)
-class Finding:
-    variable: str
-    check: str
-    description: str
-    examples: str = ""
-    severity: Severity = "error"
-    failed_rows: int | None = None
-    source_column: str | None = None
+class Code(Enum):
+    """What kind of thing a finding is. Code goes by this, and people by its `check`."""
 
-    positions: tuple[int, ...] = ()
-    """The source's columns that it is about."""
-    key: str | int | None = None
-    """Where its rule is in the schema: a key of the column, or a place in `rules`."""
-    rows: RowSet | None = None
-    reason: str = ""
-    """What is wrong with any one of its rows."""
-    rejects: bool = False
-    """Whether its rows are rejected. If it has none of its own, that is every row."""
-    values: pl.DataFrame | None = field(default=None, compare=False)
-    """Its distinct `raw` values and their `rows`, unless there are too many."""
-    is_final: bool = True
-    """False if more rows could settle its cells, or bring it within tolerance."""
-    choices: tuple[Choice, ...] = ()
-    """For a file with several readings, the `read` options that would settle it."""
-
-    @property
-    def is_failed_cast(self) -> bool:
-        return self.check in ("Cast", "Ambiguous")
-
-    @property
-    def is_row_shape(self) -> bool:
-        return self.check == "Row Shape"
+    READING = auto()
+    """The file's layout or encoding is in doubt."""
+    INCOMPLETE = auto()
+    NO_ROWS = auto()
+    ROW_SHAPE = auto()
+    MISSING_COLUMN = auto()
+    UNCLEAR_HEADER = auto()
+    EXTRA_COLUMN = auto()
+    WRONG_TYPE = auto()
+    FAILED_CAST = auto()
+    AMBIGUOUS = auto()
+    CENTURY = auto()
+    BROKEN_RULE = auto()
+    RULE_NOT_RUN = auto()
 
 
-@dataclass(frozen=True)
-class Change:
-    action: Action
-    variable: str
-    source_column: str | None
-    details: str
-    cells: int | None = None
+CHECK_NAMES = {
+    Code.INCOMPLETE: "Not Checked",
+    Code.NO_ROWS: "Row Count",
+    Code.ROW_SHAPE: "Row Shape",
+    Code.MISSING_COLUMN: "Existence",
+    Code.UNCLEAR_HEADER: "Header",
+    Code.EXTRA_COLUMN: "Extra Column",
+    Code.WRONG_TYPE: "Type",
+    Code.FAILED_CAST: "Cast",
+    Code.AMBIGUOUS: "Ambiguous",
+    Code.CENTURY: "Century",
+}
+"""The other codes take the name of their rule, or of what the reader noticed."""
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What findings are about: a column, a rule over several, or the table."""
+    """What a finding or a change is about: a column, a rule over several, or the table."""
 
     variable: str = TABLE
     source_column: str | None = None
     positions: tuple[int, ...] = ()
+    """The source's columns that hold its cells."""
+    columns: tuple[str, ...] = ()
+    """The schema's columns whose cells a failure shows."""
 
-    def finding(
-        self,
-        check: str,
-        description: str,
-        *,
-        examples: str = "",
-        severity: Severity = "error",
-        rejects: bool = False,
-        key: str | int | None = None,
-    ) -> Finding:
-        """A finding that names no rows."""
-        about = (self.source_column, self.positions, key)
-        return Finding(
-            self.variable, check, description, examples, severity, None, *about, None, description, rejects
-        )
 
-    def failing(
-        self,
-        check: str,
-        failures: Failures,
-        sentence: str,
-        grade: Grade,
-        rows: int,
-        *,
-        key: str | int | None = None,
-        always_rejects: bool = False,
-    ) -> list[Finding]:
-        """The finding for these failures, if there are any. `sentence` completes "12 rows ..."."""
-        if not failures.count:
-            return []
-        tolerated = grade.severity == "error" and grade.tolerates(failures.count, rows)
-        note = f", within the tolerance of {grade.tolerance}" if tolerated else ""
-        message = f". {grade.message}" if grade.message else ""
-        finding = Finding(
-            variable=self.variable,
-            check=check,
-            description=f"{counted(failures.count, 'row')} {sentence}{note}{message}",
-            examples=failures.examples(),
-            severity="warning" if tolerated else grade.severity,
-            failed_rows=failures.count,
-            source_column=self.source_column,
-            positions=self.positions,
-            key=key,
-            rows=failures.rows,
-            values=failures.values,
-            is_final=check != "Ambiguous" and "%" not in (grade.tolerance or ""),
-            reason=sentence.removeprefix("with ").replace("without a value", "no value") + message,
-            rejects=always_rejects or grade.severity == "error",
-        )
-        return [finding]
+@dataclass(frozen=True)
+class Finding:
+    code: Code
+    subject: Subject
+    sentence: str
+    """With failures, it completes "12 rows ...". Otherwise it is whole."""
+    grade: Grade = Grade()
+    rejects: bool = False
+    """Whether its rows are rejected. If it has none of its own, that is every row."""
+    key: RuleId | None = None
+    rule: Rule | None = field(default=None, compare=False)
+    failures: Failures | None = field(default=None, compare=False)
+    named: str = ""
+    """Without failures, its examples."""
+    reader_check: str | None = None
+    choices: tuple[Choice, ...] = ()
+    """For a file with several readings, the `read` options that would settle it."""
+    is_tolerated: bool = False
+    is_provisional: bool = False
+    """The run stopped early, and the rows not read could have settled it."""
 
-    def change(self, action: Action, details: str, cells: int | None = None) -> Change:
-        return Change(action, self.variable, self.source_column, details, cells)
+    @property
+    def variable(self) -> str:
+        return self.subject.variable
+
+    @property
+    def source_column(self) -> str | None:
+        return self.subject.source_column
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        return self.subject.positions
+
+    @property
+    def check(self) -> str:
+        return self.reader_check or CHECK_NAMES.get(self.code) or (self.rule.check_name if self.rule else "")
+
+    @property
+    def severity(self) -> Severity:
+        return "warning" if self.is_tolerated or self.is_provisional else self.grade.severity
+
+    @property
+    def is_failed_cast(self) -> bool:
+        return self.code in (Code.FAILED_CAST, Code.AMBIGUOUS)
+
+    @property
+    def is_final(self) -> bool:
+        """False if more rows could settle its cells, or bring it within tolerance."""
+        return not self.failures or (self.code != Code.AMBIGUOUS and "%" not in (self.grade.tolerance or ""))
+
+    @property
+    def failed_rows(self) -> int | None:
+        return self.failures.count if self.failures else None
+
+    @property
+    def rows(self) -> RowSet | None:
+        return self.failures.rows if self.failures else None
+
+    @property
+    def values(self) -> pl.DataFrame | None:
+        """Its distinct `raw` values and their `rows`, unless there are too many."""
+        return self.failures.values if self.failures else None
+
+    @property
+    def examples(self) -> str:
+        return self.failures.examples() if self.failures else self.named
+
+    @property
+    def description(self) -> str:
+        if self.failures is None:
+            return f"{self.sentence} {self.grade.message or ''}".strip()
+        tolerance = f", within the tolerance of {self.grade.tolerance}" if self.is_tolerated else ""
+        text = f"{counted(self.failures.count, 'row')} {self.sentence}{tolerance}{self._message}"
+        return f"{text.removesuffix('.')}. The rows not read may settle this" if self.is_provisional else text
+
+    @property
+    def reason(self) -> str:
+        """What is wrong with any one of its rows."""
+        return self.rule.reason() + self._message if self.rule and self.failures else self.description
+
+    @property
+    def _message(self) -> str:
+        return f". {self.grade.message}" if self.grade.message else ""
+
+
+@dataclass(frozen=True)
+class Change:
+    action: str
+    subject: Subject
+    details: str
+    cells: int | None = None
+
+    @property
+    def variable(self) -> str:
+        return self.subject.variable
+
+    @property
+    def source_column(self) -> str | None:
+        return self.subject.source_column

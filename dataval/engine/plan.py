@@ -1,39 +1,59 @@
-"""What to do with one column, worked out without looking at its rows."""
+"""What to do with a table, worked out from the schema and the table's columns, without looking at a row."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import polars as pl
 
-from dataval.engine.harmonizer import Harmonizer
-from dataval.parsing import ColumnType, Evidence
-from dataval.readers.source import cell_column
-from dataval.rules.column import CellRule, Nullable
+from dataval.cells import is_castable
+from dataval.engine.findings import RuleId, Subject
+from dataval.engine.harmonizing.harmonizer import Harmonizer
+from dataval.engine.harmonizing.trimming import with_composed_literals, with_composed_values
+from dataval.parsing import PARSERS, ColumnType, Evidence
+from dataval.readers.batches import cell_column, no_text
+from dataval.readers.layout.matching import Match, match_names
+from dataval.readers.source import SourceColumn, label
+from dataval.rules.base import Grade
+from dataval.rules.column import CellRule, ColumnRule, CrossRowRule
+from dataval.rules.table import TableRule
+from dataval.schema.model import Column, ReadOptions, Schema
+
+Depth = Literal["columns", "casts", "rules"]
+"""How far a run goes: names and types only, also the casts, or everything."""
 
 
 @dataclass(frozen=True)
 class ColumnPlan:
-    """Equal plans give equal tallies on one source, so an edit re-checks only the plans it changes."""
+    """How one column is read and judged.
 
-    position: int
+    Equal plans give equal tallies, so an edit re-checks only its own.
+    """
+
+    position: int | None
+    """Its input among the source's columns. None gives it empty cells."""
     type: ColumnType | None
     harmonizer: Harmonizer
     rules: tuple[CellRule, ...]
 
     def __hash__(self) -> int:
-        return self.position  # Hashing every rule would show in the time of a wide table.
+        return hash(self.position)  # Hashing every rule would show in the time of a wide table.
 
     @cached_property
-    def cells(self) -> str:
-        return cell_column(self.position)
+    def slot(self) -> str:
+        """The name of its cells in a batch."""
+        return "absent" if self.position is None else cell_column(self.position)
 
     @cached_property
     def minds_empties(self) -> bool:
-        return self.harmonizer.default is not None or any(isinstance(rule, Nullable) for rule in self.rules)
+        return self.harmonizer.default is not None or any(rule.judges_empty_cells for rule in self.rules)
 
-    def given(self, evidence: Evidence) -> Self:
-        harmonizer = self.harmonizer.given(evidence)
+    def cells_in(self, batch: Mapping[str, pl.Series] | pl.DataFrame, rows: int) -> pl.Series:
+        return no_text(rows) if self.position is None else batch[self.slot]
+
+    def with_evidence(self, evidence: Evidence) -> Self:
+        harmonizer = self.harmonizer.with_evidence(evidence)
         return self if harmonizer is self.harmonizer else replace(self, harmonizer=harmonizer)
 
     def failing(self, value: pl.Expr) -> list[pl.Expr]:
@@ -41,8 +61,154 @@ class ColumnPlan:
 
     @cached_property
     def verdicts(self) -> list[pl.Expr]:
-        """For each rule, whether the column `value` fails it."""
-        failing = self.failing(pl.col("value"))
-        return [
-            fails.fill_null(False).alias(rule.key) for rule, fails in zip(self.rules, failing, strict=True)
-        ]
+        """For each rule, under its key, whether the column `value` fails it."""
+        failing = zip(self.rules, self.failing(pl.col("value")), strict=True)
+        return [fails.fill_null(False).alias(rule.key) for rule, fails in failing]
+
+
+@dataclass(frozen=True)
+class RulePlan:
+    """A rule that an accumulator carries out. Equal plans give equal verdicts on one source."""
+
+    rule: CrossRowRule | TableRule
+    inputs: tuple[tuple[str, ColumnPlan], ...]
+    """The columns that it reads, by name."""
+    subject: Subject
+    key: RuleId = field(compare=False)
+    grade: Grade = field(compare=False)
+    unreadable: tuple[str, ...] = ()
+    """The columns that it needs and that are missing or of the wrong type. With any, it is not run."""
+
+
+@dataclass(frozen=True)
+class PlannedColumn:
+    """One of the schema's columns, and where the table has it."""
+
+    name: str
+    column: Column
+    match: Match
+    subject: Subject
+    plan: ColumnPlan | None = None
+    """None if it is required and missing, or of a type that rules out looking at its cells."""
+    rules: tuple[ColumnRule, ...] = ()
+    type_fault: str | None = None
+
+    @property
+    def position(self) -> int | None:
+        return self.match.position
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether it is an optional column that the source does not have."""
+        return self.column.optional and self.match == Match()
+
+    @property
+    def is_read(self) -> bool:
+        """Whether it has cells of its own, which are cast and judged."""
+        return self.plan is not None and self.position is not None
+
+
+@dataclass(frozen=True)
+class Plan:
+    schema: Schema
+    header: Sequence[str]
+    depth: Depth
+    columns: dict[str, PlannedColumn]
+    rules: list[RulePlan]
+    """The columns' rules across rows, then the table's."""
+
+    @cached_property
+    def column_plans(self) -> list[ColumnPlan]:
+        return [column.plan for column in self.columns.values() if column.plan and column.is_read]
+
+
+def compile_plan(
+    schema: Schema,
+    source: Sequence[SourceColumn],
+    depth: Depth = "rules",
+    convert: bool = True,
+    more_rules: Sequence[TableRule] = (),
+    positions: Mapping[str, int] | None = None,
+) -> Plan:
+    """`positions` says where the columns are. Without it, they are matched to the header by name."""
+    header = [column.name for column in source]
+    matches = (
+        match_names(schema.aliases, header)
+        if positions is None
+        else {
+            name: Match(positions[name], "name") if name in positions else Match() for name in schema.columns
+        }
+    )
+    columns = {}
+    for name, column in schema.columns.items():
+        planned = PlannedColumn(name, column, matches[name], Subject(name, columns=(name,)))
+        if (position := planned.position) is not None:
+            planned = replace(planned, subject=Subject(name, label(header, position), (position,), (name,)))
+            planned = with_input(planned, source[position], schema.read, convert, depth == "rules")
+        elif planned.is_absent:
+            planned = replace(planned, plan=plan_of_empty_cells(column.type, column.default))
+        columns[name] = planned
+    rules = [
+        RulePlan(rule, ((c.name, c.plan),), c.subject, rule.key, c.column.grade.under(rule))
+        for c in columns.values()
+        for rule in c.rules
+        if isinstance(rule, CrossRowRule) and c.plan
+    ]
+    table_rules, types = (*schema.rules, *more_rules) if depth == "rules" else (), schema.types
+    rules += [_rule_plan(index, rule, columns, types) for index, rule in enumerate(table_rules)]
+    return Plan(schema, header, depth, columns, rules)
+
+
+def with_input(
+    planned: PlannedColumn, source: SourceColumn, read: ReadOptions, convert: bool, judge: bool
+) -> PlannedColumn:
+    """The column, planned to be read from this one of the source's."""
+    column = planned.column
+    if fault := _type_fault(column.type, source, convert and column.convert):
+        return replace(planned, plan=None, type_fault=fault)
+    harmonizer, rules = Harmonizer.of(column, read, source), column.rules if judge else ()
+    rules = tuple(map(with_composed_values, rules)) if harmonizer.composes_text else rules
+    cell_rules = tuple(rule for rule in rules if isinstance(rule, CellRule))
+    return replace(
+        planned, plan=ColumnPlan(planned.position, column.type, harmonizer, cell_rules), rules=rules
+    )
+
+
+def plan_of_empty_cells(column_type: ColumnType | None, default: str | None = None) -> ColumnPlan:
+    column, source = Column(type=column_type, default=default), SourceColumn.typed("", pl.String())
+    return ColumnPlan(None, column_type, Harmonizer.of(column, ReadOptions(), source), ())
+
+
+def _rule_plan(
+    index: int, rule: TableRule, columns: Mapping[str, PlannedColumn], types: Mapping[str, ColumnType | None]
+) -> RulePlan:
+    used = [columns[name] for name in rule.columns(types)]
+    if any(column.plan and column.plan.harmonizer.composes_text for column in used):
+        rule = with_composed_literals(rule)
+    shown = [column for name in rule.judged_columns(types) if (column := columns[name]).is_read]
+    positions = tuple(position for column in shown for position in column.subject.positions)
+    return RulePlan(
+        rule,
+        tuple((column.name, column.plan) for column in used if column.plan),
+        Subject(rule.title, None, positions, tuple(column.name for column in shown)),
+        index,
+        Grade().under(rule),
+        tuple(column.name for column in used if column.plan is None),
+    )
+
+
+def _type_fault(wanted: ColumnType | None, source: SourceColumn, convert: bool) -> str | None:
+    if wanted is None or source.dtype == pl.Null:
+        return None
+    if not is_castable(source.dtype):
+        return (
+            f"The column is {source.dtype}, which cannot become {wanted}. Remove `type` to keep it as it is."
+        )
+    if (
+        convert
+        or not source.is_typed
+        or (source.declared is not None and PARSERS[wanted]().is_exact(source.declared))
+    ):
+        return None
+    actual = "of no one type" if source.declared is None else source.declared
+    return f"The column is {actual}, not {wanted}, and conversion is off. Cast it, or allow `convert`."

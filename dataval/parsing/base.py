@@ -1,16 +1,14 @@
-"""What every parser offers: a plain cast for most cells, and a lenient reading of the rest."""
+"""What every parser offers: a fast cast for most cells, and a full parse of the rest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import polars as pl
 
+from dataval.parsing.evidence import NO_EVIDENCE, Evidence
 from dataval.parsing.problems import Problem
-
-Evidence = Collection[str]
-"""Words that cells have said about their column's conventions, such as `comma` or `day-first`."""
 
 NO_TEXT = pl.lit(None, pl.String)
 
@@ -29,7 +27,7 @@ class Spelling:
 
 
 @dataclass(frozen=True)
-class Plain:
+class FastCast:
     """A cheap cast, and the conditions under which its result can be trusted.
 
     The conditions take the result as a column, because Polars would repeat the cast for each mention.
@@ -38,8 +36,8 @@ class Plain:
     value: pl.Expr
     conditions: Callable[[pl.Expr], list[pl.Expr]] = lambda _: []
 
-    def also(self, more: Callable[[pl.Expr], list[pl.Expr]]) -> "Plain":
-        return Plain(self.value, lambda value: [*self.conditions(value), *more(value)])
+    def also(self, more: Callable[[pl.Expr], list[pl.Expr]]) -> "FastCast":
+        return FastCast(self.value, lambda value: [*self.conditions(value), *more(value)])
 
     def of(self, cells: pl.DataFrame) -> pl.Series:
         """The values, null where they cannot be trusted."""
@@ -60,25 +58,25 @@ class Parser(ABC):
     def dtype(self) -> pl.DataType: ...
 
     @abstractmethod
-    def plain(self, text: pl.Expr) -> Plain:
-        """The cast of ordinary cells, which leaves the others to `lenient`.
+    def fast_cast(self, text: pl.Expr) -> FastCast:
+        """The cast of ordinary cells, which leaves the others to `full_parse`.
 
         It must leave every cell whose evidence could still change the column's conventions.
         """
 
     @abstractmethod
-    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """From `text` and `native` to `value`, `problem` and `evidence` (words joined by spaces)."""
+    def full_parse(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """From `text` and `native` to `value`, `problem` and `evidence`."""
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
-        """Like `plain` for a typed column, or None if its cells have to go through text."""
-        return Plain(cells) if dtype == self.dtype else None
+    def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
+        """Like `fast_cast` for a typed column, or None if its cells have to go through text."""
+        return FastCast(cells) if dtype == self.dtype else None
 
     def is_exact(self, dtype: pl.DataType) -> bool:
         """Whether a typed column needs no conversion to count as this type."""
         return dtype.base_type() == self.dtype.base_type()
 
-    def given(self, evidence: Evidence) -> Self:
+    def with_evidence(self, evidence: Evidence) -> Self:
         """The parser for a column that has shown this evidence."""
         return self
 
@@ -91,12 +89,15 @@ class Parser(ABC):
         return self.dtype
 
     def parse(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """Like `lenient`, for any cells: null text gives a null value and no problem."""
-        plain = (
-            self.plain(pl.col("text")).of(cells).to_frame().with_columns(problem=NO_TEXT, evidence=NO_TEXT)
+        """Like `full_parse`, for any cells: null text gives a null value and no problem."""
+        fast = (
+            self.fast_cast(pl.col("text"))
+            .of(cells)
+            .to_frame()
+            .with_columns(problem=NO_TEXT, evidence=NO_EVIDENCE)
         )
-        left = plain["value"].is_null() & cells["text"].is_not_null()
-        return patched(plain, left, lambda: self.lenient(cells.filter(left)))
+        left = fast["value"].is_null() & cells["text"].is_not_null()
+        return patched(fast, left, lambda: self.full_parse(cells.filter(left)))
 
 
 def patched(frame: pl.DataFrame, where: pl.Series, patch: Callable[[], pl.DataFrame]) -> pl.DataFrame:
@@ -131,8 +132,8 @@ def first_problem(*cases: tuple[pl.Expr, Problem]) -> pl.Expr:
     return pl.coalesce(pl.when(condition).then(pl.lit(problem.value)) for condition, problem in cases)
 
 
-def outcome(value: pl.Expr, problem: pl.Expr, evidence: pl.Expr = NO_TEXT) -> list[pl.Expr]:
-    """The three columns that `lenient` returns."""
+def outcome(value: pl.Expr, problem: pl.Expr, evidence: pl.Expr = NO_EVIDENCE) -> list[pl.Expr]:
+    """The three columns that `full_parse` returns."""
     return [
         pl.when(problem.is_null()).then(value).alias("value"),
         problem.alias("problem"),

@@ -9,8 +9,9 @@ from typing import ClassVar, Literal, Self
 import polars as pl
 
 from dataval.cells import on_calendar
-from dataval.parsing.base import NO_TEXT, Evidence, Parser, Plain, by_shape, first_problem, outcome
+from dataval.parsing.base import NO_TEXT, FastCast, Parser, by_shape, first_problem, outcome
 from dataval.parsing.date_shapes import DateShape, polars_pattern, read_shape, shape_of, standard_characters
+from dataval.parsing.evidence import NO_EVIDENCE, Clue, Evidence, cell_evidence, clue_if
 from dataval.parsing.problems import Problem
 
 SERIAL_FORMAT = "excel"
@@ -48,33 +49,33 @@ class MomentParser(Parser):
     applies_offsets: ClassVar[bool] = False
 
     @abstractmethod
-    def _iso(self, text: pl.Expr) -> Plain: ...
+    def _iso(self, text: pl.Expr) -> FastCast: ...
 
     @abstractmethod
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         """The value of `moment`, and the problem if taking it would lose something."""
 
-    def given(self, evidence: Evidence) -> Self:
+    def with_evidence(self, evidence: Evidence) -> Self:
         order = dotted = self.spelling.day_first
         if order is None:
-            days, months = "day-first" in evidence, "month-first" in evidence
-            order = days if days != months and "two-orders" in evidence else None
-            dotted = None if "dotted-month-first" in evidence else True
+            days, months = Clue.DAY_FIRST in evidence, Clue.MONTH_FIRST in evidence
+            order = days if days != months and Clue.TWO_ORDERS in evidence else None
+            dotted = None if Clue.DOTTED_MONTH_FIRST in evidence else True
         return replace(self, day_first=order, dotted_day_first=dotted)
 
     def choice(self, evidence: Evidence) -> str | None:
         if self.spelling.dates_from_1904 and SERIAL_FORMAT in self.spelling.date_formats:
             return "serial numbers counted from 1904, as in the workbook"
-        if self.day_first is None or "two-orders" not in evidence:
+        if self.day_first is None or Clue.TWO_ORDERS not in evidence:
             return None
         why = "the column shows" if self.spelling.day_first is None else "the schema says"
         return f"{'day' if self.day_first else 'month'} first, as {why}"
 
-    def plain(self, text: pl.Expr) -> Plain:
-        nothing = Plain(pl.when(text.is_null()).then(pl.lit(None, self.dtype)))
+    def fast_cast(self, text: pl.Expr) -> FastCast:
+        nothing = FastCast(pl.when(text.is_null()).then(pl.lit(None, self.dtype)))
         return nothing if self.spelling.date_formats else self._iso(text)
 
-    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def full_parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         cells = cells.with_row_index("index")
         parts = []
         if self.spelling.date_formats:
@@ -104,12 +105,12 @@ class MomentParser(Parser):
             nothing = pl.lit(None, pl.Datetime(self.unit))
             return _read(cells.with_columns(moment=nothing, problem=problem), [], zoned=pl.lit(False))
         cells = cells.with_columns(moment=self._strptime(shape.pattern), problem=NO_TEXT)
-        words = [pl.lit("century")] if "%y" in shape.pattern else []
+        clues = [pl.lit(Clue.CENTURY.value)] if "%y" in shape.pattern else []
         if shape.month_first:
             cells = self._ordered(cells.with_columns(swapped=self._strptime(shape.month_first)), shape)
-            words.append(pl.col("order"))
+            clues.append(pl.col("order"))
         impossible = first_problem((_MOMENT.is_null(), Problem.NO_SUCH_DATE))
-        return _read(cells.with_columns(pl.coalesce(_PROBLEM, impossible)), words, pl.lit(shape.zoned))
+        return _read(cells.with_columns(pl.coalesce(_PROBLEM, impossible)), clues, pl.lit(shape.zoned))
 
     def _ordered(self, cells: pl.DataFrame, shape: DateShape) -> pl.DataFrame:
         """Choose between `moment`, read day first, and `swapped`."""
@@ -124,11 +125,11 @@ class MomentParser(Parser):
             moment=pl.coalesce(chosen, other),
             problem=problem,
             order=pl.when(swapped.is_null())
-            .then(pl.lit("day-first"))
+            .then(Clue.DAY_FIRST.value)
             .when(_MOMENT.is_null())
-            .then(pl.lit("month-first dotted-month-first" if shape.dotted else "month-first"))
+            .then(Clue.MONTH_FIRST.value + Clue.DOTTED_MONTH_FIRST.value * shape.dotted)
             .when((swapped != _MOMENT) & (not shape.dotted))
-            .then(pl.lit("two-orders")),
+            .then(Clue.TWO_ORDERS.value),
         )
 
     def _by_formats(self, cells: pl.DataFrame) -> pl.DataFrame:
@@ -145,7 +146,7 @@ class MomentParser(Parser):
         readings = readings.with_columns(moment=pl.coalesce(by)).with_columns(
             problem=first_problem((_MOMENT.is_null(), Problem.OTHER_FORMAT))
         )
-        century = pl.when(read_by("%-?y")).then(pl.lit("century"))
+        century = clue_if(read_by("%-?y"), Clue.CENTURY)
         return _read(readings, [century], zoned=read_by(f"{_OFFSET.pattern}|UTC"))
 
     def _formatted(self, pattern: str) -> pl.Expr:
@@ -185,11 +186,11 @@ class MomentParser(Parser):
         return moment
 
 
-def _read(cells: pl.DataFrame, words: list[pl.Expr], zoned: pl.Expr) -> pl.DataFrame:
-    """The columns that the parts of a lenient reading have in common. Only real dates give evidence."""
+def _read(cells: pl.DataFrame, clues: list[pl.Expr], zoned: pl.Expr) -> pl.DataFrame:
+    """The columns that the parts of a full parse have in common. Only real dates give evidence."""
     finer = _TEXT.str.contains(r":[0-9]{2}\.[0-9]{6}0*[1-9]")
-    words = [*words, pl.when(zoned).then(pl.lit("zoned")), pl.when(finer).then(pl.lit("nanoseconds"))]
-    evidence = pl.when(_MOMENT.is_not_null()).then(pl.concat_str(words, separator=" ", ignore_nulls=True))
+    shown = cell_evidence(*clues, clue_if(zoned, Clue.ZONED), clue_if(finer, Clue.NANOSECONDS))
+    evidence = pl.when(_MOMENT.is_not_null()).then(shown)
     return cells.select("index", "moment", "problem", evidence=evidence, zoned=zoned, finer=finer)
 
 
@@ -201,16 +202,16 @@ class DateParser(MomentParser):
     def dtype(self) -> pl.DataType:
         return pl.Date()
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
+    def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
         if isinstance(dtype, pl.Datetime):
             moment = pl.when(on_calendar(cells, dtype)).then(cells)
-            return Plain(moment.dt.date(), lambda _: [moment.dt.time() == time()])
-        return Plain(cells, lambda value: [on_calendar(value, dtype)]) if dtype == pl.Date else None
+            return FastCast(moment.dt.date(), lambda _: [moment.dt.time() == time()])
+        return FastCast(cells, lambda value: [on_calendar(value, dtype)]) if dtype == pl.Date else None
 
-    def _iso(self, text: pl.Expr) -> Plain:
+    def _iso(self, text: pl.Expr) -> FastCast:
         # Polars skips white space and signs, and would take 2024- 1-05 or the year 24.
         is_iso = text.str.contains("^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}$")
-        return Plain(text.str.to_date("%Y-%m-%d", strict=False, cache=False), lambda _: [is_iso])
+        return FastCast(text.str.to_date("%Y-%m-%d", strict=False, cache=False), lambda _: [is_iso])
 
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         has_time = (_MOMENT.dt.time() != time()) | pl.col("finer")
@@ -229,9 +230,9 @@ class DatetimeParser(MomentParser):
     def dtype(self) -> pl.DataType:
         return pl.Datetime(self.unit)
 
-    def given(self, evidence: Evidence) -> Self:
-        unit: Literal["us", "ns"] = "ns" if "nanoseconds" in evidence else "us"
-        return replace(super().given(evidence), zoned="zoned" in evidence, unit=unit)
+    def with_evidence(self, evidence: Evidence) -> Self:
+        unit: Literal["us", "ns"] = "ns" if Clue.NANOSECONDS in evidence else "us"
+        return replace(super().with_evidence(evidence), zoned=Clue.ZONED in evidence, unit=unit)
 
     def choice(self, evidence: Evidence) -> str | None:
         choices = [super().choice(evidence), "converted to UTC" if self.zoned else None]
@@ -241,19 +242,19 @@ class DatetimeParser(MomentParser):
     def output_dtype(self) -> pl.DataType:
         return pl.Datetime(self.unit, "UTC" if self.zoned else None)
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
+    def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
         if not isinstance(dtype, pl.Date | pl.Datetime):
             return None
         moment: pl.Expr = pl.when(on_calendar(cells, dtype)).then(cells)
         if isinstance(dtype, pl.Datetime) and dtype.time_zone:
             moment = moment.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return Plain(moment.cast(self.dtype, strict=False))
+        return FastCast(moment.cast(self.dtype, strict=False))
 
-    def _iso(self, text: pl.Expr) -> Plain:
+    def _iso(self, text: pl.Expr) -> FastCast:
         iso = pl.when(text.str.contains(_ISO_DATETIME + ("Z$" if self.zoned else "$"))).then(text)
         spaced = iso.str.replace("T", " ", literal=True).str.strip_suffix("Z")
         value = spaced.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
-        return Plain(value.cast(self.dtype, strict=False))
+        return FastCast(value.cast(self.dtype, strict=False))
 
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         return _MOMENT, first_problem((~pl.col("zoned") & self.zoned, Problem.TIME_ZONE))
@@ -269,17 +270,17 @@ class TimeParser(MomentParser):
     def dtype(self) -> pl.DataType:
         return pl.Time()
 
-    def _iso(self, text: pl.Expr) -> Plain:
+    def _iso(self, text: pl.Expr) -> FastCast:
         iso = pl.when(text.str.contains("^[0-9]{2}:[0-9]{2}:[0-5][0-9]$")).then(text)
-        return Plain(iso.str.to_time("%H:%M:%S", strict=False, cache=False))
+        return FastCast(iso.str.to_time("%H:%M:%S", strict=False, cache=False))
 
-    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def full_parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         # A time is read as that time on some day. A native one is a date cell to `date_format`.
         formats = tuple(f"%Y-%m-%d {pattern}" for pattern in self.spelling.date_formats)
         dated = replace(self, spelling=replace(self.spelling, date_formats=formats))
-        read = MomentParser.lenient(dated, cells.with_columns(text="2000-01-01 " + _TEXT))
+        read = MomentParser.full_parse(dated, cells.with_columns(text="2000-01-01 " + _TEXT))
         problem = first_problem((_PROBLEM.is_not_null(), Problem.NOT_A_TIME))
-        return read.with_columns(problem=problem, evidence=NO_TEXT)
+        return read.with_columns(problem=problem, evidence=NO_EVIDENCE)
 
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         return _MOMENT.dt.time(), first_problem((pl.col("zoned"), Problem.NOT_A_TIME))

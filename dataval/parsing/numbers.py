@@ -7,7 +7,8 @@ from typing import ClassVar, Self
 import polars as pl
 
 from dataval.cells import ungrouped
-from dataval.parsing.base import NO_TEXT, Evidence, Parser, Plain, by_shape, first_problem, outcome
+from dataval.parsing.base import FastCast, Parser, by_shape, first_problem, outcome
+from dataval.parsing.evidence import Clue, Evidence, cell_evidence
 from dataval.parsing.number_shapes import read_native_shape, read_shape, shape_of, standard_characters
 from dataval.parsing.problems import Problem
 
@@ -15,19 +16,22 @@ EXACT_IN_FLOAT = 2**53
 _SHORTENED_FROM_DIGITS = 12
 _DECIMAL_DIGITS = 38
 _MARK_WORDS = {".": "point", ",": "comma"}
+_MARK_CLUES = {".": Clue.POINT, ",": Clue.COMMA}
+_LONE_CLUES = {".": Clue.LONE_POINT, ",": Clue.LONE_COMMA}
 _SHAPE_COLUMNS = {
     "sign": pl.String,
     "shift": pl.Int64,
     "reading": pl.String,  # Of a shape with two: its separator, then the decimal mark that was applied.
     "problem": pl.String,
-    "evidence": pl.String,
+    "clues": pl.UInt16,
+    "currency": pl.String,
 }
 
 
 @dataclass(frozen=True)
 class NumberParser(Parser):
-    plain_mark: str | None = "."
-    """The decimal mark that the plain cast takes. None leaves every fraction to be weighed as evidence."""
+    fast_mark: str | None = "."
+    """The decimal mark that the fast cast takes. None leaves every fraction to be weighed as evidence."""
     lone_point: str | None = "."
     """The decimal mark under which 1.234 is read. None makes it ambiguous."""
     lone_comma: str | None = None
@@ -38,41 +42,41 @@ class NumberParser(Parser):
     whole: ClassVar[bool] = False
 
     @abstractmethod
-    def _cast(self, text: pl.Expr) -> Plain:
+    def _cast(self, text: pl.Expr) -> FastCast:
         """Polars' own cast, distrusted wherever it might lose something."""
 
     @abstractmethod
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
         """Add `value` and `loss`, given `sign`, `digits` (no zeros at either end) and `exponent`."""
 
-    def given(self, evidence: Evidence) -> Self:
+    def with_evidence(self, evidence: Evidence) -> Self:
         stated, semicolons = self.spelling.decimal_mark, self.spelling.semicolons
-        shown = [mark for mark, word in _MARK_WORDS.items() if word in evidence]
-        plain_mark: str | None
+        shown = [mark for mark, clue in _MARK_CLUES.items() if clue in evidence]
+        fast_mark: str | None
         lone_point: str | None
         lone_comma: str | None
         if stated or len(shown) == 1:
-            plain_mark = lone_point = lone_comma = stated or shown[0]
+            fast_mark = lone_point = lone_comma = stated or shown[0]
             if not stated and lone_point == "," and not semicolons:
                 lone_point = None  # One stray comma must not multiply a column by a thousand.
         elif shown or semicolons:
-            plain_mark = lone_point = lone_comma = None
+            fast_mark = lone_point = lone_comma = None
         else:
-            plain_mark = None if "lone-comma" in evidence else "."
+            fast_mark = None if Clue.LONE_COMMA in evidence else "."
             lone_point, lone_comma = (None, ".") if self.whole else (".", None)
         return replace(
             self,
-            plain_mark=plain_mark,
+            fast_mark=fast_mark,
             lone_point=lone_point,
-            lone_comma=lone_comma if "lone-comma" in evidence else None,
-            several_currencies=sum(word.startswith("currency:") for word in evidence) > 1,
-            percentages="percent" in evidence,
-            bare_numbers="percent" in evidence and "bare" in evidence,
+            lone_comma=lone_comma if Clue.LONE_COMMA in evidence else None,
+            several_currencies=len(evidence.currencies) > 1,
+            percentages=Clue.PERCENT in evidence,
+            bare_numbers=Clue.PERCENT in evidence and Clue.BARE in evidence,
         )
 
     def choice(self, evidence: Evidence) -> str | None:
-        shown = [word for word in _MARK_WORDS.values() if word in evidence]
-        choices = [f"currency sign {word[9:]} dropped" for word in evidence if word.startswith("currency:")]
+        shown = [_MARK_WORDS[mark] for mark, clue in _MARK_CLUES.items() if clue in evidence]
+        choices = [f"currency sign {currency} dropped" for currency in evidence.currencies]
         if self.spelling.decimal_mark:
             choices.append(f"decimal {_MARK_WORDS[self.spelling.decimal_mark]}, as the schema says")
         elif shown == ["comma"] or (shown == ["point"] and (self.lone_comma or self.spelling.semicolons)):
@@ -83,23 +87,24 @@ class NumberParser(Parser):
             choices.append("percentages divided by 100")
         return "; ".join(sorted(choices)) or None
 
-    def plain(self, text: pl.Expr) -> Plain:
-        if self.whole or self.plain_mark == ".":
-            plain = self._cast(text)
+    def fast_cast(self, text: pl.Expr) -> FastCast:
+        if self.whole or self.fast_mark == ".":
+            fast = self._cast(text)
         else:
-            plain = self._cast(text.str.replace(",", ".", literal=True) if self.plain_mark else text)
-            plain = plain.also(lambda _: [~text.str.contains(".", literal=True)])
+            fast = self._cast(text.str.replace(",", ".", literal=True) if self.fast_mark else text)
+            fast = fast.also(lambda _: [~text.str.contains(".", literal=True)])
         looking_for_bare_numbers = self.percentages and not self.bare_numbers
-        return plain.also(lambda value: [value == 0]) if looking_for_bare_numbers else plain
+        return fast.also(lambda value: [value == 0]) if looking_for_bare_numbers else fast
 
-    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def full_parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         text = pl.col("text")
         standard = cells.with_columns(standard_characters(text))
         if cells["native"].any():
             standard = standard.with_columns(text=pl.when("native").then(ungrouped(text)).otherwise(text))
         shaped = by_shape(standard, shape_of(text), self._describe, _SHAPE_COLUMNS)
         if not shaped["sign"].is_not_null().any():
-            return shaped.select(value=pl.lit(None, self.dtype), problem="problem", evidence="evidence")
+            evidence = cell_evidence(pl.col("clues"), currency=pl.col("currency"))
+            return shaped.select(value=pl.lit(None, self.dtype), problem="problem", evidence=evidence)
         written = pl.col("written")
         power = text.str.extract("[0-9.][eE]([-+]?[0-9]+)").cast(pl.Int64, strict=False)
         numbers = shaped.with_columns(
@@ -111,45 +116,44 @@ class NumberParser(Parser):
             exponent=pl.when(written == "")
             .then(0)
             .otherwise(pl.col("shift") + _length(written) - _length(written.str.strip_chars_end("0"))),
-            evidence=pl.when(written == "")
-            .then(pl.col("evidence").str.strip_suffix("bare"))
-            .otherwise("evidence"),
+            clues=pl.col("clues") & pl.when(written == "").then((~Clue.BARE).value).otherwise("clues"),
         )
         problem = pl.coalesce("problem", "loss")
-        return self._valued(numbers).select(outcome(pl.col("value"), problem, pl.col("evidence")))
+        evidence = cell_evidence(pl.col("clues"), currency=pl.col("currency"), **self._lengths())
+        return self._valued(numbers).select(outcome(pl.col("value"), problem, evidence))
+
+    def _lengths(self) -> dict[str, pl.Expr]:
+        """More fields of a cell's evidence, for a type that depends on how long the numbers are."""
+        return {}
 
     def _describe(self, shape: str, native: bool) -> tuple[str | int | None, ...]:
         number = read_native_shape(shape) if native else read_shape(shape)
         if number is None:
             padded = read_shape(shape.strip()) is not None
-            return None, None, None, Problem.PADDED if padded else Problem.NOT_A_NUMBER, None
-
-        words, problem = [], None
+            return None, None, None, Problem.PADDED if padded else Problem.NOT_A_NUMBER, None, None
+        clues, problem = Clue(0), None
         mark: str | None = "." if native else self.spelling.decimal_mark
         if number.lone_separator:
-            words.append(f"lone-{_MARK_WORDS[number.lone_separator]}")
+            clues = _LONE_CLUES[number.lone_separator]
             mark = mark or (self.lone_point if number.lone_separator == "." else self.lone_comma)
         else:
             mark = mark or next(iter(number.fraction_digits))
-            if len(number.fraction_digits) == 1:
-                words.append(_MARK_WORDS[mark])
+            clues = _MARK_CLUES[mark] if len(number.fraction_digits) == 1 else clues
         if native:
-            words.clear()  # Its point is no habit of the file's author, but its unit is.
+            clues = Clue(0)  # Its point is no habit of the file's author, but its unit is.
         if number.unit == "%":
-            words.append("percent")
             problem = Problem.PERCENT if self.bare_numbers else None
         elif number.unit:
-            words += [f"currency:{number.unit}", "bare"]
             problem = Problem.CURRENCIES if self.several_currencies else None
-        else:
-            words.append("bare")
-
-        evidence = " ".join(words)
+        evidence = (
+            (clues | (Clue.PERCENT if number.unit == "%" else Clue.BARE)).value,
+            number.unit.strip("%") or None,
+        )
         if mark is None or mark not in number.fraction_digits:
-            return None, None, None, Problem.OTHER_MARK if mark else Problem.DECIMAL_MARK, evidence
+            return None, None, None, Problem.OTHER_MARK if mark else Problem.DECIMAL_MARK, *evidence
         shift = -number.fraction_digits[mark] - (2 if number.unit == "%" else 0)
         reading = number.lone_separator + mark if number.lone_separator and not native else ""
-        return "-" if number.negative else "", shift, reading, problem, evidence
+        return "-" if number.negative else "", shift, reading, problem, *evidence
 
 
 @dataclass(frozen=True)
@@ -164,14 +168,14 @@ class IntegerParser(NumberParser):
     def is_exact(self, dtype: pl.DataType) -> bool:
         return dtype.is_integer()
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
+    def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
         if dtype.is_float():
             wide = cells.cast(pl.Float64)  # Polars' `floor` leaves a Float16 as it is.
             return self._cast(wide).also(lambda _: [wide == wide.floor()])
         return self._cast(cells) if dtype.is_integer() else None
 
-    def _cast(self, text: pl.Expr) -> Plain:
-        return Plain(text.cast(pl.Int64, strict=False))
+    def _cast(self, text: pl.Expr) -> FastCast:
+        return FastCast(text.cast(pl.Int64, strict=False))
 
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
         # A spreadsheet shows 4006381333931 as 4.00638E+12, and saves that to CSV.
@@ -198,20 +202,20 @@ class FloatParser(NumberParser):
     def is_exact(self, dtype: pl.DataType) -> bool:
         return dtype.is_float() or dtype.is_decimal()
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
+    def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
         # Float32 goes through text, so that its 0.1 stays 0.1 instead of 0.10000000149.
         if dtype == pl.Float64:
-            return Plain(cells, lambda value: [value.is_finite()])
+            return FastCast(cells, lambda value: [value.is_finite()])
         if dtype.is_integer():
-            return Plain(cells.cast(pl.Float64), lambda value: [value.abs() < EXACT_IN_FLOAT])
+            return FastCast(cells.cast(pl.Float64), lambda value: [value.abs() < EXACT_IN_FLOAT])
         return None
 
-    def _cast(self, text: pl.Expr) -> Plain:
+    def _cast(self, text: pl.Expr) -> FastCast:
         def conditions(value: pl.Expr) -> list[pl.Expr]:
             no_underflow = (value != 0) | (text.str.len_bytes() < len("1e-400"))
             return [value.is_between(-EXACT_IN_FLOAT, EXACT_IN_FLOAT, "none"), no_underflow]
 
-        return Plain(text.cast(pl.Float64, strict=False), conditions)
+        return FastCast(text.cast(pl.Float64, strict=False), conditions)
 
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
         value = pl.col("value")
@@ -239,48 +243,41 @@ class DecimalParser(NumberParser):
     def dtype(self) -> pl.DataType:
         return pl.Decimal(_DECIMAL_DIGITS, self.scale)
 
-    def given(self, evidence: Evidence) -> Self:
-        parser = super().given(evidence)
+    def with_evidence(self, evidence: Evidence) -> Self:
+        parser = super().with_evidence(evidence)
         # 1.234 asks for three digits only as long as it is read as a fraction.
         readings = ("", f".{parser.lone_point}", f",{parser.lone_comma}")
-
-        def lengths(part: str) -> list[int]:
-            standing = tuple(f"{part}{reading}:" for reading in readings)
-            return [int(word.partition(":")[2]) for word in evidence if word.startswith(standing)]
-
+        scales, wholes = (
+            [digits.length for digits in found if digits.reading in readings]
+            for found in (evidence.scales, evidence.wholes)
+        )
         # Where one cell's fraction and another's whole part do not fit together, the longer one fails.
-        wholes = lengths("whole")
-        scales = [
-            s for s in lengths("scale") if not any(_DECIMAL_DIGITS - s < whole <= s for whole in wholes)
-        ]
+        scales = [s for s in scales if not any(_DECIMAL_DIGITS - s < whole <= s for whole in wholes)]
         return replace(parser, scale=max(scales, default=0))
 
-    def direct(self, cells: pl.Expr, dtype: pl.DataType) -> Plain | None:
+    def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
         exact = dtype.is_integer() or dtype.is_decimal()
-        return Plain(cells.cast(self.dtype, strict=False)) if exact else None
+        return FastCast(cells.cast(self.dtype, strict=False)) if exact else None
 
-    def _cast(self, text: pl.Expr) -> Plain:
+    def _cast(self, text: pl.Expr) -> FastCast:
         fits = text.str.contains(rf"^-?[0-9]+(?:\.[0-9]{{0,{self.scale}}})?$")
-        return Plain(text.cast(self.dtype, strict=False), lambda _: [fits])
+        return FastCast(text.cast(self.dtype, strict=False), lambda _: [fits])
 
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
-        scale = -pl.col("shift")
-        storable = pl.max_horizontal(_length(pl.col("written")), scale).is_between(1, _DECIMAL_DIGITS) & (
-            scale > 0
+        value = pl.when(-pl.col("exponent") <= self.scale).then(_scientific()).cast(self.dtype, strict=False)
+        return numbers.with_columns(value=value).with_columns(
+            loss=first_problem((pl.col("value").is_null(), Problem.TOO_LONG))
         )
+
+    def _lengths(self) -> dict[str, pl.Expr]:
+        scale = -pl.col("shift")
+        is_storable = pl.max_horizontal(_length(pl.col("written")), scale).is_between(1, _DECIMAL_DIGITS)
         is_crowded_out = _whole_length().is_between(_DECIMAL_DIGITS - self.scale + 1, _DECIMAL_DIGITS)
-        return numbers.with_columns(
-            value=pl.when(-pl.col("exponent") <= self.scale)
-            .then(_scientific())
-            .cast(self.dtype, strict=False),
-            evidence=pl.concat_str(
-                "evidence",
-                pl.when(storable).then(pl.format("scale{}:{}", "reading", scale)).otherwise(NO_TEXT),
-                pl.when(is_crowded_out).then(pl.format("whole{}:{}", "reading", _whole_length())),
-                separator=" ",
-                ignore_nulls=True,
-            ),
-        ).with_columns(loss=first_problem((pl.col("value").is_null(), Problem.TOO_LONG)))
+        return {
+            "reading": pl.col("reading"),
+            "scale": pl.when(is_storable, scale > 0).then(scale),
+            "whole": pl.when(is_crowded_out).then(_whole_length()),
+        }
 
 
 def _length(text: pl.Expr) -> pl.Expr:

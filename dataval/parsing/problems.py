@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+import polars as pl
+
 
 class Problem(StrEnum):
     ERROR_CELL = "a spreadsheet error (list it under `missing` if it means no value)"
@@ -34,8 +36,18 @@ class Problem(StrEnum):
         "(write or format them all alike, or strip a typed sign with `replace`)"
     )
     TIME_ZONE = "no UTC offset, while other times in the column have one (add it with `replace`)"
+    NOTE_NEEDED = "it depends on how the original was read (check the row with the `_reasons` that it had)"
 
 
 AMBIGUOUS = frozenset(
-    {Problem.DECIMAL_MARK, Problem.DAY_ORDER, Problem.CURRENCIES, Problem.PERCENT, Problem.TIME_ZONE}
+    {
+        Problem.DECIMAL_MARK,
+        Problem.DAY_ORDER,
+        Problem.CURRENCIES,
+        Problem.PERCENT,
+        Problem.TIME_ZONE,
+        Problem.NOTE_NEEDED,
+    }
 )
+"""The problems of a cell with two readings. All others make it a failed cast."""
+IS_AMBIGUOUS = pl.col("problem").is_in([problem.value for problem in AMBIGUOUS]).fill_null(False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from dataval.cells import is_text
-from dataval.parsing.base import NO_TEXT, Parser, Plain, first_problem, outcome
+from dataval.parsing.base import NO_TEXT, FastCast, Parser, first_problem, outcome
 from dataval.parsing.problems import Problem
 
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
@@ -23,10 +23,10 @@ class StringParser(Parser):
     def is_exact(self, dtype: pl.DataType) -> bool:
         return is_text(dtype)
 
-    def plain(self, text: pl.Expr) -> Plain:
-        return Plain(text)
+    def fast_cast(self, text: pl.Expr) -> FastCast:
+        return FastCast(text)
 
-    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def full_parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         return cells.select(outcome(pl.col("text"), NO_TEXT))
 
 
@@ -38,11 +38,13 @@ class BooleanParser(Parser):
     def dtype(self) -> pl.DataType:
         return pl.Boolean()
 
-    def plain(self, text: pl.Expr) -> Plain:
-        return Plain(text.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean))
+    def fast_cast(self, text: pl.Expr) -> FastCast:
+        return FastCast(text.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean))
 
-    def lenient(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def full_parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         # pandas writes a column of ones and zeros as 1.0 and 0.0 once it has a gap.
         text = pl.col("text").str.replace(r"^([01])\.0$", "$1")
-        value = self.plain(pl.when("native").then(text.str.replace("^0+([01])$", "$1")).otherwise(text)).value
+        value = self.fast_cast(
+            pl.when("native").then(text.str.replace("^0+([01])$", "$1")).otherwise(text)
+        ).value
         return cells.select(outcome(value, first_problem((value.is_null(), Problem.NOT_A_BOOLEAN))))

@@ -12,18 +12,18 @@ from typing import IO, Any
 import polars as pl
 
 from dataval.errors import ReadError
-from dataval.readers.database import Database, is_url
-from dataval.readers.delimited import Delimited
+from dataval.readers.columnar.foreign import foreign_table, polars_table
+from dataval.readers.databases.database import Database, is_url
 from dataval.readers.files import File
 from dataval.readers.folder import Folder
-from dataval.readers.foreign import foreign_table, polars_table
-from dataval.readers.header import Expected, is_returned
-from dataval.readers.json_records import JsonRecords
+from dataval.readers.layout.header import LayoutHints
 from dataval.readers.listing import list_files
 from dataval.readers.replay import Replay
-from dataval.readers.returned import Returned
-from dataval.readers.source import Source
-from dataval.readers.text import Text
+from dataval.readers.resubmitted.source import recognised
+from dataval.readers.source import Origin, Source
+from dataval.readers.text.delimited import Delimited
+from dataval.readers.text.file import Text
+from dataval.readers.text.json_records import JsonRecords
 from dataval.readers.workbook import Workbook
 
 Readable = str | os.PathLike[str] | IO[bytes] | pl.DataFrame | pl.LazyFrame | Database | File | Source | Any
@@ -45,11 +45,15 @@ _OTHER_FILES = {
 _MARKUP = re.compile(
     rb"\s*<(!doctype|!--|\?xml|html\b|[a-z].{0,4096}?(</[a-z]|/>))", re.IGNORECASE | re.DOTALL
 )
-_RETURNED = re.compile(rb'(?:"[^"]*+"|[^"\r\n])*?[,;\t|]"?_row"?[,;\t|]"?_reasons\b')
+_RESUBMITTED = re.compile(rb'(?:"[^"]*+"|[^"\r\n])*?[,;\t|]"?_row"?[,;\t|]"?_reasons\b')
 _ARROW_STREAM_START, _ARROW_STREAM_END = b"\xff\xff\xff\xff", b"\xff\xff\xff\xff\0\0\0\0"
 
 
-def open_source(given: Readable, expected: Expected) -> Source:
+def open_source(given: Readable, hints: LayoutHints) -> Source:
+    return recognised(_opened(given, hints))
+
+
+def _opened(given: Readable, hints: LayoutHints) -> Source:
     if isinstance(given, Source):
         return given
     if isinstance(given, pl.DataFrame | pl.LazyFrame):
@@ -60,17 +64,17 @@ def open_source(given: Readable, expected: Expected) -> Source:
         if is_url(name := os.fsdecode(given)):
             raise ReadError("Cannot read a URL as a file. For a database, name a table or give a query.")
         if listing := list_files(name):
-            return Folder(name, listing, partial(_open_member, expected=expected), expected)
+            return Folder(name, listing, partial(_open_member, hints=hints), hints)
     elif not isinstance(given, File) and (table := foreign_table(given)):
         return table
     file = _as_file(given)
-    source = _open_file(file, expected)
-    source.paths, source.files = (Path(file.name).absolute(),), (file,)
-    return Returned(source) if is_returned(source.header) else source
+    source = _open_file(file, hints)
+    source.origin = Origin(file.name, (file,), (Path(file.name).absolute(),))
+    return source
 
 
 def database_rows(database: Database) -> Replay:
-    from dataval.readers.sql import Query  # SQLAlchemy is slow to import.
+    from dataval.readers.databases.sql import Query  # SQLAlchemy is slow to import.
 
     return Replay(Query(database))
 
@@ -87,9 +91,9 @@ def input_paths(inputs: Iterable[Readable]) -> list[Path]:
     return paths
 
 
-def _open_member(path: str, expected: Expected) -> Source:
-    member = open_source(path, expected)
-    if member.inherited:
+def _open_member(path: str, hints: LayoutHints) -> Source:
+    member = open_source(path, hints)
+    if any(column.dialect.resubmitted for column in member.columns):
         raise ReadError(
             f"Cannot read the files as one table: {path} holds corrected rows, "
             "which follow the conventions of their own original. Check it by itself."
@@ -124,20 +128,20 @@ def _content(given: object) -> Path | bytes:
     return given.getvalue() if isinstance(given, io.BytesIO) else bytes(given.read())
 
 
-def _open_file(file: File, expected: Expected) -> Source:
+def _open_file(file: File, hints: LayoutHints) -> Source:
     if file.start(2) == b"\x1f\x8b":
         file = file.gunzipped()
     magic = file.start(32)
     if not magic:
         raise file.error("it is empty.")
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return Workbook(file, expected)
+        return Workbook(file, hints)
     if _PARQUET.match(magic):
-        from dataval.readers.parquet_pages import open_parquet  # pyarrow is slow to import.
+        from dataval.readers.columnar.parquet_pages import open_parquet  # pyarrow is slow to import.
 
         return open_parquet(file)
     if (is_stream := magic.startswith(_ARROW_STREAM_START)) or magic.startswith(b"ARROW1\0\0"):
-        from dataval.readers.arrow_files import open_arrow
+        from dataval.readers.columnar.arrow_files import open_arrow
 
         # A stream that is cut between two batches would read as a shorter table.
         if is_stream and file.end(len(_ARROW_STREAM_END)) != _ARROW_STREAM_END:
@@ -147,10 +151,10 @@ def _open_file(file: File, expected: Expected) -> Source:
         if re.match(signature, magic):
             raise file.error(cause)
 
-    if _RETURNED.match(file.start(2**18).replace(b"\0", b"")):
-        expected = expected.returned()
-    text = Text(file, expected.read.encoding)
+    if _RESUBMITTED.match(file.start(2**18).replace(b"\0", b"")):
+        hints = hints.for_resubmission()
+    text = Text(file, hints.read.encoding)
     start = text.head()
     if _MARKUP.match(start):
         raise file.error(f"it is an HTML or XML page, not a table. {_EXPORT}")
-    return JsonRecords(text, expected) if _JSON.match(start) else Delimited(text, start, expected)
+    return JsonRecords(text, hints) if _JSON.match(start) else Delimited(text, start, hints)

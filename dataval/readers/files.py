@@ -4,17 +4,18 @@ import gzip
 import hashlib
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
-from dataval import scratch
 from dataval.errors import ReadError
-from dataval.phrases import first_line
 from dataval.readers.probe import aborts_polars
+from dataval.support import scratch
+from dataval.support.phrases import first_line
 
+T = TypeVar("T")
 MOST_UNPACKED_BYTES = 16 * 2**30
 MOST_GROWTH = 300
 """Real tables shrink 5 to 50 times. Below `_HARMLESS_BYTES`, any growth is accepted."""
@@ -33,7 +34,9 @@ class _Stamp(NamedTuple):
 
 
 class File:
-    def __init__(self, name: str, content: Path | bytes) -> None:
+    def __init__(self, name: str, content: Path | bytes, keeps_parts: bool = False) -> None:
+        """`keeps_parts` is for a file that will be opened with one schema after another."""
+        self.parts: dict[Hashable, Any] | None = {} if keeps_parts else None
         self.name = name
         self.content = content
         self._folder: scratch.Folder | None = None
@@ -67,6 +70,12 @@ class File:
     def digest(self) -> str:
         with self.opened() as file:
             return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
+
+    def parsed(self, part: Hashable, parse: Callable[[], T]) -> T:
+        """A part of the file that is the same under every schema, such as a workbook's sheet."""
+        parts = {} if self.parts is None else self.parts
+        found: T = parts[part] if part in parts else parts.setdefault(part, parse())
+        return found
 
     def refuse_if_it_aborts(self, kind: str, reader: str) -> None:
         """Call this before the file is given to `polars.<reader>`."""

@@ -1,32 +1,24 @@
 """Several files as one table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from dataval.cells import MIXED, is_castable, is_native, spelled
+from dataval.cells import MIXED, as_text, is_castable, is_native
 from dataval.errors import ReadError
-from dataval.names import loose
-from dataval.phrases import counted, listed
-from dataval.readers.header import Expected
+from dataval.readers.batches import FILE, MISSHAPEN, ROW, cell_column
+from dataval.readers.layout.header import LayoutHints
+from dataval.readers.layout.matching import HOW_MATCHED, Match, match_names
 from dataval.readers.listing import Listing
-from dataval.readers.matching import HOW_MATCHED, Match, match_names
-from dataval.readers.source import (
-    FILE,
-    MISSHAPEN,
-    ROW,
-    Adjustment,
-    Layout,
-    Notes,
-    Notice,
-    Source,
-    Wrapped,
-    cell_column,
-)
+from dataval.readers.notes import Adjustment, Layout, Notes, Notice
+from dataval.readers.source import Origin, Partitioned, Source, SourceColumn
+from dataval.support.names import loose
+from dataval.support.phrases import counted, listed
 
 Opener = Callable[[str], Source]
 Key = tuple[str, int]
@@ -38,9 +30,9 @@ _MOST_NAMED = 20
 class _Columns:
     """One file's header, matched to the schema as if the file were checked alone."""
 
-    def __init__(self, expected: Expected, header: tuple[str, ...]) -> None:
+    def __init__(self, hints: LayoutHints, header: tuple[str, ...]) -> None:
         self.header = header
-        self.matches = match_names({name: aliases for name, *aliases in expected.names}, header)
+        self.matches = match_names({name: aliases for name, *aliases in hints.names}, header)
         self.ties = {name: m for name, m in self.matches.items() if m.position is None and m.rivals}
         owners = {p: name for name, match in self.matches.items() for p in (*match.rivals, match.position)}
         taken = {match.position for match in self.matches.values()}
@@ -80,122 +72,122 @@ class _Fit:
     path: str
     positions: tuple[int | None, ...]
     """Where it has each of the table's columns."""
-    dtypes: tuple[pl.DataType, ...]
+    columns: Sequence[SourceColumn]
     notices: tuple[Notice, ...]
     renames: tuple[Adjustment, ...]
 
 
-class Folder(Source):
+class Folder(Partitioned):
     """The files need the same columns, in any order and under any of their aliases."""
 
-    names_files = True
-
-    def __init__(self, name: str, listing: Listing, open_file: Opener, expected: Expected) -> None:
-        self.name, self.paths = name, tuple(Path(path).absolute() for path in listing.files)
-        self._members = [open_file(path) for path in listing.files]
-        self.files = tuple(file for member in self._members for file in member.files)
+    def __init__(self, name: str, listing: Listing, open_file: Opener, hints: LayoutHints) -> None:
+        members = [open_file(path) for path in listing.files]
+        paths = tuple(Path(path).absolute() for path in listing.files)
+        self.origin = Origin(name, tuple(f for m in members for f in m.origin.files), paths, names_files=True)
         self._open_file, self._left_out = open_file, listing.left_out
-        matched = cache(partial(_Columns, expected))
-        files = [(member, matched(tuple(member.header))) for member in self._members]
+        matched = cache(partial(_Columns, hints))
+        files = [(member, matched(tuple(member.header))) for member in members]
         for member, own in files:
             _refuse_misfit(*files[0], member, own)
-        _refuse_two_date_systems(self._members)
-
+        _refuse_two_date_systems(members)
         # With the headers of a file that has a tie, the run sees the tie too, and lets no row through.
         model = next((own for _, own in files if own.ties), files[0][1])
         order = dict.fromkeys(key for _, own in files for key in own.positions)
         labels = {key: model.header[model.positions[key]] if key[0] else "" for key in order}
-        self.header, self.typed = list(labels.values()), self._members[0].typed
-        self.dtypes = [
-            _common(label, {m.dtypes[own.positions[key]] for m, own in files if key in own.positions})
+        self.columns = [
+            _common(label, [m.columns[own.positions[key]] for m, own in files if key in own.positions])
             for key, label in labels.items()
         ]
-        self._fits = [
-            _Fit(
-                path,
-                tuple(map(own.positions.get, order)),
-                tuple(self.dtypes),
-                tuple(own.tie_notices()),
-                tuple(own.renames(labels)),
+        self._members = [
+            _Member(
+                member,
+                _Fit(
+                    path,
+                    tuple(map(own.positions.get, order)),
+                    self.columns,
+                    tuple(own.tie_notices()),
+                    tuple(own.renames(labels)),
+                ),
             )
-            for path, (_, own) in zip(listing.files, files, strict=True)
+            for path, (member, own) in zip(listing.files, files, strict=True)
         ]
-        self.take_notes(
-            [_Member(member, fit).notes for member, fit in zip(self._members, self._fits, strict=True)]
-        )
+        self.notes = self.joined_notes([member.notes for member in self._members])
 
-    def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        members = [_Member(member, fit) for member, fit in zip(self._members, self._fits, strict=True)]
-        for member in members:
-            yield from member.batches(columns)
-        self.take_notes([member.notes for member in members])
+    def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
+        readings = [member.read(positions) for member in self._members]
+        yield from chain.from_iterable(readings)
+        return self.joined_notes([reading.notes for reading in readings])
 
     def partitions(self) -> Sequence[Callable[[], Source]]:
         return [
-            partial(_opened, self._open_file, fit, str(path), (member.header, member.dtypes))
-            for fit, path, member in zip(self._fits, self.paths, self._members, strict=True)
+            partial(_opened, self._open_file, member.fit, str(path), member.inner.columns)
+            for path, member in zip(self.origin.paths, self._members, strict=True)
         ]
 
-    def take_notes(self, parts: Sequence[Notes]) -> None:
-        files = {fit.path: notes for fit, notes in zip(self._fits, parts, strict=True)}
-        self.layout = _joint_layout({path: notes.layout for path, notes in files.items()})
-        self.adjustments = list(_joint_adjustments(files))
-        if self._left_out:
-            details = f"left out, as their names mark no data: {listed(self._left_out, _MOST_NAMED)}"
-            self.adjustments.append(Adjustment("Skip", details))
-        self.notices = [notice for notes in parts for notice in notes.notices]
-        self.unused = frozenset.intersection(*(notes.unused for notes in parts))
+    def joined_notes(self, parts: Sequence[Notes]) -> Notes:
+        files = {member.fit.path: notes for member, notes in zip(self._members, parts, strict=True)}
+        details = f"left out, as their names mark no data: {listed(self._left_out, _MOST_NAMED)}"
+        return Notes(
+            _joint_layout({path: notes.layout for path, notes in files.items()}),
+            [notice for notes in parts for notice in notes.notices],
+            [*_joint_adjustments(files), *([Adjustment("Skip", details)] if self._left_out else [])],
+            frozenset.intersection(*(notes.unused for notes in parts)),
+            sum(notes.short_rows for notes in parts),
+        )
 
     def empty_batch(self) -> pl.DataFrame:
         return super().empty_batch().with_columns(pl.Series(FILE, dtype=pl.String))
 
 
-class _Member(Wrapped):
-    def __init__(self, inner: Source, fit: _Fit) -> None:
-        self._fit = fit
-        super().__init__(inner)
+class _Member(Source):
+    """One file, with the table's columns."""
 
-    def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        own = {position: self._fit.positions[position] for position in columns}
+    def __init__(self, inner: Source, fit: _Fit) -> None:
+        self.inner, self.fit = inner, fit
+        self.origin, self.columns, self.notes = inner.origin, fit.columns, self._in_table(inner.notes)
+
+    def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
+        own = {position: self.fit.positions[position] for position in positions}
         cells = [self._aligned(position, at).alias(cell_column(position)) for position, at in own.items()]
         rows = 0
-        for batch in self.inner.batches([at for at in own.values() if at is not None]):
+        for batch in (reading := self.inner.read(at for at in own.values() if at is not None)):
             rows += batch.height
-            yield batch.select(*cells, ROW, MISSHAPEN, pl.lit(self._fit.path).alias(FILE))
-        self.copy_notes()
-        if not rows:  # No error, because Spark and its like write empty parts as a matter of course.
-            self.notices = [*self.notices, Notice(f"{self._fit.path}: This file has no data rows.")]
+            yield batch.select(*cells, ROW, MISSHAPEN, pl.lit(self.fit.path).alias(FILE))
+        # No error, because Spark and its like write empty parts as a matter of course.
+        return self._in_table(reading.notes, *([] if rows else [Notice("This file has no data rows.")]))
 
-    def copy_notes(self) -> None:
-        self.layout = self.inner.layout
-        self.notices = [
-            # A `read` option that settles this file would apply to the others too.
-            replace(notice, text=f"{self._fit.path}: {notice.text}", choices=())
-            for notice in (*self._fit.notices, *self.inner.notices)
-        ]
-        in_table = {at: position for position, at in enumerate(self._fit.positions) if at is not None}
-        self.adjustments = [
-            made if made.position is None else replace(made, position=in_table[made.position])
-            for made in (*self._fit.renames, *self.inner.adjustments)
-        ]
-        self.unused = frozenset(
-            p for p, at in enumerate(self._fit.positions) if at is None or at in self.inner.unused
+    def _in_table(self, notes: Notes, *more: Notice) -> Notes:
+        in_table = {at: position for position, at in enumerate(self.fit.positions) if at is not None}
+        return replace(
+            notes,
+            notices=[
+                # A `read` option that settles this file would apply to the others too.
+                replace(notice, text=f"{self.fit.path}: {notice.text}", choices=())
+                for notice in (*self.fit.notices, *notes.notices, *more)
+            ],
+            adjustments=[
+                made if made.position is None else replace(made, position=in_table[made.position])
+                for made in (*self.fit.renames, *notes.adjustments)
+            ],
+            unused=frozenset(
+                p for p, at in enumerate(self.fit.positions) if at is None or at in notes.unused
+            ),
         )
 
     def _aligned(self, position: int, at: int | None) -> pl.Expr:
-        wanted = self._fit.dtypes[position]
-        if at is None or self.inner.dtypes[at] == pl.Null:
+        wanted = self.columns[position].dtype
+        if at is None or self.inner.columns[at].dtype == pl.Null:
             return pl.lit(None, wanted)
-        cells, dtype = pl.col(cell_column(at)), self.inner.dtypes[at]
+        cells, dtype = pl.col(cell_column(at)), self.inner.columns[at].dtype
         if dtype == wanted:
             return cells
-        mixed = pl.struct(text=spelled(cells, dtype), native=is_native(cells, dtype))
+        mixed = pl.struct(text=as_text(cells, dtype), native=is_native(cells, dtype))
         return pl.when(cells.is_not_null()).then(mixed)
 
 
-def _opened(open_file: Opener, fit: _Fit, absolute: str, columns: object) -> Source:
+def _opened(open_file: Opener, fit: _Fit, absolute: str, columns: Sequence[SourceColumn]) -> Source:
     source = open_file(absolute)
-    if (source.header, source.dtypes) != columns:
+    if source.columns != columns:
         raise ReadError(f"Cannot read {fit.path}: it changed after checking began. Check it again.")
     return _Member(source, fit)
 
@@ -217,7 +209,6 @@ def _joint_layout(layouts: dict[str, Layout]) -> Layout:
         encoding,
         first.delimiter if first.delimiter == ";" else None,
         encoding_example=example,
-        dates_from_1904=first.dates_from_1904,
     )
 
 
@@ -233,7 +224,7 @@ def _joint_adjustments(files: dict[str, Notes]) -> Iterator[Adjustment]:
 
 
 def _refuse_two_date_systems(members: Sequence[Source]) -> None:
-    systems = {member.layout.dates_from_1904: member.name for member in members}
+    systems = {c.dialect.dates_from_1904: member.origin.name for member in members for c in member.columns}
     if len(systems) > 1:
         raise _not_one_table(f"{systems[True]} counts its dates from 1904, and {systems[False]} from 1900")
 
@@ -246,18 +237,23 @@ def _refuse_misfit(first: Source, first_columns: _Columns, other: Source, column
         if names := [
             has.header[p] for key, p in own.positions.items() if key[0] and key not in others.positions
         ]:
-            raise _not_one_table(f"{lacks.name} lacks {listed(names)}, which {has.name} has")
-    if (first.typed, first.layout.delimiter == ";") != (other.typed, other.layout.delimiter == ";"):
-        raise _not_one_table(
-            f"{first.name} ({first.layout}) and {other.name} ({other.layout}) follow other conventions"
-        )
+            raise _not_one_table(f"{lacks.origin.name} lacks {listed(names)}, which {has.origin.name} has")
+    if len({(c.is_typed, c.dialect.semicolons) for c in (*first.columns, *other.columns)}) > 1:
+        first_file, other_file = (f"{file.origin.name} ({file.notes.layout})" for file in (first, other))
+        raise _not_one_table(f"{first_file} and {other_file} follow other conventions")
 
 
-def _common(header: str, dtypes: set[pl.DataType]) -> pl.DataType:
+def _common(header: str, columns: Sequence[SourceColumn]) -> SourceColumn:
+    dtypes = {column.dtype for column in columns}
     dtypes = dtypes - {pl.Null()} or dtypes
     if len(dtypes) > 1 and not all(map(is_castable, dtypes)):
         raise _not_one_table(f"the column {header} has types that do not go together")
-    return dtypes.pop() if len(dtypes) == 1 else MIXED
+    dtype = dtypes.pop() if len(dtypes) == 1 else MIXED
+    return (
+        SourceColumn.typed(header, dtype)
+        if columns[0].is_typed
+        else replace(columns[0], name=header, dtype=dtype)
+    )
 
 
 def _not_one_table(cause: str) -> ReadError:

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from dataval.errors import ReadError
-from dataval.phrases import listed
+from dataval.support.phrases import listed
 
 _NOT_DATA = (".", "_", "~$")
 """Hidden files, Spark's _SUCCESS and _temporary, and Excel's locks."""

@@ -8,10 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from dataval.cells import MIXED, spelled_series
+from dataval.cells import MIXED, series_as_text
 from dataval.parsing import PARSERS
-from dataval.readers.header import Expected
-from dataval.readers.source import cell_column
+from dataval.readers.batches import cell_column
+from dataval.readers.layout.header import LayoutHints
 
 Speller = Callable[[Sequence[Any]], pl.Series]
 """Spells values of one Python type, and gives null for None."""
@@ -27,7 +27,7 @@ def each(spell: Callable[[Any], str]) -> Speller:
 
 
 def _held_as(dtype: type[pl.DataType]) -> Speller:
-    return lambda values: spelled_series(pl.Series(values, dtype=dtype))
+    return lambda values: series_as_text(pl.Series(values, dtype=dtype))
 
 
 def _integers(values: Sequence[int | None]) -> pl.Series:
@@ -70,9 +70,9 @@ def mixed_cells(
     )
 
 
-def with_own_types(data: pl.DataFrame, header: Sequence[str], expected: Expected) -> pl.DataFrame:
+def with_own_types(data: pl.DataFrame, header: Sequence[str], hints: LayoutHints) -> pl.DataFrame:
     """Let the columns that no schema type awaits pass through as numbers and dates, where they can."""
-    extras = (data[cell_column(n)] for n, name in enumerate(header) if not expected.awaits_type(name))
+    extras = (data[cell_column(n)] for n, name in enumerate(header) if not hints.awaits_type(name))
     return data.with_columns(_narrowed(cells) for cells in extras if cells.dtype == MIXED)
 
 
@@ -83,7 +83,7 @@ def _narrowed(cells: pl.Series) -> pl.Series:
     if text["text"].str.contains("^0[0-9]+$").any():
         return cells  # Codes, whose format gives them leading zeros.
     for column_type in ("integer", "float", "boolean", "date", "datetime", "time"):
-        values = PARSERS[column_type]().plain(pl.col("text")).of(text)
+        values = PARSERS[column_type]().fast_cast(pl.col("text")).of(text)
         if values.null_count() == cells.null_count():
             loss = _LOSSES.get(column_type)
             return cells if loss and text["text"].str.contains(loss).any() else values.alias(cells.name)

@@ -1,48 +1,52 @@
 """Keep a source's batches, so that later passes neither read it again nor see other rows."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from itertools import count
 from pathlib import Path
 
 import polars as pl
 
-from dataval import scratch
 from dataval.errors import ReadError
-from dataval.progress import advance
-from dataval.readers.source import MISSHAPEN, ROW, Source, Wrapped, cell_column
+from dataval.readers.batches import projected
+from dataval.readers.notes import Notes
+from dataval.readers.source import Source
+from dataval.support import scratch
+from dataval.support.progress import advance
 
 BYTES_IN_MEMORY = 128 * 2**20
 
 
-class Replay(Wrapped):
+class Replay(Source):
     def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        self._unread = source.all_batches()
-        self._kept: list[pl.DataFrame | Path] = []
+        self.origin, self.columns, self.notes = source.origin, source.columns, source.notes
+        self._reading, self.empty_batch = source.read(), source.empty_batch  # type: ignore[method-assign]
+        self._unread = iter(self._reading)
+        self._kept: list[pl.DataFrame | tuple[Path, pl.DataFrame]] = []
+        """Each batch, or the file that holds it and its columns without rows."""
         self._failure: ReadError | None = None
         self._size = 0
         self._folder: scratch.Folder | None = None
         self._lock = threading.Lock()
 
-    def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        names = [*map(cell_column, columns), ROW, MISSHAPEN]
+    def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
         for index in count():
             with self._lock:
                 batch = self._kept[index] if index < len(self._kept) else self._read_next()
             if batch is None:
-                return
-            yield pl.scan_ipc(batch, glob=False).select(names).collect() if isinstance(batch, Path) else batch
-
-    @property
-    def short_name(self) -> str:
-        return self.name
+                break
+            if isinstance(batch, tuple):
+                batch = (
+                    pl.scan_ipc(batch[0], glob=False).select(projected(batch[1], positions).columns).collect()
+                )
+            yield batch
+        return self._reading.notes
 
     def read_to_end(self) -> None:
         """Take in every row now. If that is interrupted, no cursor stays open."""
         rows = 0
         try:
-            for batch in self.batches([]):
+            for batch in self.read([]):
                 advance(rows := rows + batch.height)
         except BaseException:
             self.let_go()
@@ -51,27 +55,28 @@ class Replay(Wrapped):
     def let_go(self) -> None:
         """Read no further. An open cursor would keep its database locked for as long as the report lives."""
         with self._lock:
-            self._unread = iter(())
-            self._failure = ReadError(f"Cannot read more of {self.name}: checking it stopped early.")
+            if isinstance(self._unread, Generator):
+                self._unread.close()
+            self._failure = ReadError(f"Cannot read more of {self.origin.name}: checking it stopped early.")
 
     def _read_next(self) -> pl.DataFrame | None:
         # A generator that has raised looks finished, and half a table must never pass for all of it.
         if self._failure:
             raise self._failure
-        self._failure = ReadError(f"Cannot read {self.name}: reading it was interrupted. Open it again.")
+        self._failure = ReadError(
+            f"Cannot read {self.origin.name}: reading it was interrupted. Open it again."
+        )
         try:
             batch = next(self._unread, None)
         except ReadError as error:
             self._failure = error
             raise
-        if batch is None:
-            self.copy_notes()
-        else:
+        if batch is not None:
             self._kept.append(self._stored(batch))
         self._failure = None
         return batch
 
-    def _stored(self, batch: pl.DataFrame) -> pl.DataFrame | Path:
+    def _stored(self, batch: pl.DataFrame) -> pl.DataFrame | tuple[Path, pl.DataFrame]:
         self._size += int(batch.estimated_size()) + 16 * batch.height * batch.dtypes.count(pl.String())
         if self._size <= BYTES_IN_MEMORY or pl.Object in batch.dtypes:
             return batch
@@ -81,4 +86,4 @@ class Replay(Wrapped):
             batch.write_ipc(path)
         except (OSError, pl.exceptions.PolarsError) as error:
             raise scratch.no_room(error) from error
-        return path
+        return path, pl.DataFrame(schema=batch.schema)

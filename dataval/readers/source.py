@@ -1,218 +1,148 @@
-"""What the engine needs from any table: a header, and batches of raw cells."""
+"""What the engine needs from any table: its columns, and batches of raw cells."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Literal
+from typing import cast
 
 import polars as pl
 
 from dataval.cells import MIXED
-from dataval.names import column_letters
-from dataval.phrases import counted
+from dataval.parsing import Evidence
+from dataval.readers.batches import FIRST_ROWS, MISSHAPEN, ROW, Extend, cell_column, extended_batch
 from dataval.readers.files import File
-from dataval.rules.base import Severity
+from dataval.readers.notes import Notes
+from dataval.support.names import column_letters
 
-ROW = "row"
-"""A batch's column of row numbers, as a spreadsheet shows them."""
-MISSHAPEN = "misshapen"
-"""A batch's column that says what is wrong with a row's shape, or is null."""
-
-INDEX = "index"
-FILE = "file"
-"""A further column, in a table of several files: the one that the row is in."""
-
-BATCH_CELLS = 2_000_000
-FIRST_ROWS = 2000
-DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
+Batches = Iterator[pl.DataFrame]
+"""If reading them reveals more than opening the source did, this is a generator that returns `Notes`."""
 
 
-Extend = Callable[[pl.LazyFrame], pl.LazyFrame]
-"""Adds columns that are worked out from each row's own cells."""
+class Resubmitted(Enum):
+    """For rows that come back corrected, what is known of how their original was read."""
 
-AS_WRITTEN = pl.QueryOptFlags.none()
-"""These queries have nothing to optimize, and with hundreds of columns, trying takes long."""
-
-
-def collected(query: pl.LazyFrame) -> pl.DataFrame:
-    return query.collect(engine="streaming", optimizations=AS_WRITTEN)
-
-
-def extended_batch(batch: pl.DataFrame, columns: Iterable[int], extend: Extend) -> pl.DataFrame:
-    # Selecting would first cut all the batch's columns into the same chunks.
-    cells = pl.DataFrame([batch.get_column(cell_column(position)) for position in columns])
-    return batch.hstack(collected(extend(cells.lazy())).get_columns()[cells.width :])
-
-
-def well_shaped(batch: pl.DataFrame) -> pl.DataFrame:
-    """The rows whose cells line up with the header."""
-    return batch.filter(pl.col(MISSHAPEN).is_null()) if batch[MISSHAPEN].count() else batch
-
-
-def cell_column(position: int) -> str:
-    """A batch's name for a column. Headers can repeat, and Polars takes some of them for patterns."""
-    return f"c{position}"
+    WITH_NOTES = auto()
+    WITHOUT_NOTES = auto()
+    WHOLE_WITHOUT_NOTES = auto()
+    """The notes are gone, but every row is there, and so is all of the original's evidence."""
 
 
 @dataclass(frozen=True)
-class Layout:
-    """How a source was read."""
+class Dialect:
+    """What a column's file says about how its cells are written."""
 
-    format: str
-    encoding: str | None = None
-    delimiter: str | None = None
-    sheet: str | None = None
-    sheets: tuple[str, ...] = ()
-    header_row: int | None = None
-    footer_rows: int | None = None
-    encoding_example: str | None = None
-    """A word as a guessed encoding reads it, so that a wrong guess can be seen."""
+    is_exact: bool = False
+    """Its text is meant as it stands: no padding, no error cells, no ="..." wrappers."""
+    semicolons: bool = False
     dates_from_1904: bool = False
-    """The workbook's serial numbers count days from 1904, not from 1900."""
-
-    def __str__(self) -> str:
-        example = f' (a guess, which gives "{self.encoding_example}")' if self.encoding_example else ""
-        parts = [self.format, self.encoding and self.encoding + example]
-        if self.delimiter:
-            parts.append(f"{DELIMITER_NAMES.get(self.delimiter, repr(self.delimiter))}-separated")
-        elif self.format == "CSV":
-            parts.append("one value a line")
-        if self.sheet:
-            parts.append(f"sheet {self.sheet}")
-        if self.header_row is not None:
-            parts.append(f"header in row {self.header_row}" if self.header_row else "no header")
-        if self.footer_rows:
-            parts.append(f"{counted(self.footer_rows, 'footer row')} left out")
-        return ", ".join(filter(None, parts))
+    evidence: Evidence = Evidence()
+    """What the original of resubmitted rows showed."""
+    resubmitted: Resubmitted | None = None
 
 
 @dataclass(frozen=True)
-class Choice:
-    """One way to read a file that has several: in words, and as the `read` option that selects it."""
+class SourceColumn:
+    name: str
+    """As it is written. An unnamed column has an empty one."""
+    dtype: pl.DataType
+    """Of its raw cells."""
+    dialect: Dialect = Dialect()
+    is_typed: bool = False
+    """Its source gives columns types, as Parquet and databases do."""
+    declared: pl.DataType | None = None
+    """That type, if it has one."""
+    is_enforced: bool = False
+    """Every cell is of that type. In SQLite it is only advice."""
 
-    action: str
-    key: str
-    value: str
-
-
-@dataclass(frozen=True)
-class Notice:
-    """Something about how a file was read that becomes a finding."""
-
-    text: str
-    severity: Severity = "warning"
-    examples: tuple[str, ...] = ()
-    check: Literal["Layout", "Encoding", "Header"] = "Layout"
-    choices: tuple[Choice, ...] = ()
-    """The readings that would settle it, likeliest first."""
+    @classmethod
+    def typed(cls, name: str, dtype: pl.DataType) -> "SourceColumn":
+        return cls(name, dtype, Dialect(is_exact=True), True, None if dtype == MIXED else dtype, True)
 
 
 @dataclass(frozen=True)
-class Adjustment:
-    """Something that a reader did to the cells or rows, which becomes a line of the report's changes."""
-
-    action: Literal["Rename", "Format", "Merge", "Skip"]
-    details: str
-    cells: int | None = None
-    position: int | None = None
-    """The column that it is about. None for whole rows."""
-
-
-@dataclass(frozen=True)
-class Notes:
-    """What is known of a source once all its rows have been read."""
-
-    layout: Layout
-    notices: Sequence[Notice]
-    unused: frozenset[int]
-    adjustments: Sequence[Adjustment]
-
-
-class Source(ABC):
-    """A table that can be read any number of times, always in the same order."""
+class Origin:
+    """Where a source's rows come from."""
 
     name: str
-    header: list[str]
-    """The headers as they are written. An unnamed column has an empty one."""
-    dtypes: list[pl.DataType]
-    layout: Layout
-    paths: tuple[Path, ...] = ()
-    """The files that it is read from, which no output may replace."""
     files: tuple[File, ...] = ()
     """The files whose bytes are its content. A frame or a database has none."""
+    paths: tuple[Path, ...] = ()
+    """What it is read from, which no output may replace."""
     is_excerpt: bool = False
     """It holds only the rejected rows of a larger table."""
     names_files: bool = False
     """Its batches say which `FILE` each row is from."""
-    typed: bool = False
-    """Its text is taken exactly, and its columns have types of their own."""
-    enforces_types: bool = True
-    """False where a column's declared type is only advice, as in SQLite."""
-    inherited: Mapping[int, frozenset[str]] | None = None
-    """For dataval's own output coming back: what each column of the original had shown."""
-    notices: Sequence[Notice] = ()
-    adjustments: Sequence[Adjustment] = ()
-    unused: frozenset[int] = frozenset()
-    """Unnamed columns with nothing in them. Like the two above, known once all rows have been read."""
-
-    @abstractmethod
-    def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        """The data rows: `ROW`, `MISSHAPEN`, and at least these columns."""
-
-    def extended(self, columns: Sequence[int], extend: Extend) -> Iterator[pl.DataFrame]:
-        """`batches` with more columns. A source that runs a query does best to add them to it."""
-        return (extended_batch(batch, columns, extend) for batch in self.batches(columns))
-
-    def prefetch(self) -> None:
-        """Begin on the next reading, which is about to be asked for."""
-        return
-
-    def first_rows(self, columns: Sequence[int]) -> pl.DataFrame | None:
-        """A batch of about `FIRST_ROWS` rows, or None if the table is too small for a first look to pay."""
-        first = next(self.batches(columns), None)
-        return first.head(FIRST_ROWS) if first is not None and first.height > 2 * FIRST_ROWS else None
-
-    def declared_type(self, position: int) -> pl.DataType | None:
-        """The type that a typed source gives a column, if it says."""
-        return None if self.dtypes[position] == MIXED else self.dtypes[position]
-
-    def passed_through(self, position: int, raw: pl.Series) -> pl.Series:
-        """Cells that no schema type awaits, as an output holds them. All rows have been read by now."""
-        return raw
-
-    def partitions(self) -> "Sequence[Callable[[], Source]]":
-        """Recipes for its parts, in order, that another process can follow. None if it has no parts."""
-        return ()
-
-    def take_notes(self, parts: "Sequence[Notes]") -> None:
-        """Learn what reading the partitions elsewhere brought to light."""
-        return
 
     @property
     def short_name(self) -> str:
-        """Its name without folders."""
-        return PurePath(self.name).name
+        return PurePath(self.name).name if self.files else self.name
 
-    def label(self, position: int) -> str:
-        return (
-            self.header[position] if self.header[position].strip() else f"column {column_letters(position)}"
-        )
 
-    @property
-    def notes(self) -> Notes:
-        return Notes(self.layout, self.notices, self.unused, self.adjustments)
+class Reading:
+    """One pass over a source's batches. Once they are used up, `notes` covers all rows."""
 
-    def all_batches(self) -> Iterator[pl.DataFrame]:
-        return self.batches(range(len(self.header)))
+    def __init__(self, batches: Batches, notes: Notes) -> None:
+        self._batches, self.notes = batches, notes
+
+    def __iter__(self) -> Batches:
+        self.notes = (
+            yield from cast(Generator[pl.DataFrame, None, Notes | None], self._batches)
+        ) or self.notes
+
+    def mapped(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> Generator[pl.DataFrame, None, Notes]:
+        yield from map(change, self)
+        return self.notes
+
+
+class Source(ABC):
+    """A table that can be read any number of times, always in the same order. Reading does not change it."""
+
+    origin: Origin
+    columns: Sequence[SourceColumn]
+    notes: Notes
+    """As far as they are known before any row is read."""
+
+    @abstractmethod
+    def _batches(self, positions: Sequence[int]) -> Batches:
+        """The data rows: `ROW`, `MISSHAPEN`, and at least these columns."""
+
+    def _extended(self, positions: Sequence[int], extend: Extend) -> Batches:
+        """A source that runs a query does best to add `extend` to it."""
+        return self.read(positions).mapped(lambda batch: extended_batch(batch, positions, extend))
+
+    def read(self, positions: Iterable[int] | None = None, extend: Extend | None = None) -> Reading:
+        wanted = list(range(len(self.columns)) if positions is None else positions)
+        return Reading(self._extended(wanted, extend) if extend else self._batches(wanted), self.notes)
+
+    def first_rows(self, positions: Sequence[int]) -> pl.DataFrame | None:
+        """A batch of about `FIRST_ROWS` rows, or None if the table is too small for a first look to pay."""
+        first = next(iter(self.read(positions)), None)
+        return first.head(FIRST_ROWS) if first is not None and first.height > 2 * FIRST_ROWS else None
+
+    @cached_property
+    def header(self) -> list[str]:
+        return [column.name for column in self.columns]
 
     def empty_batch(self) -> pl.DataFrame:
-        cells = {cell_column(position): dtype for position, dtype in enumerate(self.dtypes)}
+        cells = {cell_column(position): column.dtype for position, column in enumerate(self.columns)}
         return pl.DataFrame(schema={**cells, ROW: pl.Int64(), MISSHAPEN: pl.String()})
 
 
-class Columnar(Source):
+class Partitioned(Source):
+    """A source in parts, which other processes can read."""
+
+    @abstractmethod
+    def partitions(self) -> Sequence[Callable[[], Source]]:
+        """What opens each part, in order. Empty if this one cannot be read elsewhere."""
+
+    def joined_notes(self, parts: Sequence[Notes]) -> Notes:
+        return self.notes
+
+
+class Searchable(Source):
     """A source that can search one column without reading the others, or even building all of its cells."""
 
     @abstractmethod
@@ -224,46 +154,19 @@ class Columnar(Source):
         """The column's cells that `narrow` keeps, with their `INDEX` within `rows`."""
 
 
-class Wrapped(Source):
-    """A source that does one thing more than the one inside it."""
+class InMemory(Source):
+    """Batches that have been read already, as a source of their own."""
 
-    def __init__(self, inner: Source) -> None:
-        self.inner = inner
-        self.name, self.paths, self.header, self.dtypes = inner.name, inner.paths, inner.header, inner.dtypes
-        self.typed, self.enforces_types, self.inherited = inner.typed, inner.enforces_types, inner.inherited
-        self.names_files, self.files, self.is_excerpt = inner.names_files, inner.files, inner.is_excerpt
-        self.copy_notes()
+    def __init__(self, like: Source, batches: Sequence[pl.DataFrame]) -> None:
+        self.origin, self.columns, self.notes, self._held = like.origin, like.columns, like.notes, batches
 
-    def declared_type(self, position: int) -> pl.DataType | None:
-        return self.inner.declared_type(position)
+    def _batches(self, positions: Sequence[int]) -> Batches:
+        return iter(self._held)
 
-    def passed_through(self, position: int, raw: pl.Series) -> pl.Series:
-        return self.inner.passed_through(position, raw)
-
-    def copy_notes(self) -> None:
-        self.layout, self.notices, self.unused = self.inner.layout, self.inner.notices, self.inner.unused
-        self.adjustments = self.inner.adjustments
+    def first_rows(self, positions: Sequence[int]) -> None:
+        return None
 
 
-def numbered(cells: pl.DataFrame, first_row: int, misshapen: pl.Series | None = None) -> pl.DataFrame:
-    """Make a batch of rows that follow one another."""
-    rows = pl.int_range(first_row, first_row + cells.height, eager=True).alias(ROW)
-    problems = _no_problems(cells.height.bit_length()).head(cells.height) if misshapen is None else misshapen
-    return cells.hstack([rows, problems.alias(MISSHAPEN)])
-
-
-def numbered_in_order(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Make batches of a table's frames, with its rows counted from 1."""
-    row = 1
-    for cells in frames:
-        yield numbered(cells, row)
-        row += cells.height
-
-
-@lru_cache(maxsize=4)
-def _no_problems(bits: int) -> pl.Series:
-    return pl.Series(dtype=pl.String).clear(2**bits)
-
-
-def rows_per_batch(width: int) -> int:
-    return max(1, BATCH_CELLS // max(width, 4))
+def label(header: Sequence[str], position: int) -> str:
+    """What to call a column, even if it has no name."""
+    return header[position] if header[position].strip() else f"column {column_letters(position)}"

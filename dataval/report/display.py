@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dataval.files import printable
+from dataval.support.files import printable
 
 _SHOWN = ["severity", "variable", "check", "description", "examples"]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -56,7 +56,7 @@ def unwrapped(table: Table) -> str:
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
 
-def as_text(verdict: str, findings: pl.DataFrame) -> str:
+def plain_text(verdict: str, findings: pl.DataFrame) -> str:
     return verdict if findings.is_empty() else f"{verdict}\n\n{unwrapped(findings_table(findings))}"
 
 

@@ -10,8 +10,9 @@ import polars as pl
 
 from dataval.engine.findings import Finding
 from dataval.parsing import parse_literals
-from dataval.phrases import clipped
+from dataval.rules.column import Range
 from dataval.schema.model import Column
+from dataval.support.phrases import clipped
 
 Figure = dict[str, Any]
 
@@ -39,7 +40,7 @@ def failures_by_column(findings: Sequence[Finding]) -> Figure | None:
     totals: dict[str, dict[str, int]] = {}
     for finding in findings:
         if finding.failed_rows:
-            counts = totals.setdefault(finding.variable, {"error": 0, "warning": 0})
+            counts = totals.setdefault(finding.source_column or finding.variable, {"error": 0, "warning": 0})
             counts[finding.severity] += finding.failed_rows
     worst = sorted(totals, key=lambda name: (-totals[name]["error"], -totals[name]["warning"]))[:_MOST_BARS]
     traces = [
@@ -82,7 +83,9 @@ def histogram(values: pl.Series, column: Column) -> Figure | None:
         or not (values.dtype.is_numeric() or values.dtype.is_temporal())
     ):
         return None
-    texts = tuple(text for rule in column.rules if rule.check == "Range" for text in rule.literals())
+    texts = tuple(
+        text for rule in column.rules if rule.check_name == Range.check_name for text in rule.literals()
+    )
     bounds = on_axis(pl.Series(parse_literals(column.type, texts))).tolist() if texts else []
     numbers, is_cut = _without_far_tails(on_axis(values), bounds)
     counts, edges = np.histogram(numbers, bin_edges(numbers, whole=column.type == "integer"))

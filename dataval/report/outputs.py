@@ -1,25 +1,30 @@
 """Everything that can be written of a run, for the app, the command line and Python alike."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import and_, or_
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, TypeVar
 
 import polars as pl
 
-from dataval import scratch
-from dataval.cells import MIXED, spelled_series
+from dataval.cells import MIXED, series_as_text
 from dataval.engine.findings import TABLE
+from dataval.engine.result import Result
 from dataval.errors import WriteError
-from dataval.files import refuse_overwriting, written_whole
-from dataval.guard import guarded
-from dataval.report.rows import FAILURE_COLUMNS
-from dataval.report.summary import FINDING_COLUMNS, Result, Summary, Unreadable
+from dataval.readers.resubmitted.guard import guarded
+from dataval.report import rows
+from dataval.report.round_trip import FRAME
+from dataval.report.summary import FINDING_COLUMNS, Outcome, Unreadable, as_dict, findings_frame
 from dataval.report.tables import TABLE_FORMATS, Written, holds_text, write_table
 from dataval.schema.checks import RESERVED_NAMES
+from dataval.support import scratch
+from dataval.support.files import refuse_overwriting, written_whole
+from dataval.support.progress import advance
+from dataval.support.threads import done_now, fan_out
 
 Output = Literal["report", "failures", "data", "valid", "rejected", "annotated"]
 
@@ -34,6 +39,7 @@ FORMATS: dict[Output, tuple[str, ...]] = {
 COMBINABLE: tuple[Output, ...] = ("report", "failures")
 """The outputs that can hold several sources, each line naming its own."""
 _DOCUMENTS = ("html", "json")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class EmptyRows:
 
 def _is_empty(cells: pl.Series) -> pl.Series:
     if cells.dtype in (pl.String, MIXED):
-        return (spelled_series(cells).str.strip_chars() == "").fill_null(True)
+        return (series_as_text(cells).str.strip_chars() == "").fill_null(True)
     return cells.is_null()
 
 
@@ -64,36 +70,55 @@ def format_of(output: Output, path: Path) -> str:
     return kind
 
 
-def save(result: Result, output: Output, path: Path, raw_csv: bool = False) -> Written:
+def with_one_reading(
+    outcome: Outcome, jobs: Sequence[tuple[Output, Callable[[rows.Batches | None], T]]]
+) -> list[Future[T]]:
+    """Do each output's job, giving all the same batches, so that the source is read once."""
+    if isinstance(outcome, Unreadable) or len(jobs) < 2 or outcome.tallies is None:
+        return [done_now(partial(job, None)) for _, job in jobs]
+    positions = {position for output, _ in jobs for position in _positions_for(outcome, output)}
+    return fan_out(_with_progress(outcome.batches(positions)), [job for _, job in jobs])
+
+
+def _with_progress(batches: rows.Batches) -> rows.Batches:
+    for batch in batches:
+        yield batch
+        advance(batch.start + batch.height)
+
+
+def save(
+    outcome: Outcome, output: Output, path: Path, raw_csv: bool = False, batches: rows.Batches | None = None
+) -> Written:
     kind = format_of(output, path)
-    if isinstance(result, Summary):
-        refuse_overwriting(path, result.run.source.paths)
+    if isinstance(outcome, Result):
+        refuse_overwriting(path, outcome.source.origin.paths)
     with written_whole(path) as file:
-        return write([result], output, file, kind, raw_csv)
+        return write([outcome], output, file, kind, raw_csv and output not in COMBINABLE, batches=batches)
 
 
 def write(
-    results: Sequence[Result],
+    outcomes: Sequence[Outcome],
     output: Output,
     file: BinaryIO,
     kind: str,
     raw_csv: bool = False,
     dropping: EmptyRows | None = None,
+    batches: rows.Batches | None = None,
 ) -> Written:
-    """Several results can go only into a `COMBINABLE` output."""
-    if len(results) > 1 or kind in _DOCUMENTS:
+    """Several outcomes can go only into a `COMBINABLE` output. Without `batches`, it reads its own."""
+    if len(outcomes) > 1 or kind in _DOCUMENTS:
         combined = Combined(output, kind)
-        for result in results:
-            combined.add(result)
+        for outcome in outcomes:
+            combined.add(outcome)
         return combined.write(file)
-    [result] = results
+    [outcome] = outcomes
     if not dropping:
-        _refuse_too_many_rows(_row_count(result, output), kind)
-    if output == "annotated" and isinstance(result, Summary):
+        _refuse_too_many_rows(_row_count(outcome, output), kind)
+    if output == "annotated" and isinstance(outcome, Result):
         from dataval.report.annotated import write_annotated  # XlsxWriter is slow to import.
 
-        return write_annotated(result, file)
-    frames = _frames_of(result, output, kind)
+        return write_annotated(outcome, batches or outcome.batches(), file)
+    frames = frames_of(outcome, output, kind, batches)
     kept = (frame.filter(~dropping.mask(frame)) for frame in frames) if dropping else frames
     return write_table(kept, file, kind, raw_csv)
 
@@ -108,20 +133,20 @@ class Combined:
         self._folder: scratch.Folder | None = None
         self._frames: list[Path] = []
 
-    def add(self, result: Result) -> None:
-        self._rows += _row_count(result, self._output)
+    def add(self, outcome: Outcome, batches: rows.Batches | None = None) -> None:
+        self._rows += _row_count(outcome, self._output)
         _refuse_too_many_rows(self._rows, self._kind)
         if self._kind == "html":
             from dataval.report.page import Section  # Plotly is slow to import.
 
-            self._sections.append(Section.of(result))
+            self._sections.append(Section.of(outcome))
         elif self._kind == "json":
-            self._sections.append(result.to_dict())
+            self._sections.append(as_dict(outcome))
         else:
-            for frame in _frames_of(result, self._output, self._kind):
-                if self._output == "report" and isinstance(result, Summary) and frame.is_empty():
-                    frame = _passed_line(result)
-                source = pl.col("file") if "file" in frame.columns else pl.lit(result.source)
+            for frame in frames_of(outcome, self._output, self._kind, batches):
+                if self._output == "report" and isinstance(outcome, Result) and frame.is_empty():
+                    frame = _passed_line(outcome)
+                source = pl.col("file") if "file" in frame.columns else pl.lit(outcome.name)
                 if frame.height or not self._frames:
                     self._keep(
                         frame.with_columns(source=source).select("source", pl.exclude("source", "file"))
@@ -152,49 +177,62 @@ class Combined:
         self._frames.append(path)
 
 
-def _passed_line(result: Summary) -> pl.DataFrame:
+def _passed_line(result: Result) -> pl.DataFrame:
     """Without a line of its own, a source with no findings would look as if it had not been checked."""
     return pl.DataFrame(
         [{"variable": TABLE, "check": "Passed", "description": result.verdict}], FINDING_COLUMNS
     )
 
 
-def _refuse_too_many_rows(rows: int, kind: str) -> None:
+def _refuse_too_many_rows(count: int, kind: str) -> None:
     if kind == "xlsx":
         from dataval.report.sheets import refuse_too_many_rows  # XlsxWriter is slow to import.
 
-        refuse_too_many_rows(rows)
+        refuse_too_many_rows(count)
 
 
-def preview(result: Summary, output: Output, dropping: EmptyRows | None) -> tuple[Written, int]:
+def preview(result: Result, output: Output, dropping: EmptyRows | None) -> tuple[Written, int]:
     """What a data output would hold as CSV, and how many empty rows it would leave out."""
     written, dropped = Written(), 0
-    for index, frame in enumerate(_frames_of(result, output, "csv")):
+    for index, frame in enumerate(frames_of(result, output, "csv")):
         kept = frame.filter(~dropping.mask(frame)) if dropping else frame
         dropped += frame.height - kept.height
         written.rows += kept.height
         header = [] if index else [pl.Series(frame.columns, dtype=pl.String)]
-        texts = (spelled_series(cells) for cells in kept if holds_text(cells.dtype))
+        texts = (series_as_text(cells) for cells in kept if holds_text(cells.dtype))
         written.guarded_cells += sum(guarded(cells)[1] for cells in (*header, *texts))
     return written, dropped
 
 
-def _row_count(result: Result, output: Output) -> int:
-    if output == "report" or isinstance(result, Unreadable):
-        return result.findings.height
-    if output == "failures":
-        return sum(finding.failed_rows or 0 for finding in result.run.findings)
-    counts = {"valid": result.rows - result.rejected_rows, "rejected": result.rejected_rows}
-    return counts.get(output, result.rows)
+def _row_count(outcome: Outcome, output: Output) -> int:
+    if isinstance(outcome, Unreadable):
+        return 1
+    counts = {
+        "report": len(outcome.findings),
+        "failures": sum(finding.failed_rows or 0 for finding in outcome.findings),
+        "valid": outcome.rows - outcome.rejected_rows,
+        "rejected": outcome.rejected_rows,
+    }
+    return counts.get(output, outcome.rows)
 
 
-def _frames_of(result: Result, output: Output, kind: str) -> Iterable[pl.DataFrame]:
+def frames_of(
+    outcome: Outcome, output: Output, kind: str = FRAME, batches: rows.Batches | None = None
+) -> Iterable[pl.DataFrame]:
     if output == "report":
-        return [result.findings]
-    if isinstance(result, Unreadable):
-        line = result.findings.select("variable", "check", "severity", reason="description")
-        return [pl.concat([pl.DataFrame(schema=FAILURE_COLUMNS), line], how="diagonal").drop("file")]
-    rows = result.reread
-    if output == "failures":
-        return rows.failures(result.run.findings)
-    return rows.rejected(kind) if output == "rejected" else rows.valid() if output == "valid" else rows.data()
+        return [findings_frame(outcome)]
+    if isinstance(outcome, Unreadable):
+        line = findings_frame(outcome).select("variable", "check", "severity", reason="description")
+        return [pl.concat([pl.DataFrame(schema=rows.FAILURE_COLUMNS), line], how="diagonal").drop("file")]
+    batches = batches or outcome.batches(_positions_for(outcome, output))
+    if output == "rejected":
+        return rows.rejected(outcome, batches, kind)
+    return (rows.failures if output == "failures" else rows.valid if output == "valid" else rows.data)(
+        outcome, batches
+    )
+
+
+def _positions_for(result: Result, output: Output) -> Iterable[int]:
+    if output in COMBINABLE:
+        return rows.failure_positions(result.findings) if output == "failures" else ()
+    return rows.harmonized_positions(result) if output in ("data", "valid") else result.positions

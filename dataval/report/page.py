@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from html import escape
 from typing import Self
 
 import polars as pl
 from plotly.offline import get_plotlyjs
 
+from dataval.engine.result import Result, worst_first
 from dataval.report import figures
-from dataval.report.details import raw_columns
+from dataval.report.details import column_values
 from dataval.report.display import html_table
-from dataval.report.summary import Result, Summary, Unreadable, worst_first
+from dataval.report.summary import Outcome, Unreadable, changes_frame, findings_for_people
+from dataval.rules.column import Range
 
 _MOST_HISTOGRAMS = 4
 _HEAD = """<!doctype html>
@@ -43,9 +45,9 @@ class Section:
     html: str
 
     @classmethod
-    def of(cls, result: Result) -> Self:
+    def of(cls, result: Outcome) -> Self:
         verdict = result.error if isinstance(result, Unreadable) else result.verdict
-        return cls(result.source, verdict, "\n".join(_parts(result)))
+        return cls(result.name, verdict, "\n".join(_parts(result)))
 
 
 def html_page(sections: Sequence[Section]) -> str:
@@ -59,33 +61,30 @@ def html_page(sections: Sequence[Section]) -> str:
     return f"{_HEAD}<title>{escape(title)}</title></head><body>{body}{scripts}</body></html>"
 
 
-def _parts(result: Result) -> Iterator[str]:
-    yield f"<h1>{escape(result.source)}</h1>"
+def _parts(result: Outcome) -> Iterator[str]:
+    yield f"<h1>{escape(result.name)}</h1>"
     if isinstance(result, Unreadable):
         yield f'<p class="verdict">✕ {escape(result.error)}</p>'
         return
     look, sign = ("verdict passed", "✓") if result.passed else ("verdict", "✕")
     yield f'<p class="{look}">{sign} {escape(result.verdict)}</p>'
-    if result.run.schema.name:
-        yield f"<p>Checked against the schema {escape(result.run.schema.name)}.</p>"
-    if result.findings.height:
+    if result.schema.name:
+        yield f"<p>Checked against the schema {escape(result.schema.name)}.</p>"
+    if result.findings:
         yield "<h2>Findings</h2>"
-        yield html_table(result.for_people())
+        yield html_table(findings_for_people(result))
     yield '<div class="charts">'
     for heading, figure in _figures(result):
         yield f'<div><h3>{escape(heading)}</h3><div data-figure="{escape(json.dumps(figure))}"></div></div>'
     yield "</div><details><summary>How the file was read, and what was changed</summary>"
-    yield f"{html_table(result.changes)}</details>"
+    yield f"{html_table(changes_frame(result))}</details>"
 
 
-def _figures(summary: Summary) -> Iterator[tuple[str, figures.Figure]]:
-    # The charts use the file's own column names, as the table above them does.
-    named = [replace(f, variable=f.source_column or f.variable) for f in summary.run.findings]
-    if overview := figures.failures_by_column(named):
+def _figures(result: Result) -> Iterator[tuple[str, figures.Figure]]:
+    if overview := figures.failures_by_column(result.findings):
         yield "Failures by column", overview
-    ranges = {f.positions[0]: f for f in worst_first(summary.run.findings) if f.check == "Range"}
-    positions = list(ranges)[:_MOST_HISTOGRAMS]
-    for position, raw in zip(positions, raw_columns(summary.reread, positions), strict=True):
-        finding, values = ranges[position], summary.reread.harmonizers[position].values(raw)["value"]
-        if histogram := figures.histogram(values, summary.run.schema.columns[finding.variable]):
-            yield f"{finding.source_column or finding.variable} and its bounds", histogram
+    ranges = {f.variable: f for f in worst_first(result.findings) if f.check == Range.check_name}
+    names = list(ranges)[:_MOST_HISTOGRAMS]
+    for name, cells in zip(names, column_values(result, names), strict=True):
+        if histogram := figures.histogram(cells["value"], result.schema.columns[name]):
+            yield f"{ranges[name].source_column or name} and its bounds", histogram

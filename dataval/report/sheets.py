@@ -12,12 +12,12 @@ from typing import Any, BinaryIO, NamedTuple
 import polars as pl
 import xlsxwriter
 
-from dataval import scratch
-from dataval.cells import MIXED, is_castable, on_calendar, spelled_series
+from dataval.cells import MIXED, is_castable, on_calendar, series_as_text
 from dataval.errors import WriteError
-from dataval.names import column_letters
-from dataval.progress import advance
 from dataval.readers.workbook.formats import stored_number
+from dataval.support import scratch
+from dataval.support.names import column_letters
+from dataval.support.progress import advance
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
@@ -146,7 +146,7 @@ def refuse_too_many_rows(rows: int) -> None:
 
 def _column_widths(frame: pl.DataFrame) -> list[int]:
     """Wide enough for the first rows: a date or number that does not fit is shown as ####."""
-    texts = ([cells.name, *spelled_series(cells).drop_nulls()] for cells in frame.head(200))
+    texts = ([cells.name, *series_as_text(cells).drop_nulls()] for cells in frame.head(200))
     return [min(max(*map(len, column), 8) + 4, 60) for column in texts]
 
 
@@ -160,17 +160,17 @@ def _values(column: pl.Series) -> list[Any]:
     if dtype == MIXED:
         return [cell and (_native(cell["text"]) if cell["native"] else cell["text"]) for cell in column]
     if dtype == pl.Float32:
-        return spelled_series(column).cast(pl.Float64).to_list()
+        return series_as_text(column).cast(pl.Float64).to_list()
     if (
         isinstance(dtype, pl.Date | pl.Datetime)
         and not pl.select(on_calendar(pl.lit(column), dtype).all()).item()
     ):
-        return spelled_series(column).to_list()
+        return series_as_text(column).to_list()
     if isinstance(dtype, pl.Datetime | pl.Time):
         zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone
         if zoned or (column.dt.nanosecond() % 1_000_000 != 0).any():
-            return spelled_series(column).to_list()
-    return (column if is_castable(dtype) else spelled_series(column)).to_list()
+            return series_as_text(column).to_list()
+    return (column if is_castable(dtype) else series_as_text(column)).to_list()
 
 
 def _native(text: str) -> Any:

@@ -9,12 +9,12 @@ from typing import BinaryIO
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from dataval.cells import MIXED, is_castable, is_text, on_calendar, spelled_series
+from dataval.cells import MIXED, flattened, is_castable, is_text, on_calendar, series_as_text
 from dataval.errors import WriteError
-from dataval.guard import guarded
-from dataval.phrases import first_line
-from dataval.progress import advance
-from dataval.readers.ahead import read_ahead
+from dataval.readers.resubmitted.guard import guarded
+from dataval.support.phrases import first_line
+from dataval.support.progress import advance
+from dataval.support.threads import read_ahead
 
 TABLE_FORMATS = ("csv", "parquet", "xlsx")
 
@@ -49,13 +49,6 @@ def write_table(frames: Iterable[pl.DataFrame], file: BinaryIO, kind: str, raw_c
     return written
 
 
-def flattened(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with its mixed columns as text. Only a workbook can hold them as they are."""
-    return frame.with_columns(
-        spelled_series(cells).alias(cells.name) for cells in frame if cells.dtype == MIXED
-    )
-
-
 def holds_text(dtype: pl.DataType) -> bool:
     """Whether a CSV file gets text for such a column, which may need the guard."""
     return is_text(dtype) or dtype == MIXED or not is_castable(dtype)
@@ -65,7 +58,7 @@ def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written
     def cells(column: pl.Series) -> pl.Series:
         is_words = holds_text(column.dtype)
         if is_words or isinstance(column.dtype, pl.Datetime | pl.Time) or _has_endless_dates(column):
-            column = spelled_series(column).alias(column.name)
+            column = series_as_text(column).alias(column.name)
         if is_words and guarding:
             column, count = guarded(column)
             guarding.guarded_cells += count

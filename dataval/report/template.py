@@ -2,14 +2,14 @@
 
 from typing import Any, BinaryIO
 
-from dataval.names import column_letters
 from dataval.parsing import PARSERS, parse_literals
-from dataval.phrases import clipped
 from dataval.readers.workbook.choice import DATA_SHEET, GUIDE_HEADER
 from dataval.report.sheets import MOST_ROWS, Book, legible, new_book
 from dataval.rules.base import bounds_text
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.model import Column, Schema
+from dataval.support.names import column_letters
+from dataval.support.phrases import clipped
 
 _NUMBER_FORMATS = {
     None: "@",

@@ -1,14 +1,20 @@
-"""What all rules share: how much a failure matters, and how a rule describes itself."""
+"""What all rules share: a key, a name for their findings, and how much a failure matters."""
 
 import re
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
+import polars as pl
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from dataval.parsing import ColumnType
+
 Severity = Literal["error", "warning"]
+Types = Mapping[str, ColumnType | None]
+"""The type of each of a schema's columns."""
 
 
 class Model(BaseModel):
@@ -78,6 +84,47 @@ class Graded(Model):
         None, description="Failing rows that still let the run pass: a share (1%) or a count (5)."
     )
     message: str | None = Field(None, description="Your own words, shown with the finding.")
+
+
+class Rule(Graded):
+    """A class with a `key` is that key's whole definition, for the loader, lint, the form and the engine."""
+
+    key: ClassVar[str]
+    label: ClassVar[str]
+    """What the form calls it."""
+    check_name: ClassVar[str]
+    """What its findings are called."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        if "key" in vars(cls) and (lacking := cls._lacking()):
+            raise TypeError(
+                f"The rule {cls.key} cannot be run: {cls.__name__} needs {' and '.join(lacking)}."
+            )
+
+    @classmethod
+    def _lacking(cls) -> list[str]:
+        return [
+            *sorted(cls.__abstractmethods__),
+            *(name for name in ("label", "check_name") if not hasattr(cls, name)),
+        ]
+
+    @abstractmethod
+    def sentence(self) -> str:
+        """Complete "12 rows ..."."""
+
+    def reason(self) -> str:
+        """What is wrong with one failing row."""
+        return self.sentence().removeprefix("with ")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a rule is told when a run begins."""
+
+    types: Types
+    keys: pl.DataFrame | None = None
+    """The keys of the other table that it names."""
 
 
 @dataclass(frozen=True)

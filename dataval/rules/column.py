@@ -1,7 +1,4 @@
-"""Rules about the values of one column.
-
-Each class is the whole definition of its key: the loader, lint, the form and the reference read it.
-"""
+"""Rules about the values of one column."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -10,32 +7,38 @@ from typing import Any, ClassVar, Literal
 import polars as pl
 from pydantic import Field, model_validator
 
-from dataval.cells import is_among, spelled
+from dataval.cells import as_text, is_among
 from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, parse_literals
-from dataval.phrases import listed
+from dataval.rules.accumulators import Accumulator
 from dataval.rules.base import (
     Bounds,
+    Context,
     CountBounds,
-    Graded,
+    Rule,
     Texts,
     bounds_text,
     kinds_of,
     reversed_bounds,
     span_text,
 )
+from dataval.rules.duplicates import Duplicates
 from dataval.rules.patterns import for_polars, pattern_fault, pattern_hints
+from dataval.support.phrases import listed
 
 _ANY_TYPE = (None, *PARSERS)
 
 
-class ColumnRule(Graded):
-    key: ClassVar[str]
-    label: ClassVar[str]
-    check: ClassVar[str]
-    """The name of its findings."""
+class ColumnRule(Rule):
+    """A key of a column. Each is a `CellRule` or a `CrossRowRule`."""
+
     types: ClassVar[tuple[ColumnType | None, ...]] = _ANY_TYPE
 
     value: Any
+
+    @classmethod
+    def _lacking(cls) -> list[str]:
+        is_runnable = issubclass(cls, CellRule) or issubclass(cls, CrossRowRule)
+        return super()._lacking() if is_runnable else ["CellRule or CrossRowRule as its base"]
 
     @model_validator(mode="before")
     @classmethod
@@ -46,10 +49,6 @@ class ColumnRule(Graded):
     def applies(self) -> bool:
         """False for a setting that asks for nothing, such as `unique: false`."""
         return True
-
-    @abstractmethod
-    def sentence(self) -> str:
-        """Complete "12 rows ..."."""
 
     def expectation(self) -> str:
         """What it asks for, in a few words."""
@@ -73,16 +72,26 @@ class CellRule(ColumnRule):
 
     is_cheap: ClassVar[bool] = True
     """False if it takes longer than looking the value up in a list."""
+    judges_empty_cells: ClassVar[bool] = False
 
     @abstractmethod
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
         """True fails, false passes, null is not judged."""
 
 
+class CrossRowRule(ColumnRule):
+    """A rule that compares a column's values with one another."""
+
+    @abstractmethod
+    def accumulator(self, context: Context) -> Accumulator:
+        """A new one, which is given the column in every batch, in order."""
+
+
 class Nullable(CellRule):
     """`false`: every row needs a value."""
 
-    key, label, check = "nullable", "May be empty", "Missing Values"
+    key, label, check_name = "nullable", "May be empty", "Missing Values"
+    judges_empty_cells = True
     value: bool = Field(True)
 
     @property
@@ -92,6 +101,9 @@ class Nullable(CellRule):
     def sentence(self) -> str:
         return "without a value"
 
+    def reason(self) -> str:
+        return "no value"
+
     def expectation(self) -> str:
         return "Required"
 
@@ -99,10 +111,10 @@ class Nullable(CellRule):
         return value.is_null()
 
 
-class Unique(ColumnRule):
+class Unique(CrossRowRule):
     """`true`: every row whose value occurs more than once fails. Missing values are not compared."""
 
-    key, label, check = "unique", "No duplicates", "Unique"
+    key, label, check_name = "unique", "No duplicates", "Unique"
     value: bool = Field(False)
 
     @property
@@ -115,11 +127,14 @@ class Unique(ColumnRule):
     def expectation(self) -> str:
         return self.label
 
+    def accumulator(self, context: Context) -> Accumulator:
+        return Duplicates()
+
 
 class Range(CellRule):
     """`[low, high]`, both included. Either may be `null`."""
 
-    key, label, check = "range", "Range", "Range"
+    key, label, check_name = "range", "Range", "Range"
     types = (*NUMBERS, *MOMENTS)
     value: Bounds
 
@@ -144,7 +159,7 @@ class Range(CellRule):
 
 
 class _ExclusiveBound(CellRule):
-    check = "Range"
+    check_name = "Range"
     types = (*NUMBERS, *MOMENTS)
     value: str
 
@@ -181,7 +196,7 @@ class _ValueList(CellRule):
 
     def _holds(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
         if column_type is None:
-            return spelled(value, dtype).is_in(self.value)
+            return as_text(value, dtype).is_in(self.value)
         values = parse_literals(column_type, self.value)
         if isinstance(dtype, pl.Decimal):
             # A value with more decimals than the column equals none of its cells, until a cast rounds it.
@@ -192,7 +207,7 @@ class _ValueList(CellRule):
 class AllowedValues(_ValueList):
     """The only values allowed, compared as typed values."""
 
-    key, label, check = "allowed_value", "Allowed values", "Allowed Values"
+    key, label, check_name = "allowed_value", "Allowed values", "Allowed Values"
 
     def sentence(self) -> str:
         return f"with a value other than {listed(self.value)}"
@@ -204,7 +219,7 @@ class AllowedValues(_ValueList):
 class ForbiddenValues(_ValueList):
     """Values that are not allowed, compared as typed values."""
 
-    key, label, check = "not_allowed_value", "Forbidden values", "Forbidden Values"
+    key, label, check_name = "not_allowed_value", "Forbidden values", "Forbidden Values"
 
     def sentence(self) -> str:
         return f"with a forbidden value ({listed(self.value)})"
@@ -224,13 +239,13 @@ class _Pattern(CellRule):
         return pattern_hints(self.value)
 
     def _is_found(self, value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-        return spelled(value, dtype).str.contains(for_polars(self.value))
+        return as_text(value, dtype).str.contains(for_polars(self.value))
 
 
 class Regex(_Pattern):
     """A pattern to find in each value. Anchor it with `^` and `$` to match the whole value."""
 
-    key, label, check = "regex", "Pattern", "Regex"
+    key, label, check_name = "regex", "Pattern", "Regex"
 
     def sentence(self) -> str:
         return f"not matching {self.value}"
@@ -247,7 +262,7 @@ class Regex(_Pattern):
 class ForbiddenPattern(_Pattern):
     """A pattern that no value may contain."""
 
-    key, label, check = "not_regex", "Forbidden pattern", "Forbidden Pattern"
+    key, label, check_name = "not_regex", "Forbidden pattern", "Forbidden Pattern"
 
     def sentence(self) -> str:
         return f"matching the forbidden pattern {self.value}"
@@ -259,7 +274,7 @@ class ForbiddenPattern(_Pattern):
 class Length(CellRule):
     """`[min, max]` in characters. Either may be `null`."""
 
-    key, label, check = "length", "Length", "Length"
+    key, label, check_name = "length", "Length", "Length"
     types = (None, "string")
     value: CountBounds
 
@@ -274,7 +289,7 @@ class Length(CellRule):
 
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
         low, high = self.value
-        return ~spelled(value, dtype).str.len_chars().is_between(
+        return ~as_text(value, dtype).str.len_chars().is_between(
             low or 0, 2**32 - 1 if high is None else high
         )
 
@@ -295,7 +310,7 @@ FORMATS = {
 class Format(CellRule):
     """`email`, `url` or `uuid`."""
 
-    key, label, check = "format", "Format", "Format"
+    key, label, check_name = "format", "Format", "Format"
     is_cheap = False
     types = (None, "string")
     value: Literal["email", "url", "uuid"]
@@ -304,7 +319,7 @@ class Format(CellRule):
         return f"with a value that is not {FORMATS[self.value][0]}"
 
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
-        return ~spelled(value, dtype).str.contains(FORMATS[self.value][1])
+        return ~as_text(value, dtype).str.contains(FORMATS[self.value][1])
 
 
 COLUMN_RULES: dict[str, type[ColumnRule]] = {kind.key: kind for kind in kinds_of(ColumnRule)}

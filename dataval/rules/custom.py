@@ -7,8 +7,9 @@ from pydantic import ConfigDict
 
 from dataval.errors import Fault, SchemaError
 from dataval.parsing import PARSERS
-from dataval.phrases import first_line
-from dataval.rules.table import Faults, RowRule, Types, unknown_columns
+from dataval.rules.base import Types
+from dataval.rules.table import Faults, RowRule, unknown_columns
+from dataval.support.phrases import first_line
 
 
 class CustomRule(RowRule):
@@ -25,9 +26,6 @@ class CustomRule(RowRule):
 
     def summary(self) -> str:
         return str(self.name)
-
-    def sentence(self) -> str:
-        return f"breaking the rule {self.name}"
 
     def columns(self, types: Types) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.holds.meta.root_names()))

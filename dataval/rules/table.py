@@ -1,40 +1,46 @@
 """Rules over several columns, or the whole table. Each class is told from the others by its key."""
 
+import decimal
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from decimal import Context, Decimal
+from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from pydantic import Field
 
-from dataval.parsing import NUMBERS, ColumnType, Problem, parse_literals
-from dataval.phrases import did_you_mean
+from dataval.parsing import NUMBERS, Problem, parse_literals
+from dataval.rules.accumulators import Accumulator, AllRows, EachRow, Narrowed, Total, TypedRows
 from dataval.rules.base import (
     Bounds,
+    Context,
     CountBounds,
-    Graded,
     Model,
+    Rule,
     Texts,
+    Types,
     bounds_text,
     kinds_of,
     reversed_bounds,
 )
+from dataval.rules.duplicates import Duplicates
+from dataval.rules.keys import is_unknown
 from dataval.rules.patterns import pattern_hints
+from dataval.support.phrases import did_you_mean
 
 if TYPE_CHECKING:
     from dataval.rules.expressions.condition import Condition
 
-Types = Mapping[str, ColumnType | None]
 Faults = Iterator[tuple[str, str]]
 """Keys, and what is wrong with them."""
 
 
-class TableRule(Graded):
-    key: ClassVar[str]
-    label: ClassVar[str]
-    check_name: ClassVar[str]
+class TableRule(Rule):
+    """An item of `rules`."""
 
     name: str | None = Field(None, description="What its findings are called.")
 
@@ -49,6 +55,26 @@ class TableRule(Graded):
     @abstractmethod
     def columns(self, types: Types) -> tuple[str, ...]:
         """The schema columns that it reads."""
+
+    @abstractmethod
+    def accumulator(self, context: Context) -> Accumulator:
+        """A new one, which is given those columns in every batch, in order."""
+
+    def sentence(self) -> str:
+        return f"breaking the rule {self.summary()}"
+
+    def judged_columns(self, types: Types) -> tuple[str, ...]:
+        """The columns whose cells fail, without those that only choose the rows or hold the keys."""
+        return self.columns(types)
+
+    @property
+    def other_table(self) -> "Target | None":
+        """The keys that it needs from another table."""
+        return None
+
+    def settles_empty_table(self, is_judged: bool) -> bool:
+        """Whether it allows a table without rows, or, if rules are judged, makes that an error itself."""
+        return False
 
     def faults(self, types: Types) -> Faults:
         yield from ((self.key, message) for message in unknown_columns(self.columns(types), types))
@@ -70,12 +96,11 @@ class RowRule(TableRule):
     """A rule that judges each row by itself."""
 
     @abstractmethod
-    def sentence(self) -> str:
-        """Complete "12 rows ..."."""
-
-    @abstractmethod
     def fails(self, values: Mapping[str, pl.Series], types: Types) -> pl.Series:
         """True fails, false passes, null is not judged."""
+
+    def accumulator(self, context: Context) -> Accumulator:
+        return EachRow(lambda rows: self.fails(rows.values.to_dict(), context.types))
 
 
 def _compiled(sql: str, types: Types) -> "Condition":
@@ -135,9 +160,6 @@ class Check(RowRule, _Filtered):
     def summary(self) -> str:
         return self._with_when(self.check)
 
-    def sentence(self) -> str:
-        return f"breaking the rule {self.summary()}"
-
     def fails(self, values: Mapping[str, pl.Series], types: Types) -> pl.Series:
         check = _compiled(self.check, types).evaluate(values)
         broken = check.failed | ~check.holds
@@ -170,6 +192,19 @@ class UniqueKey(_Filtered):
     def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
         key = {"unique": _swapped(self.unique, old, new)} if old in self.unique else {}
         return super().renamed(types, old, new) | key
+
+    def judged_columns(self, types: Types) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.unique))
+
+    def accumulator(self, context: Context) -> Accumulator:
+        def compared(rows: TypedRows) -> TypedRows:
+            key = rows.only(self.judged_columns(context.types))
+            has_a_part = reduce(or_, (part.is_not_null() for part in key.values))
+            return key.filter(
+                self.chosen(rows.values.to_dict(), context.types) & has_a_part & ~rows.failed_cast
+            )
+
+        return Narrowed(Duplicates(), compared)
 
     def chosen(self, values: Mapping[str, pl.Series], types: Types) -> pl.Series:
         """Which rows are compared: those for which `when` is true or cannot be calculated."""
@@ -206,6 +241,23 @@ class Reference(TableRule):
     def columns(self, types: Types) -> tuple[str, ...]:
         own_keys = () if self.references.table else self.references.key
         return tuple(dict.fromkeys((*self.references.columns, *own_keys)))
+
+    def judged_columns(self, types: Types) -> tuple[str, ...]:
+        return self.references.columns
+
+    @property
+    def other_table(self) -> Target | None:
+        return self.references if self.references.table else None
+
+    def accumulator(self, context: Context) -> Accumulator:
+        def fails(rows: TypedRows) -> pl.Series:
+            keys = rows.only(self.references.key).values if context.keys is None else context.keys
+            return is_unknown(rows.only(self.references.columns).values, keys)
+
+        if context.keys is not None:
+            return EachRow(fails)
+        # A row whose own key cannot be read is still judged by what it refers to.
+        return Narrowed(AllRows(fails), lambda rows: replace(rows, failed_cast=rows.failed_cast & False))
 
     def faults(self, types: Types) -> Faults:
         target = self.references
@@ -250,6 +302,12 @@ class RowCount(_WholeTable):
         yield from super().faults(types)
         yield from ((self.key, fault) for fault in reversed_bounds(*self.rows))
 
+    def settles_empty_table(self, is_judged: bool) -> bool:
+        return self.rows[0] == 0 or (is_judged and self.rows[0] is not None and self.severity != "warning")
+
+    def accumulator(self, context: Context) -> Accumulator:
+        return Total(lambda totals: self.breach(totals.rows))
+
     def breach(self, rows: int) -> str | None:
         low, high = self.rows
         within = (low or 0) <= rows and (high is None or rows <= high)
@@ -291,6 +349,9 @@ class Aggregate(_WholeTable):
     def renamed(self, types: Types, old: str, new: str) -> dict[str, Any]:
         return {"column": new} if self.column == old else {}
 
+    def accumulator(self, context: Context) -> Accumulator:
+        return Total(lambda totals: self.breach(totals.total, totals.values, totals.noise))
+
     def breach(self, total: Decimal, count: int, noise: Decimal = Decimal()) -> str | None:
         """How the figure breaks its bounds, unless a total within `noise` of this one would keep them."""
         if not (divisor := self.divisor(count)):
@@ -302,7 +363,7 @@ class Aggregate(_WholeTable):
         low, high = self._limits
         if (low is None or figure + margin >= low) and (high is None or figure - margin <= high):
             return None
-        shown = Context(prec=16 if noise or divisor > 1 else 60)
+        shown = decimal.Context(prec=16 if noise or divisor > 1 else 60)
         digits = shown.divide(total, divisor).normalize(shown)
         return _breach(
             f"The {self.summary()}", f"{digits:{'f' if abs(digits.adjusted()) < 40 else 'g'}}", self.bounds

@@ -6,12 +6,12 @@ from typing import Any
 import polars as pl
 
 from dataval.errors import Fault
-from dataval.names import loose
 from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, Problem, Spelling, parse_literals
-from dataval.phrases import first_line
 from dataval.rules.column import COLUMN_RULES, CellRule
 from dataval.rules.patterns import pattern_fault, pattern_hints
 from dataval.schema.model import Column, Schema
+from dataval.support.names import loose
+from dataval.support.phrases import first_line
 
 RESERVED_NAMES = ("_row", "_reasons")
 
@@ -22,7 +22,7 @@ _KEY_TYPES: dict[str, tuple[ColumnType | None, ...]] = {
 }
 
 
-def fits(key: str, column_type: ColumnType | None) -> bool:
+def applies_to_type(key: str, column_type: ColumnType | None) -> bool:
     return key not in _KEY_TYPES or column_type in _KEY_TYPES[key]
 
 
@@ -57,7 +57,7 @@ def rule_faults(schema: Schema) -> Iterator[Fault]:
 
 def _key_faults(column: Column, key: str) -> Iterator[str]:
     setting = getattr(column, key)
-    if not fits(key, column.type):
+    if not applies_to_type(key, column.type):
         this = f"type {column.type}" if column.type else "a column without a type"
         types = ", ".join(filter(None, _KEY_TYPES[key]))
         yield f"does not fit {this}. Remove it, or set the type to one of: {types}."
@@ -91,7 +91,7 @@ def _date_format_fault(column_type: ColumnType, pattern: str) -> str | None:
     try:
         moment = pl.datetime(2024, 1, 1, time_zone="UTC").dt.to_string(pattern)
         parser = PARSERS[column_type](Spelling(date_formats=(pattern,)))
-        if "%" in pattern and parser.lenient(pl.select(text=moment, native=False))["value"][0] is not None:
+        if "%" in pattern and parser.full_parse(pl.select(text=moment, native=False))["value"][0] is not None:
             return None
     except pl.exceptions.PolarsError as error:
         return f"'{pattern}' cannot be used ({first_line(error)}). {advice}"

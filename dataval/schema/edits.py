@@ -6,7 +6,7 @@ from typing import Any
 
 from dataval.errors import Fault, SchemaError
 from dataval.rules.column import COLUMN_RULES
-from dataval.schema.checks import fits
+from dataval.schema.checks import applies_to_type
 from dataval.schema.document import read_document
 from dataval.schema.load import parse_schema
 from dataval.schema.model import Schema
@@ -58,7 +58,7 @@ def set_column_key(tree: Tree, name: str, key: str, value: Any) -> None:
         value = keys[key] | {"value": value}
     set_key(keys, key, value)
     if key == "type":
-        for unfit in [other for other in keys if not fits(other, value or None)]:
+        for unfit in [other for other in keys if not applies_to_type(other, value or None)]:
             del keys[unfit]
 
 

@@ -22,12 +22,12 @@ class _TextResolver(VersionedResolver):
         return super().resolve(kind, value, (False, False) if kind is ScalarNode else implicit)
 
 
-def as_text(value: Any) -> Any:
+def text_tree(value: Any) -> Any:
     """Python or JSON values as a tree of text."""
     if isinstance(value, dict):
-        return {str(key): as_text(item) for key, item in value.items()}
+        return {str(key): text_tree(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [as_text(item) for item in value]
+        return [text_tree(item) for item in value]
     return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -8,9 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from dataval.decoding import detect_encoding, is_ascii
 from dataval.errors import Fault, SchemaError
-from dataval.phrases import clipped
 from dataval.rules.base import Graded
 from dataval.rules.column import COLUMN_RULES
 from dataval.rules.table import TABLE_RULES, Target
@@ -19,6 +17,8 @@ from dataval.schema.document import MOST_CHARACTERS, Document, read_document
 from dataval.schema.document import Path as TreePath
 from dataval.schema.model import Column, ReadOptions, Schema
 from dataval.schema.synonyms import advice_for
+from dataval.support.decoding import detect_encoding, is_ascii
+from dataval.support.phrases import clipped
 
 _START = "A schema starts with `schema:`, and lists each column below it, such as `  id: {type: integer}`."
 _EXPECTED = {

@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from dataval.errors import SchemaError
-from dataval.phrases import clipped
 from dataval.schema.document import read_document
 from dataval.schema.load import parse_schema
+from dataval.support.phrases import clipped
 
 Side = Literal["mine", "theirs"]
 Path = tuple[str, ...]

@@ -159,6 +159,10 @@ class ReadOptions(Model):
         False, title="Pad short rows", description="Cells left off the end of a row are empty, not an error."
     )
 
+    def without_value_options(self) -> "ReadOptions":
+        """The options that say where the table is, without those that say how its values are written."""
+        return self.model_copy(update={"decimal_mark": None, "day_first": None, "missing": ()})
+
 
 def _kind_of(rule: Any) -> str | None:
     if isinstance(rule, TableRule):
@@ -213,6 +217,6 @@ class Schema(Model):
         """The text that the schema was read from, comments included, or else a fresh one."""
         if self._text is not None:
             return self._text
-        from dataval.schema.emit import as_text, dump  # Validating has no need of ruamel.yaml.
+        from dataval.schema.emit import dump, text_tree  # Validating has no need of ruamel.yaml.
 
-        return dump(as_text(self.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)))
+        return dump(text_tree(self.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)))

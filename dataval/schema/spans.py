@@ -89,8 +89,10 @@ def without_shared_changes(text: str, old: Any, new: Any) -> str:
         token.start_mark.index: token for token in tokens if isinstance(token, yaml.AnchorToken)
     }
     for node, before, after in _first_places(root, old, new, set()) if root and anchors else ():
-        anchor = anchors.get(node.start_mark.index)
-        aliases = [t for t in tokens if anchor and isinstance(t, yaml.AliasToken) and t.value == anchor.value]
+        anchor: Any = anchors.get(node.start_mark.index)
+        aliases: list[Any] = [
+            t for t in tokens if anchor and isinstance(t, yaml.AliasToken) and t.value == anchor.value
+        ]
         if anchor and aliases and before != after:
             start, stop = anchor.start_mark.index, anchor.end_mark.index
             start, stop = (start, stop + 1) if text[stop] == " " else (len(text[:start].rstrip(" ")), stop)
@@ -103,9 +105,7 @@ def without_shared_changes(text: str, old: Any, new: Any) -> str:
     return text
 
 
-def _first_places(
-    node: yaml.Node, old: Any, new: Any, seen: set[int]
-) -> Iterator[tuple[yaml.Node, Any, Any]]:
+def _first_places(node: yaml.Node, old: Any, new: Any, seen: set[int]) -> Iterator[tuple[Any, Any, Any]]:
     """Each node where it is written out, with its value before and after the edit."""
     if id(node) in seen:
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from dataval.phrases import did_you_mean
+from dataval.support.phrases import did_you_mean
 
 # Each entry is used only where its key or type is allowed, for the words that it lists.
 _ADVICE = {

@@ -9,62 +9,60 @@ import numpy as np
 import polars as pl
 from rapidfuzz import fuzz, process
 
-from dataval.cells import is_castable, spelled_series
-from dataval.engine.examiner import evidence_in
+from dataval.cells import is_castable, series_as_text
+from dataval.engine.distinct_values import judged, with_verdicts
 from dataval.engine.findings import Finding
-from dataval.engine.harmonizer import Harmonizer
-from dataval.guessing import settled_cells
-from dataval.parsing import MOMENTS, NUMBERS, parse_literals
-from dataval.phrases import clipped, counted
-from dataval.readers.frames import Frame
-from dataval.readers.source import cell_column
+from dataval.engine.harmonizing.harmonizer import Harmonizer
+from dataval.parsing import IS_AMBIGUOUS, MOMENTS, NUMBERS, Evidence, parse_literals
+from dataval.readers.batches import cell_column
+from dataval.readers.source import SourceColumn
 from dataval.schema import edits
 from dataval.schema.model import Column
+from dataval.suggest.evaluation import Evaluator
 from dataval.suggest.likeness import described_by, name_likeness, shares_rare_word, words
 from dataval.suggest.suggestion import Suggestion
-from dataval.suggest.trial import IS_AMBIGUOUS, Trials, judged, verdicts
+from dataval.support.phrases import clipped, counted
 
 _SAMPLE_ROWS = 2000
 _SAMPLE_VALUES = 150
 _MOST_PAIRS = 20_000
 """Past this many pairs of a missing and an unused column, only those with similar names are weighed."""
 _FEWEST_CANDIDATES = 5
-_TEXT = Frame(pl.DataFrame(schema={"text": pl.String}))
-_TEXT.typed = False
+_TEXT = SourceColumn("", pl.String())
 
 Facts = dict[str, Any]
 """How one file column's values suit a schema column: `fit`, `numeric`, `seen`, `low` and `high`."""
 
 
-def alias_suggestions(trials: Trials, missing: list[Finding]) -> Iterator[Suggestion]:
-    run, header = trials.run, trials.run.source.header
+def alias_suggestions(evaluator: Evaluator, missing: list[Finding]) -> Iterator[Suggestion]:
+    result, header = evaluator.result, evaluator.result.plan.header
     repeats = Counter(header)
     unused = [
         p
-        for p in run.extras
-        if header[p].strip() and repeats[header[p]] == 1 and is_castable(run.source.dtypes[p])
+        for p in result.extras
+        if header[p].strip() and repeats[header[p]] == 1 and is_castable(result.source.columns[p].dtype)
     ]
     if not missing or not unused:
         return
-    pairs = _pairs(trials, [finding.variable for finding in missing], unused)
-    trials.read_whole(list(pairs.values()))
+    pairs = _pairs(evaluator, [finding.variable for finding in missing], unused)
+    evaluator.read_whole(list(pairs.values()))
     for index, position in sorted(pairs.items()):
         finding = missing[index]
-        column = run.schema.columns[finding.variable]
-        cells = judged(column, trials.plan(column, position), trials.whole(position))
+        column = result.schema.columns[finding.variable]
+        cells = judged(evaluator.planned(column, position), evaluator.whole(position))
         fitting = int(cells["rows"].to_numpy()[~cells["fails"].to_numpy()].sum())
-        examples = [clipped(text, 20) for text in spelled_series(cells["raw"].head(4)) if text][:3]
+        examples = [clipped(text, 20) for text in series_as_text(cells["raw"].head(4)) if text][:3]
         action = f'Accept "{clipped(header[position])}" as an alias'
         effect = f"{fitting:,} of {counted(int(cells['rows'].sum()), 'cell', grouped=True)} fit"
         effect += f"; it holds {', '.join(examples)}" if examples else ""
         edit = partial(edits.add_to_list, name=finding.variable, key="aliases", values=[header[position]])
-        yield Suggestion(action, effect, run.rows, finding, edit)
+        yield Suggestion(action, effect, result.rows, finding, edit)
 
 
-def _pairs(trials: Trials, names: Sequence[str], unused: list[int]) -> dict[int, int]:
+def _pairs(evaluator: Evaluator, names: Sequence[str], unused: list[int]) -> dict[int, int]:
     """For the index of a name, the position of its column. The likeliest pairs are settled first."""
-    columns, header = trials.run.schema.columns, trials.run.source.header
-    samples, common_lists = _Samples(trials, unused), _with_common_lists(columns)
+    columns, header = evaluator.result.schema.columns, evaluator.result.plan.header
+    samples, common_lists = _Samples(evaluator, unused), _with_common_lists(columns)
     usage = Counter(word for name in columns for word in set(words(name)))
     scored = []
     for index, (name, candidates) in enumerate(zip(names, _candidates(names, header, unused), strict=True)):
@@ -104,10 +102,10 @@ def _sorted_words(name: str) -> str:
 class _Samples:
     """The first values of all unused columns as one column of text, so that they are cast in one go."""
 
-    def __init__(self, trials: Trials, unused: list[int]) -> None:
-        self._trials = trials
-        batch = next(trials.summary.reread.batches(unused))[1].head(_SAMPLE_ROWS)
-        texts = pl.concat([spelled_series(batch[cell_column(position)]) for position in unused], rechunk=True)
+    def __init__(self, evaluator: Evaluator, unused: list[int]) -> None:
+        self._evaluator = evaluator
+        batch = next(evaluator.result.batches(unused)).raw.head(_SAMPLE_ROWS)
+        texts = pl.concat([series_as_text(batch[cell_column(position)]) for position in unused], rechunk=True)
         cells = pl.DataFrame({"position": np.repeat(unused, batch.height), "raw": texts}).drop_nulls()
         number, place = pl.col("raw").cast(pl.Float64, strict=False), pl.int_range(pl.len())
         is_kept = (place < _SAMPLE_VALUES) | (place == number.arg_min()) | (place == number.arg_max())
@@ -117,21 +115,22 @@ class _Samples:
             .filter(is_kept.over("position"))
             .with_columns(numeric=number.is_not_null())
         )
-        self._cast: dict[Harmonizer, tuple[pl.DataFrame, set[str]]] = {}
+        self._cast: dict[Harmonizer, tuple[pl.DataFrame, Evidence]] = {}
 
     def facts(self, column: Column, positions: Sequence[int]) -> dict[int, Facts]:
         """By position, for those with any value."""
-        if not (plan := self._trials.plan(column, 0, source=_TEXT)):
+        planned = self._evaluator.planned(column, _TEXT)
+        if not (plan := planned.plan):
             return {}
         if plan.harmonizer not in self._cast:
-            cells = self._counts.hstack(settled_cells(plan.harmonizer, self._counts["raw"]))
+            cells = self._counts.hstack(plan.harmonizer.settled_on(self._counts["raw"])[1])
             filled = cells.filter(pl.col("value").is_not_null() | pl.col("problem").is_not_null())
-            self._cast[plan.harmonizer] = filled.rechunk(), evidence_in(cells)
+            self._cast[plan.harmonizer] = filled.rechunk(), Evidence.of_cells(cells["evidence"])
         cells, evidence = self._cast[plan.harmonizer]
         chosen = cells.lazy().filter(pl.col("position").is_in(positions))
         fits, rows = ~pl.col("fails") | IS_AMBIGUOUS, pl.col("rows")
         facts: dict[int, Facts] = (
-            verdicts(column, plan.given(evidence), chosen)
+            with_verdicts(planned, evidence, chosen)
             .with_columns(fits=fits)
             .group_by("position")
             .agg(

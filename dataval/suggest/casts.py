@@ -1,4 +1,4 @@
-"""Ideas for failed and ambiguous casts, by their cause."""
+"""Candidates for failed and ambiguous casts, by their cause."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,20 +7,20 @@ from functools import partial
 import polars as pl
 
 from dataval.parsing import MOMENTS, NUMBERS, Problem
-from dataval.phrases import clipped
 from dataval.schema import edits
 from dataval.schema.edits import Edit
-from dataval.suggest.dates import date_ideas
-from dataval.suggest.suggestion import Idea
-from dataval.suggest.trial import FailingColumn
-from dataval.suggest.units import percent_ideas, unit_ideas
-from dataval.suggest.words import boolean_ideas, marker_ideas
+from dataval.suggest.dates import date_candidates
+from dataval.suggest.evaluation import FailingColumn
+from dataval.suggest.suggestion import Candidate
+from dataval.suggest.units import percent_candidates, unit_candidates
+from dataval.suggest.words import boolean_candidates, marker_candidates
+from dataval.support.phrases import clipped
 
 _WIDER_TYPES = {Problem.FRACTION: "float", Problem.TIME_OF_DAY: "datetime", Problem.INEXACT: "decimal"}
 _MOST_WEIGHED = 10_000
 
 
-def cast_ideas(subject: FailingColumn) -> Iterator[Idea]:
+def cast_candidates(subject: FailingColumn) -> Iterator[Candidate]:
     def setting(key: str, value: str) -> Edit:
         return partial(edits.set_column_key, name=subject.name, key=key, value=value)
 
@@ -33,21 +33,21 @@ def cast_ideas(subject: FailingColumn) -> Iterator[Idea]:
         causes[problem].append(text)
 
     if column_type in NUMBERS:
-        yield from unit_ideas(subject, causes.get(Problem.NOT_A_NUMBER, ()))
+        yield from unit_candidates(subject, causes.get(Problem.NOT_A_NUMBER, ()))
     if Problem.PERCENT in causes:
-        yield from percent_ideas(subject, causes[Problem.PERCENT][0])
+        yield from percent_candidates(subject, causes[Problem.PERCENT][0])
     if examples := causes.get(Problem.DECIMAL_MARK) or causes.get(Problem.OTHER_MARK):
         example = clipped(examples[0], 30)
         for mark, word, grouping in ((".", "point", ","), (",", "comma", ".")):
             reading = example.replace(grouping, "").replace(mark, ".")
             action = f'Use a decimal {word}, reading "{example}" as {reading}'
-            yield Idea(action, setting("decimal_mark", mark), ambiguity="decimal mark")
+            yield Candidate(action, setting("decimal_mark", mark), ambiguity="decimal mark")
     if column_type in MOMENTS:
-        yield from date_ideas(subject, causes)
+        yield from date_candidates(subject, causes)
     if column_type == "boolean":
-        yield from boolean_ideas(subject, values)
+        yield from boolean_candidates(subject, values)
     if Problem.PADDED in causes:
-        yield Idea("Trim white space", setting("trim", "true"))
-    yield from marker_ideas(subject.name, values, words_too=True)
+        yield Candidate("Trim white space", setting("trim", "true"))
+    yield from marker_candidates(subject.name, values, words_too=True)
     for wider in dict.fromkeys(_WIDER_TYPES[problem] for problem in _WIDER_TYPES if problem in causes):
-        yield Idea(f"Change the type to {wider}", setting("type", wider), loosens=True)
+        yield Candidate(f"Change the type to {wider}", setting("type", wider), loosens=True)

@@ -1,4 +1,4 @@
-"""Ideas for dates and times that are not read, or have two readings. Both orders are always tried."""
+"""Candidates for dates and times that are not read, or have two readings. Both orders are always tried."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,12 +6,12 @@ from functools import partial
 
 import polars as pl
 
-from dataval.cells import MIXED, spelled_series
+from dataval.cells import MIXED, series_as_text
 from dataval.parsing import Problem, date_shapes
 from dataval.schema import edits
 from dataval.schema.edits import Edit
-from dataval.suggest.suggestion import Idea
-from dataval.suggest.trial import FailingColumn
+from dataval.suggest.evaluation import FailingColumn
+from dataval.suggest.suggestion import Candidate
 from dataval.suggest.words import quoted
 
 _DATE_FORMATS = [
@@ -25,29 +25,29 @@ _FIRST = {True: "day", False: "month"}
 _IS_READ = pl.col("value").is_not_null()
 
 
-def date_ideas(subject: FailingColumn, causes: Mapping[str, Sequence[str]]) -> Iterator[Idea]:
+def date_candidates(subject: FailingColumn, causes: Mapping[str, Sequence[str]]) -> Iterator[Candidate]:
     if examples := causes.get(Problem.DAY_ORDER):
-        yield from _order_ideas(subject, quoted(examples[:1]))
+        yield from _order_candidates(subject, quoted(examples[:1]))
     texts = [value for problem in _UNREAD for value in causes.get(problem, ())[:50]]
     if texts:
-        yield from _format_ideas(subject, pl.Series(texts))
+        yield from _format_candidates(subject, pl.Series(texts))
 
 
-def _order_ideas(subject: FailingColumn, example: str) -> Iterator[Idea]:
+def _order_candidates(subject: FailingColumn, example: str) -> Iterator[Candidate]:
     texts = _texts(subject, _IS_READ | (pl.col("problem") == Problem.DAY_ORDER.value))
     for day_first, first in _FIRST.items():
         action = f"Read dates such as {example} with the {first} first"
         # Another column may show the other order.
         own = _setting_formats(subject, _formats_of(texts, day_first))
-        yield Idea(
+        yield Candidate(
             action,
             partial(edits.set_read_option, key="day_first", value=str(day_first).lower()),
             ambiguity="day order",
-            fallback=Idea(f"{action}, in this column only", own, ambiguity="day order"),
+            fallback=Candidate(f"{action}, in this column only", own, ambiguity="day order"),
         )
 
 
-def _format_ideas(subject: FailingColumn, texts: pl.Series) -> Iterator[Idea]:
+def _format_candidates(subject: FailingColumn, texts: pl.Series) -> Iterator[Candidate]:
     stated = list(subject.column.date_format)
     orders = list(_FIRST) if subject.read.day_first is None else [subject.read.day_first]
     patterns = _fitting_formats(texts, subject.column.type == "time")
@@ -63,7 +63,7 @@ def _format_ideas(subject: FailingColumn, texts: pl.Series) -> Iterator[Idea]:
         for order in orders if takes_side else orders[:1]:
             # With both orders listed, whichever comes first would decide every date with two readings.
             if _swapped(pattern) not in in_use[order]:
-                yield Idea(
+                yield Candidate(
                     f"Read {words}" + (f", and other dates with the {_FIRST[order]} first" * takes_side),
                     _setting_formats(subject, [*in_use[order], pattern]),
                     ambiguity=re.sub("%[dm]", "_", pattern),
@@ -83,7 +83,7 @@ def _texts(subject: FailingColumn, chosen: pl.Expr) -> pl.Series:
     """The chosen cells, apart from a workbook's own dates, which need no pattern."""
     raw = subject.cells.filter(chosen)["raw"].drop_nulls()
     written = raw.filter(~raw.struct.field("native")) if raw.dtype == MIXED else raw
-    return spelled_series(written).str.strip_chars()
+    return series_as_text(written).str.strip_chars()
 
 
 def _formats_of(texts: pl.Series, day_first: bool) -> list[str]:

@@ -7,13 +7,13 @@ from functools import partial
 
 import polars as pl
 
-from dataval.engine.findings import Finding
-from dataval.phrases import clipped, counted
-from dataval.readers.footer import TailRow, first_like_data, tail_rows
-from dataval.readers.row_kinds import is_summary_label
-from dataval.report.summary import Summary
+from dataval.engine.findings import Code, Finding
+from dataval.engine.result import Result
+from dataval.readers.layout.footer import TailRow, first_like_data, tail_rows
+from dataval.readers.layout.row_kinds import is_summary_label
 from dataval.schema import edits
 from dataval.suggest.suggestion import Suggestion
+from dataval.support.phrases import clipped, counted
 
 _TAIL_ROWS = 60
 _LAST_ROWS = 3
@@ -28,35 +28,33 @@ _CHANGING_WORD = re.compile(
 )
 
 
-def layout_suggestions(summary: Summary) -> Iterator[Suggestion]:
+def layout_suggestions(result: Result) -> Iterator[Suggestion]:
     """For each finding the likeliest first."""
-    footer = _footer(summary)
+    footer = _footer(result)
     yield from [footer] if footer else []
-    for finding in summary.run.findings:
+    for finding in result.findings:
         for choice in finding.choices:
             edit = partial(edits.set_read_option, key=choice.key, value=choice.value)
-            yield Suggestion(choice.action, "settles how the file is read", summary.rows, finding, edit)
+            yield Suggestion(choice.action, "settles how the file is read", result.rows, finding, edit)
         is_all_footer = footer and footer.finding is finding and footer.fixed == finding.failed_rows
-        if finding.check == "Row Shape" and finding.values is not None and not is_all_footer:
-            short = int(finding.values.filter(pl.col("raw").str.starts_with("only"))["rows"].sum())
+        if finding.code == Code.ROW_SHAPE and (short := result.notes.short_rows) and not is_all_footer:
             edit = partial(edits.set_read_option, key="pad_short_rows", value="true")
-            if short:
-                action = "Take the cells that short rows lack as empty"
-                yield Suggestion(action, _effect(short, finding), short, finding, edit)
+            yield Suggestion(
+                "Take the cells that short rows lack as empty", _effect(short, finding), short, finding, edit
+            )
 
 
-def _footer(summary: Summary) -> Suggestion | None:
+def _footer(result: Result) -> Suggestion | None:
     """Skip closing rows by their label, so that a later file without them loses nothing."""
-    run, reread = summary.run, summary.reread
-    last = min(_LAST_ROWS, run.rows)
-    if run.source.layout.header_row is None or not reread.rejected_set.mask(run.rows - last, last).any():
+    last = min(_LAST_ROWS, result.rows)
+    if result.notes.layout.header_row is None or not result.rejected.mask(result.rows - last, last).any():
         return None
     tail = pl.DataFrame()
-    for _, batch in reread.batches(range(width := len(run.source.header))):
-        tail = pl.concat([tail, batch.tail(_TAIL_ROWS)], how="diagonal").tail(_TAIL_ROWS)
-    rows, first = tail_rows(tail, width), run.rows - tail.height
+    for batch in result.batches(range(width := len(result.plan.header))):
+        tail = pl.concat([tail, batch.raw.tail(_TAIL_ROWS)], how="diagonal").tail(_TAIL_ROWS)
+    rows, first = tail_rows(tail, width), result.rows - tail.height
     indices = {number: first + offset for offset, number in enumerate(tail["row"])}
-    rejected = {number for number, index in indices.items() if reread.rejected_set.mask(index, 1)[0]}
+    rejected = {number for number, index in indices.items() if result.rejected.mask(index, 1)[0]}
 
     for start in range(1, len(rows)):
         footer, pattern = rows[start:], _label_pattern(rows[start].filled[0])
@@ -67,9 +65,11 @@ def _footer(summary: Summary) -> Suggestion | None:
             and not any(re.search(pattern, row.filled[0]) for row in footer[1:])
         ):
             index = indices[footer[0].number]
-            fixed = [(int(f.rows.mask(index, run.rows - index).sum()), f) for f in reread.rejecting if f.rows]
+            fixed = [
+                (int(f.rows.mask(index, result.rows - index).sum()), f) for f in result.rejecting if f.rows
+            ]
             count, finding = max(fixed, key=lambda pair: pair[0])
-            earlier = run.schema.read.footer_from
+            earlier = result.schema.read.footer_from
             edit = partial(
                 edits.set_read_option, key="footer_from", value="|".join(filter(None, [earlier, pattern]))
             )

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz
 
-from dataval.names import loose
+from dataval.support.names import loose
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+(?:st|nd|rd|th)?")
 _FILLERS = {"of", "the", "a", "an", "in", "to", "for", "per", "on", "at", "is", "and", "or"}

@@ -1,17 +1,19 @@
 """Try an edit on the rules that distinct values cannot answer for: `unique`, and the table's rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import polars as pl
 
+from dataval.engine.execute import Options, check
 from dataval.engine.findings import Finding
-from dataval.engine.rowset import RowSet
-from dataval.engine.run import Options, Run
+from dataval.engine.plan import RulePlan
+from dataval.engine.result import Result
 from dataval.errors import ReadError
-from dataval.readers.source import MISSHAPEN, ROW, Source, Wrapped, cell_column
-from dataval.report.summary import Summary
+from dataval.readers.batches import projected
+from dataval.readers.source import InMemory
+from dataval.rules.rowset import RowSet
 from dataval.rules.table import TableRule
 from dataval.schema.model import Column, ReadOptions
 
@@ -19,29 +21,28 @@ from dataval.schema.model import Column, ReadOptions
 class Reruns:
     """Runs the engine again on an edited column, with the rules that use it and their other columns."""
 
-    def __init__(self, summary: Summary, options: Options) -> None:
-        self._run = run = summary.run
-        self._options = replace(options, known=run.tallies or options.known, fail_fast=False, executor=None)
-        self._rules: dict[str, list[TableRule]] = defaultdict(list)
-        types = run.schema.types
-        for rule_run in run.rules:
-            for name in rule_run.rule.columns(types):
-                self._rules[name].append(rule_run.rule)
-        self._excerpt: _Excerpt | None = None
+    def __init__(self, result: Result, options: Options) -> None:
+        self._result, self._options = result, replace(options, fail_fast=False, executor=None)
+        self._rules: dict[str, list[RulePlan]] = defaultdict(list)
+        for plan in result.plan.rules:
+            for name in (*dict(plan.inputs), *plan.unreadable):
+                self._rules[name].append(plan)
+        self._held: tuple[list[int], InMemory] | None = None
 
     def is_needed(self, name: str) -> bool:
-        return bool(self._run.columns[name].watches or self._rules[name])
+        return bool(self._rules[name])
 
     def rejected(self, name: str, column: Column, read: ReadOptions) -> pl.Series | None:
         """For each row, whether the edited column or a rule that uses it would reject it.
 
         None if the edit does harm: a rule would newly fail as a whole, or in a row whose cell passes now.
         """
-        rules = self._rules[name]
-        variables = {name, *(rule.title for rule in rules)}
+        variables = {name, *(plan.subject.variable for plan in self._rules[name])}
         if not (rerun := self._rerun(name, column, read)):
             return None
-        before, after = ([f for f in run.findings if f.variable in variables] for run in (self._run, rerun))
+        before, after = (
+            [f for f in run.findings if f.variable in variables] for run in (self._result, rerun)
+        )
         passed = ~self._rows(f for f in before if f.rejects and f.variable == name)
         for finding in after:
             earlier = [f for f in before if (f.variable, f.check) == (finding.variable, finding.check)]
@@ -51,36 +52,23 @@ class Reruns:
                 return None
         return self._rows(finding for finding in after if finding.rejects)
 
-    def _rerun(self, name: str, column: Column, read: ReadOptions) -> Run | None:
-        schema, rules = self._run.schema, tuple(self._rules[name])
-        types = schema.types if rules else {}
-        columns = {used: schema.columns[used] for rule in rules for used in rule.columns(types)}
-        columns[name] = column
-        names = {position: used for used in columns for position in self._run.columns[used].subject.positions}
-        # The ideas for one column come one after another, so one excerpt at a time is enough.
-        if self._excerpt is None or self._excerpt.names != names:
-            self._excerpt = _Excerpt(self._run.source, names)
-        part = schema.model_copy(update={"columns": columns, "read": read, "rules": ()})
+    def _rerun(self, name: str, column: Column, read: ReadOptions) -> Result | None:
+        result, plans = self._result, self._rules[name]
+        used = [result.columns[other] for plan in plans for other in (*dict(plan.inputs), *plan.unreadable)]
+        positions = {other.name: other.position for other in used if other.position is not None}
+        # The candidates for one column come one after another, so one set of columns at a time is enough.
+        if self._held is None or self._held[0] != (wanted := sorted(positions.values())):
+            wanted = sorted(positions.values())
+            batches = [projected(batch.raw, wanted) for batch in result.batches(wanted)]
+            self._held = wanted, InMemory(result.source, batches)
+        columns = {other.name: other.column for other in used} | {name: column}
+        part = result.schema.model_copy(update={"columns": columns, "read": read, "rules": ()})
+        rules = tuple(plan.rule for plan in plans if isinstance(plan.rule, TableRule))
         try:
-            return Run(self._excerpt, part, replace(self._options, more_rules=rules))
+            return check(self._held[1], part, replace(self._options, more_rules=rules), [result], positions)
         except ReadError:  # The edit also applies to a named table's keys, and a stream is read only once.
             return None
 
     def _rows(self, findings: Iterable[Finding]) -> pl.Series:
         rows = RowSet.union(finding.rows for finding in findings if finding.rows is not None)
-        return rows.mask(0, self._run.rows)
-
-
-class _Excerpt(Wrapped):
-    """A few columns of a source, held in memory under their schema names, at their own positions."""
-
-    def __init__(self, source: Source, names: Mapping[int, str]) -> None:
-        super().__init__(source)
-        self.names = names
-        self.header = [names.get(position, "") for position in range(len(source.header))]
-        self.unused = frozenset(range(len(source.header))) - names.keys()
-        kept = [*map(cell_column, names), ROW, MISSHAPEN]
-        self._batches = [batch[kept] for batch in source.batches(sorted(names))]
-
-    def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        return iter(self._batches)
+        return rows.mask(0, self._result.rows)

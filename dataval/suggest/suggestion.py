@@ -8,16 +8,16 @@ from typing import Any
 import polars as pl
 
 from dataval.engine.findings import Finding
-from dataval.phrases import clipped
 from dataval.schema.document import read_document
 from dataval.schema.edits import Edit, Tree, edited
 from dataval.schema.model import Schema
+from dataval.support.phrases import clipped
 
 _LONGEST_LINE = 200
 
 
 @dataclass(frozen=True)
-class Idea:
+class Candidate:
     """An edit that has yet to be tried."""
 
     action: str
@@ -25,10 +25,10 @@ class Idea:
     loosens: bool = False
     """It accepts the data as it is, rather than reading it better."""
     ambiguity: str | None = None
-    """As in `Suggestion`. Only an idea that names one may settle cells that have two readings."""
+    """As in `Suggestion`. Only a candidate that names one may settle cells that have two readings."""
     is_plausible: Callable[[pl.Series, pl.Series], bool] | None = None
     """Given the values that it makes and those that the column had, whether they belong together."""
-    fallback: "Idea | None" = None
+    fallback: "Candidate | None" = None
     """A narrower edit, to try if this one cannot be offered."""
 
 

@@ -1,4 +1,4 @@
-"""Ideas for numbers that are written with a unit. A column may lose one unit, and never two."""
+"""Candidates for numbers that are written with a unit. A column may lose one unit, and never two."""
 
 import re
 from collections import defaultdict
@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from dataval.cells import spelled_series
+from dataval.cells import series_as_text
 from dataval.parsing import Problem
-from dataval.phrases import clipped
 from dataval.schema import edits
-from dataval.suggest.suggestion import Idea
-from dataval.suggest.trial import FailingColumn
+from dataval.suggest.evaluation import FailingColumn
+from dataval.suggest.suggestion import Candidate
+from dataval.support.phrases import clipped
 
 _NUMBER = r"[-+]?[\d.,' ]*\d"
 _PREFIXED = re.compile(rf"(?P<unit>(?i:no|nr|rs|fr)|(?!M[AI][XN]|NEG|NOT)[A-Z]{{3}})\.?\s*{_NUMBER}")
@@ -45,7 +45,7 @@ _MOST_WEIGHED = 2000
 _MOST_SCALE_GAP = 20
 
 
-def unit_ideas(subject: FailingColumn, values: Sequence[str]) -> Iterator[Idea]:
+def unit_candidates(subject: FailingColumn, values: Sequence[str]) -> Iterator[Candidate]:
     """Strip the most frequent unit. `values` are the cells that are not numbers, most frequent first."""
     in_use = _units_in_use(subject) if values else set()
     has_bare_numbers = "" in in_use
@@ -68,7 +68,7 @@ def unit_ideas(subject: FailingColumn, values: Sequence[str]) -> Iterator[Idea]:
     yield _stripping(subject, action, dict.fromkeys(map(_pattern, found[unit]), "$1"), _on_same_scale)
 
 
-def percent_ideas(subject: FailingColumn, example: str) -> Iterator[Idea]:
+def percent_candidates(subject: FailingColumn, example: str) -> Iterator[Candidate]:
     """For percentages beside bare numbers."""
 
     def is_plausible(new: pl.Series, old: pl.Series) -> bool:
@@ -87,9 +87,9 @@ def _stripping(
     action: str,
     pairs: dict[str, str],
     is_plausible: Callable[[pl.Series, pl.Series], bool],
-) -> Idea:
+) -> Candidate:
     edit = partial(edits.add_pairs, name=subject.name, key="replace", pairs=pairs)
-    return Idea(action, edit, is_plausible=is_plausible)
+    return Candidate(action, edit, is_plausible=is_plausible)
 
 
 def _is_unit(match: re.Match[str], has_bare_numbers: bool) -> bool:
@@ -116,7 +116,7 @@ def _pattern(match: re.Match[str]) -> str:
 def _units_in_use(subject: FailingColumn) -> set[str]:
     """The units that the column's numbers already lose, in this file or a later one. "" stands for none."""
     numbers = subject.cells.filter(pl.col("problem").ne_missing(Problem.NOT_A_NUMBER.value))
-    texts = spelled_series(numbers["raw"])
+    texts = series_as_text(numbers["raw"])
     written = texts.filter(texts.str.contains("[0-9]")).str.replace_all(r"[0-9][eE][-+]?[0-9]", "")
     units = written.str.replace_all(r"^[^\p{L}\p{Sc}%°]+|[^\p{L}\p{Sc}%°²³]+$", "").unique().to_list()
     for pattern, _ in subject.column.replace:

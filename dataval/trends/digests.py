@@ -2,23 +2,24 @@
 
 import hashlib
 
-from dataval.cells import spelled_series
-from dataval.readers.source import MISSHAPEN, Source, cell_column
+from dataval.cells import series_as_text
+from dataval.readers.batches import MISSHAPEN, cell_column
+from dataval.readers.source import Source
 from dataval.schema.model import Schema
 
 
 def content_digest(source: Source) -> str:
     """The same for the same bytes, under any name. A source without files is told by its cells."""
     digest = hashlib.sha256()
-    for file in source.files:
+    for file in source.origin.files:
         digest.update(file.digest.encode())
-    if not source.files:
+    if not source.origin.files:
         # Column by column, so that the size of the batches makes no difference.
         names = [*map(cell_column, range(len(source.header))), MISSHAPEN]
         columns = {name: hashlib.sha256() for name in names}
-        for batch in source.all_batches():
+        for batch in source.read():
             for name, column in columns.items():
-                column.update(spelled_series(batch[name]).hash().to_numpy().tobytes())
+                column.update(series_as_text(batch[name]).hash().to_numpy().tobytes())
         digest.update(repr([source.header, *(column.digest() for column in columns.values())]).encode())
     return digest.hexdigest()
 

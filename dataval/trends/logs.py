@@ -2,11 +2,13 @@
 
 import logging
 
-from dataval.report.summary import Summary
+from dataval.engine.result import Result
 
 logger = logging.getLogger("dataval")
 
 
-def log_run(summary: Summary, schema: str | None) -> None:
-    counts = {name: getattr(summary, name) for name in ("source", "passed", "rows", "rejected_rows")}
-    logger.info("%s: %s", summary.source, summary.verdict, extra={**counts, "schema": schema})
+def log_run(result: Result, schema: str | None) -> None:
+    counts = {name: getattr(result, name) for name in ("passed", "rows", "rejected_rows")}
+    logger.info(
+        "%s: %s", result.name, result.verdict, extra={"source": result.name, **counts, "schema": schema}
+    )

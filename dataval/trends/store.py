@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from dataval.engine.findings import TABLE
+from dataval.engine.result import Result
 from dataval.errors import DatavalError
-from dataval.files import printable
-from dataval.report.summary import Summary
-from dataval.trends.changes import Outcome, stored_variable
+from dataval.support.files import printable
+from dataval.trends.changes import Problems, stored_variable
 from dataval.trends.digests import content_digest, schema_digest
 from dataval.workspace import Workspace
 
@@ -55,26 +55,29 @@ class History:
     def __init__(self, workspace: Workspace) -> None:
         self.path = workspace.folder / "history.sqlite"
 
-    def record(self, summary: Summary, schema: str) -> int:
+    def record(self, result: Result, schema: str) -> int:
         """Store the run, and give its id. A run of the same content and schema is brought up to date."""
-        run, schema = summary.run, printable(schema)
-        if run.tallies is None or not run.is_complete:
+        schema = printable(schema)
+        if not result.is_complete:
             raise HistoryError("A run that stopped early is not recorded, because its counts are partial.")
-        digests = content_digest(run.source), schema_digest(run.schema)
-        tallies = {name: run.tallies.columns[c.plan] for name, c in run.columns.items() if c.plan}
+        digests = content_digest(result.source), schema_digest(result.schema)
+        tallies = {name: column.tally for name, column in result.columns.items() if column.tally}
         details: dict[str, Iterable[tuple[Any, ...]]] = {
-            "findings": [(stored_variable(f), f.check, f.severity, f.failed_rows) for f in run.findings],
+            "findings": [(stored_variable(f), f.check, f.severity, f.failed_rows) for f in result.findings],
             "columns": [(name, tally.cells, tally.empty) for name, tally in tallies.items()],
             "digests": [digests],
-            "checks": sorted(Outcome.of(summary).checks),
+            "checks": sorted(Problems.of(result).checks),
         }
-        at, source = datetime.now(UTC).isoformat(timespec="seconds"), printable(run.source.short_name)
+        at, source = (
+            datetime.now(UTC).isoformat(timespec="seconds"),
+            printable(result.source.origin.short_name),
+        )
         same = """SELECT id, at, source FROM runs JOIN digests ON run = id
             WHERE runs.schema = ? AND content = ? AND digests.schema = ?"""
         with self._opened(writing=True) as database:
             number, at, source = database.execute(same, (schema, *digests)).fetchone() or (None, at, source)
             _delete(database, number)
-            line = (number, at, schema, source, summary.passed, summary.rows, summary.rejected_rows)
+            line = (number, at, schema, source, result.passed, result.rows, result.rejected_rows)
             number = database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", line).lastrowid
             for table, lines in details.items():
                 for line in lines:
@@ -108,14 +111,14 @@ class History:
         query = 'SELECT variable, "check", severity, failed_rows FROM findings WHERE run = ? ORDER BY rowid'
         return pl.DataFrame(self._select(query, run), _FINDINGS, orient="row")
 
-    def outcome(self, run: int) -> Outcome:
+    def problems(self, run: int) -> Problems:
         problems = self._select('SELECT variable, "check" FROM findings WHERE run = ? ORDER BY rowid', run)
         checks = self._select('SELECT variable, "check" FROM checks WHERE run = ?', run)
         if checks:
-            return Outcome(problems, set(checks))
+            return Problems(problems, set(checks))
         # Format 1 says only which columns were read.
         read = self._select("SELECT variable, NULL FROM columns WHERE run = ?", run)
-        return Outcome(problems, {*read, (TABLE, None)})
+        return Problems(problems, {*read, (TABLE, None)})
 
     def empty_shares(self, schema: str, since: int = 0) -> pl.DataFrame:
         query = """SELECT run, variable, 1.0 * empty / cells FROM columns JOIN runs ON id = run

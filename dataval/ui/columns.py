@@ -3,16 +3,17 @@
 import polars as pl
 import streamlit as st
 
-from dataval.engine.columns import ColumnRun
-from dataval.phrases import counted
+from dataval.engine.findings import Code
+from dataval.engine.result import ColumnResult, Result
 from dataval.report.details import conversions
-from dataval.report.summary import Summary
+from dataval.support.phrases import counted
 from dataval.ui import links
 from dataval.ui.results import fixes
-from dataval.ui.state.work import Work
+from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import heading, message, picked_row, small, table, visible_spaces
 
 _MOST_VALUES = 1000
+_ABOUT_HEADER = (Code.MISSING_COLUMN, Code.UNCLEAR_HEADER, Code.WRONG_TYPE)
 _MATCHED_BY = {"name": "name", "alias": "alias", "spelling": "case or spacing"}
 _STATUSES = [
     "✕ Missing",
@@ -27,10 +28,10 @@ _STATUSES = [
 ]
 
 
-def overview(report: Summary) -> pl.DataFrame:
+def overview(result: Result) -> pl.DataFrame:
     """One line for each column, problems first."""
-    lines = [_line(report, column) for column in report.run.columns.values()]
-    lines += [{"Status": "Extra", "File column": report.run.source.label(p)} for p in report.run.extras]
+    lines = [_line(result, column) for column in result.columns.values()]
+    lines += [{"Status": "Extra", "File column": result.label(p)} for p in result.extras]
     names = [
         "Status",
         "File column",
@@ -45,17 +46,17 @@ def overview(report: Summary) -> pl.DataFrame:
     return pl.DataFrame(sorted(lines, key=lambda line: _STATUSES.index(str(line["Status"]))), schema)
 
 
-def _line(report: Summary, column: ColumnRun) -> dict[str, object]:
-    findings = [finding for finding in report.run.findings if finding.variable == column.name]
+def _line(result: Result, column: ColumnResult) -> dict[str, object]:
+    findings = [finding for finding in result.findings if finding.variable == column.name]
     changes = [
         change
-        for change in report.run.changes
+        for change in result.changes
         if change.variable == column.name and change.action not in ("Extra", "Absent")
     ]
     casts = [finding for finding in findings if finding.is_failed_cast]
     cleaned = sum(change.cells or 0 for change in changes if change.action != "Cast")
-    errors = {finding.check for finding in findings if finding.severity == "error"}
-    applies = ["Existence" in errors, "Header" in errors, "Type" in errors, casts]
+    errors = {finding.code for finding in findings if finding.severity == "error"}
+    applies = [Code.MISSING_COLUMN in errors, Code.UNCLEAR_HEADER in errors, Code.WRONG_TYPE in errors, casts]
     applies += [
         column.match.how in ("alias", "spelling"),
         cleaned,
@@ -89,26 +90,25 @@ def pick(lines: pl.DataFrame) -> dict[str, str | None]:
     return lines.row(index, named=True)
 
 
-def detail(work: Work, report: Summary, line: dict[str, str | None]) -> None:
+def detail(state: AppState, result: Result, line: dict[str, str | None]) -> None:
     name = line["Schema column"]
     if name is None:
         heading(line["File column"])
-        fate = "left out of" if report.run.schema.extra_columns == "drop" else "kept as it is in"
+        fate = "left out of" if result.schema.extra_columns == "drop" else "kept as it is in"
         small(f"The schema does not name this column. It is not checked, and is {fate} the harmonized data.")
         return
-    column = report.run.columns[name]
+    column = result.columns[name]
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(f"{line['File column']} → {name}" if line["File column"] not in (None, name) else name)
         if st.button("Edit this column", icon=":material/edit:", type="tertiary"):
-            work.editor_view, work.column = "Columns", name
+            state.editor_view, state.column = "Columns", name
             links.go("schema")
-    for finding in column.header_findings():
+    for finding in (f for f in result.findings if f.variable == name and f.code in _ABOUT_HEADER):
         message(finding.description, "bad" if finding.severity == "error" else "warn")
-    fixes.for_column(work, report, name)
-    if column.plan and work.upload:
-        position = column.plan.position
-        key = ("conversions", report.run.source, column.plan)
-        values = work.upload.detail(key, lambda: conversions(report.reread, position).head(_MOST_VALUES))
+    fixes.for_column(state, result, name)
+    if column.is_read and state.upload:
+        key = ("conversions", result.source, column.plan)
+        values = state.upload.detail(key, lambda: conversions(result, name).head(_MOST_VALUES))
         values = values.with_columns(visible_spaces(pl.col("original")).alias("original"))
         values.columns = ["Original", "Result", "Rows", "What happened"]
         table(values, 7, {"Original": 200, "Result": 200, "Rows": 70, "What happened": 680})

@@ -9,13 +9,13 @@ import streamlit as st
 
 from dataval.comparing.comparison import Comparison
 from dataval.errors import DatavalError
-from dataval.readers.header import Expected
+from dataval.readers.layout.header import LayoutHints
 from dataval.report.tables import write_table
 from dataval.ui import session
 from dataval.ui.data import databases
 from dataval.ui.results.downloads import spreadsheet_format
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.upload import Upload
-from dataval.ui.state.work import Work
 from dataval.ui.widgets import charts
 from dataval.ui.widgets.fields import widget_key
 from dataval.ui.widgets.item_list import Item, item_list
@@ -27,64 +27,70 @@ _ONE_AT_A_TIME = threading.Lock()
 _MOST_LISTED = 300
 
 
-def sides(work: Work) -> None:
+def sides(state: AppState) -> None:
     old, new = st.columns(2, gap="large")
     with old:
-        label = f"Old: {code(work.old.name)}" if work.old else "Old: drop the source to compare with"
-        uploader(label, "old file", lambda work, files: _take_old(work, Upload.of_file(*files[0])))
+        label = f"Old: {code(state.old.name)}" if state.old else "Old: drop the source to compare with"
+        uploader(label, "old file", lambda state, files: _take_old(state, Upload.of_file(*files[0])))
         databases.picker("old table", _take_old)
     with new:
-        label = f"New: {code(work.upload.name)}" if work.upload else "New: drop the source to check"
-        uploader(label, "new file", Work.take_files)
-        databases.picker("new table", lambda work, upload: work.take([upload]))
+        label = f"New: {code(state.upload.name)}" if state.upload else "New: drop the source to check"
+        uploader(label, "new file", AppState.take_files)
+        databases.picker("new table", lambda state, upload: state.take([upload]))
 
 
-def _take_old(work: Work, upload: Upload) -> None:
-    work.old, work.is_cancelled = upload, False
+def _take_old(state: AppState, upload: Upload) -> None:
+    state.old, state.is_cancelled = upload, False
 
 
-def show(work: Work, old: Upload, new: Upload) -> None:
-    schema = work.draft.schema if work.draft and work.compare_with_schema else None
-    expected, version = Expected.of(schema) if schema else Expected(work.read), schema and schema.to_yaml()
+def show(state: AppState, old: Upload, new: Upload) -> None:
+    schema = state.draft.schema if state.draft and state.compare_with_schema else None
+    hints, version = (
+        LayoutHints.of(schema) if schema else LayoutHints(state.read),
+        schema and schema.to_yaml(),
+    )
 
     def compared(key: tuple[str, ...], tolerance: float) -> Comparison:
         def work_out() -> Comparison:
             with st.spinner("Comparing"), _ONE_AT_A_TIME:
-                return Comparison(old.source(expected), new.source(expected), schema, key, tolerance, 0)
+                return Comparison(old.source(hints), new.source(hints), schema, key, tolerance, 0)
 
         return new.detail(("comparison", old, version, key, tolerance), work_out, large=True)
 
     options, names = st.container(horizontal=True, vertical_alignment="bottom"), []
     try:
         names = new.detail(("shared", old, version), lambda: compared((), 0).columns)
-        key = tuple(name for name in work.compare_key if name in names)
-        _differences(work, compared(key, work.compare_tolerance), bool(key))
+        key = tuple(name for name in state.compare_key if name in names)
+        _differences(state, compared(key, state.compare_tolerance), bool(key))
     except DatavalError as error:
         message(error, "bad")
     with options:
-        _options(work, names)
+        _options(state, names)
 
 
-def _options(work: Work, names: list[str]) -> None:
+def _options(state: AppState, names: list[str]) -> None:
     def bound(name: str, value: object) -> dict[str, object]:
         key = widget_key(name, value)
         return {
             "key": key,
-            "on_change": session.action(lambda work: setattr(work, name, st.session_state[key])),
+            "on_change": session.action(lambda state: setattr(state, name, st.session_state[key])),
         }
 
-    chosen = [name for name in work.compare_key if name in names]
+    chosen = [name for name in state.compare_key if name in names]
     hint = "Columns that identify a row, to compare cell by cell"
     st.multiselect("Key", names, chosen, placeholder=hint, **bound("compare_key", chosen))  # type: ignore[call-overload]
-    tolerance = work.compare_tolerance
+    tolerance = state.compare_tolerance
     look = {"step": 0.01, "format": "%g", "width": 180} | bound("compare_tolerance", tolerance)
     st.number_input("Numeric tolerance", 0.0, value=tolerance, **look)  # type: ignore[call-overload]
-    if work.draft:
-        is_on, label = work.compare_with_schema, f"Harmonize both with the schema {code(work.draft.name, 24)}"
+    if state.draft:
+        is_on, label = (
+            state.compare_with_schema,
+            f"Harmonize both with the schema {code(state.draft.name, 24)}",
+        )
         st.checkbox(label, is_on, **bound("compare_with_schema", is_on))  # type: ignore[arg-type]
 
 
-def _differences(work: Work, comparison: Comparison, has_key: bool) -> None:
+def _differences(state: AppState, comparison: Comparison, has_key: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if comparison.same:
             message(f"{comparison.verdict}.", "good")
@@ -108,19 +114,23 @@ def _differences(work: Work, comparison: Comparison, has_key: bool) -> None:
         with tab:
             table(frame, 8, lazy=frame.height > 1000)
     with last:
-        _by_column(work, comparison)
+        _by_column(state, comparison)
 
 
-def _by_column(work: Work, comparison: Comparison) -> None:
+def _by_column(state: AppState, comparison: Comparison) -> None:
     lines = {
         f"{aspect} {name}": (name, aspect, text) for name, aspect, text, _ in comparison.differences.rows()
     }
-    chosen = work.difference if work.difference in lines else next(iter(lines))
+    chosen = state.difference if state.difference in lines else next(iter(lines))
     listing, picture = st.columns(2, gap="large")
     with listing:
         items = [Item(key, name, [(aspect, "plain")], text) for key, (name, aspect, text) in lines.items()]
         item_list(
-            "Differences", items[:_MOST_LISTED], chosen, lambda w, key: setattr(w, "difference", key), "45vh"
+            "Differences",
+            items[:_MOST_LISTED],
+            chosen,
+            lambda state, key: setattr(state, "difference", key),
+            "45vh",
         )
         if len(items) > _MOST_LISTED:
             small(f"These are the largest {_MOST_LISTED}. `dataval compare` lists all.")

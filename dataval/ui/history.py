@@ -5,12 +5,12 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from dataval.phrases import counted
 from dataval.report import figures
+from dataval.support.phrases import counted
 from dataval.trends.changes import Changes
 from dataval.trends.store import History
 from dataval.ui import session
-from dataval.ui.state.work import Work
+from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets import charts
 from dataval.ui.widgets.text import heading, picked_row, small, table
 
@@ -19,10 +19,10 @@ _MOST_LINES = 5
 _SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x"]
 
 
-def pick_schema(work: Work, history: History) -> str | None:
+def pick_schema(state: AppState, history: History) -> str | None:
     if not (names := history.schemas()):
         return None
-    current = work.draft.name if work.draft else None
+    current = state.draft.name if state.draft else None
     return st.selectbox("Schema", names, names.index(current) if current in names else 0, width=400)
 
 
@@ -106,14 +106,14 @@ def run_list(history: History, runs: pl.DataFrame) -> None:
         run = latest_first["id"][index]
         with st.popover("Delete this run", icon=":material/delete:", key=f"deleting {run}"):
             small(f"The run of {lines['File'][index]} is removed for everyone, and for good.")
-            delete = session.action(lambda work: work.history.delete([run]))
+            delete = session.action(lambda state: state.history.delete([run]))
             st.button("Delete it", type="primary", key=f"delete run {run}", on_click=delete)
     with detail:
         heading("Its findings")
         findings = history.findings(run)
         if index + 1 < runs.height:
-            earlier = history.outcome(latest_first["id"][index + 1])
-            small(f"Since the run before: {Changes.between(earlier, history.outcome(run))}")
+            earlier = history.problems(latest_first["id"][index + 1])
+            small(f"Since the run before: {Changes.between(earlier, history.problems(run))}")
         if findings.height:
             table(
                 findings.select(Severity="severity", Column="variable", Check="check", Rows="failed_rows"), 5

@@ -5,9 +5,10 @@ from pathlib import Path
 import streamlit as st
 
 from dataval.engine.findings import Finding
-from dataval.report.summary import Summary, Unreadable
+from dataval.engine.result import Result
+from dataval.report.summary import Unreadable
 from dataval.ui import session
-from dataval.ui.state.work import Work
+from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import message
 from dataval.workspace import APP_FOLDER
 
@@ -34,29 +35,29 @@ def go(name: str) -> None:
     st.switch_page(page_path(name), query_params=session.address_parameters())
 
 
-def go_to_rule(work: Work, finding: Finding) -> None:
-    if isinstance(finding.key, int) and work.draft:
-        work.editor_view, work.rule = "Table rules", work.draft.revision.rule_ids[finding.key]
+def go_to_rule(state: AppState, finding: Finding) -> None:
+    if isinstance(finding.key, int) and state.draft:
+        state.editor_view, state.rule = "Table rules", state.draft.revision.rule_ids[finding.key]
     elif finding.key:
-        work.editor_view, work.column = "Columns", finding.variable
+        state.editor_view, state.column = "Columns", finding.variable
     else:
-        work.editor_view = "Settings"
+        state.editor_view = "Settings"
     go("schema")
 
 
-def report_or_next_step(work: Work) -> Summary | None:
-    """The current report. Without one, the page says what to do next."""
-    result = work.result(work.upload) if work.upload else None
-    if isinstance(result, Summary):
-        return result
-    if isinstance(result, Unreadable):
-        message(result.error, "bad")
-    elif work.is_cancelled:
+def result_or_next_step(state: AppState) -> Result | None:
+    """The current result. Without one, the page says what to do next."""
+    outcome = state.outcome(state.upload) if state.upload else None
+    if isinstance(outcome, Result):
+        return outcome
+    if isinstance(outcome, Unreadable):
+        message(outcome.error, "bad")
+    elif state.is_cancelled:
         st.info("The check was cancelled. Click **Check again** to run it.")
         return None
     else:
         st.info(
-            "Choose or draft a schema first." if work.upload else "Drop a file first, or try the example."
+            "Choose or draft a schema first." if state.upload else "Drop a file first, or try the example."
         )
     link("data", "Go to Data")
     return None

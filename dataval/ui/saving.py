@@ -5,17 +5,17 @@ from contextlib import suppress
 import streamlit as st
 
 from dataval.errors import DatavalError, SchemaError
-from dataval.phrases import listed
 from dataval.schema.load import read_schema_bytes
 from dataval.schema.merging import Side, merge
+from dataval.support.phrases import listed
 from dataval.ui import session
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import Draft
-from dataval.ui.state.work import Work
 from dataval.ui.widgets.text import code, message
 
 
-def buttons(work: Work) -> None:
-    if (draft := work.draft) is None:
+def buttons(state: AppState) -> None:
+    if (draft := state.draft) is None:
         return
     if draft.can_undo or draft.can_redo:
         for name, do, is_possible in (
@@ -26,16 +26,16 @@ def buttons(work: Work) -> None:
             st.button(name, disabled=not is_possible, on_click=session.draft_action(do), **look)  # type: ignore[arg-type]
     if draft.needs_saving and st.button("Save schema", type="primary", icon=":material/save:"):
         # A new schema under a free name has no differences to show, and replaces nothing.
-        is_new = draft.path is None and work.workspace.free_name(draft.name) == draft.name != "untitled"
+        is_new = draft.path is None and state.workspace.free_name(draft.name) == draft.name != "untitled"
         if is_new and not draft.unfinished:
-            _save(work, draft.name, None)
+            _save(state, draft.name, None)
         else:
             save_dialog()
 
 
-def conflicts(work: Work, place: str) -> None:
+def conflicts(state: AppState, place: str) -> None:
     """Both authors see a conflict. The one who has yet to save settles it."""
-    if (draft := work.draft) is None or draft.path is None:
+    if (draft := state.draft) is None or draft.path is None:
         return
     if draft.conflicts:
         lines = [
@@ -46,10 +46,10 @@ def conflicts(work: Work, place: str) -> None:
         choices: dict[Side, str] = {"mine": "Keep mine", "theirs": "Take theirs"}
         with st.container(horizontal=True):
             for side, label in choices.items():
-                settle = session.action(lambda work, side=side: work.follow_disk(side))  # type: ignore[misc]
+                settle = session.action(lambda state, side=side: state.follow_disk(side))  # type: ignore[misc]
                 st.button(label, key=f"{place} {side}", on_click=settle)
         return
-    for other in (d for w in session.store().others(work) if (d := w.draft) and d.path == draft.path):
+    for other in (d for w in session.store().others(state) if (d := w.draft) and d.path == draft.path):
         if found := merge(other.base.to_yaml(), draft.base.to_yaml(), other.text).conflicts:
             keys = listed(list(map(str, found)), 3)
             message(f"Someone else's unsaved draft conflicts with what is saved. {keys}.")
@@ -57,23 +57,23 @@ def conflicts(work: Work, place: str) -> None:
 
 @st.dialog("Save schema", width="large", on_dismiss="rerun")
 def save_dialog() -> None:
-    with session.drawing() as work:
-        if work.draft:
-            _save_form(work, work.draft)
+    with session.drawing() as state:
+        if state.draft:
+            _save_form(state, state.draft)
 
 
-def _save_form(work: Work, draft: Draft) -> None:
+def _save_form(state: AppState, draft: Draft) -> None:
     name = st.text_input("Name in the workspace", draft.name)
     with suppress(SchemaError):  # A faulty file on disk can only be replaced.
-        work.follow_disk()
+        state.follow_disk()
     try:
-        path = work.workspace.schema_path(name)
+        path = state.workspace.schema_path(name)
         replacing = read_schema_bytes(path) if draft.overwrites_others(path) else None
     except DatavalError as error:
         message(error, "bad")
         return
     if draft.conflicts and path == draft.path:
-        conflicts(work, "dialog")
+        conflicts(state, "dialog")
         return
     if replacing is not None:
         what = "has changed on disk since you opened it" if path == draft.path else "already exists"
@@ -90,14 +90,14 @@ def _save_form(work: Work, draft: Draft) -> None:
     agreed = st.session_state.get("replacing")
     st.session_state["replacing"] = replacing
     if st.button("Save" if replacing is None else "Replace it", type="primary", key="confirm save"):
-        _save(work, name, agreed)
+        _save(state, name, agreed)
 
 
-def _save(work: Work, name: str, replacing: bytes | None) -> None:
+def _save(state: AppState, name: str, replacing: bytes | None) -> None:
     try:
-        work.save(name, replacing)
+        state.save(name, replacing)
     except DatavalError as error:
         message(error, "bad")
     else:
-        st.toast(f"Saved {code(work.workspace.schema_path(name).name)} in the workspace.")
+        st.toast(f"Saved {code(state.workspace.schema_path(name).name)} in the workspace.")
         st.rerun()

@@ -13,10 +13,10 @@ import streamlit as st
 from dataval.errors import DatavalError
 from dataval.schema.edits import Edit
 from dataval.ui import login
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import Draft, new_id
 from dataval.ui.state.private_files import remove_expired
-from dataval.ui.state.store import Store
-from dataval.ui.state.work import Work
+from dataval.ui.state.store import StateStore
 from dataval.workspace import Workspace
 
 _TOKEN = "work"
@@ -25,8 +25,8 @@ _NEEDED_SOON = ("dataval.schema.rewrite", "dataval.rules.expressions.clauses")
 
 
 @st.cache_resource(show_spinner=False)
-def store() -> Store:
-    works = Store()
+def store() -> StateStore:
+    states = StateStore()
 
     def keep_sweeping() -> None:
         for module in _NEEDED_SOON:  # Loaded while the first visitor is still looking for a file.
@@ -34,33 +34,33 @@ def store() -> Store:
         while True:
             remove_expired(Workspace.default().folder / "drafts")
             time.sleep(_SWEEP_SECONDS)
-            works.sweep()
+            states.sweep()
             gc.collect()  # An idle server would otherwise hold forgotten uploads until its next visitor.
 
     threading.Thread(target=keep_sweeping, name="dataval-sweeper", daemon=True).start()
-    return works
+    return states
 
 
-def current_work() -> Work:
+def current_state() -> AppState:
     known = st.session_state.get(_TOKEN) or st.query_params.get(_TOKEN)
-    token, work = store().find(known, login.identity())
+    token, state = store().find(known, login.identity())
     if known and known != token:
-        work.notices = ["The server was restarted, or your files expired. Saved schemas are kept."]
+        state.notices = ["The server was restarted, or your files expired. Saved schemas are kept."]
     st.session_state[_TOKEN] = token
-    return work
+    return state
 
 
 @contextmanager
-def drawing() -> Iterator[Work]:
+def drawing() -> Iterator[AppState]:
     """The work, which nothing else changes while a page or a dialog is being drawn."""
     login.require()
-    work = current_work()
-    with work.lock:
+    state = current_state()
+    with state.lock:
         try:
-            yield work
+            yield state
         finally:
-            work.measure()
-        st.session_state["drawn"] = work.draft, work.draft and work.draft.revision
+            state.measure()
+        st.session_state["drawn"] = state.draft, state.draft and state.draft.revision
     store().sweep()
 
 
@@ -74,10 +74,10 @@ def address_parameters() -> dict[str, str]:
 
 
 def make_room(size: int) -> None:
-    store().make_room(current_work(), size)
+    store().make_room(current_state(), size)
 
 
-def action(do: Callable[[Work], Any]) -> Callable[[], None]:
+def action(do: Callable[[AppState], Any]) -> Callable[[], None]:
     """A widget's callback. What it cannot do is said at the top of the page.
 
     It looks the work up when it runs, so that a tab left open does not keep expired work in memory.
@@ -86,34 +86,34 @@ def action(do: Callable[[Work], Any]) -> Callable[[], None]:
     def callback() -> None:
         if not login.is_admitted():
             return
-        work, tab = current_work(), st.session_state.setdefault("tab", new_id())
-        with work.lock:
+        state, tab = current_state(), st.session_state.setdefault("tab", new_id())
+        with state.lock:
             draft, revision = st.session_state.get("drawn", (None, None))
-            is_outdated = draft and work.last_editor != tab and draft.revision is not revision
-            before = work.draft and work.draft.revision
+            is_outdated = draft and state.last_editor != tab and draft.revision is not revision
+            before = state.draft and state.draft.revision
             try:
                 with draft.as_seen(revision) if is_outdated else nullcontext():
-                    do(work)
+                    do(state)
             except DatavalError as error:
                 st.session_state["problem"] = str(error)
-            if before is not (work.draft and work.draft.revision):
-                work.last_editor = tab
-            work.keep_drafts()
+            if before is not (state.draft and state.draft.revision):
+                state.last_editor = tab
+            state.keep_drafts()
 
     return callback
 
 
 def draft_action(do: Callable[[Draft], Any]) -> Callable[[], None]:
-    return action(lambda work: do(work.draft) if work.draft else None)
+    return action(lambda state: do(state.draft) if state.draft else None)
 
 
 def edit_action(edit: Edit) -> Callable[[], None]:
-    return action(lambda work: work.edit(edit))
+    return action(lambda state: state.edit(edit))
 
 
 def setting(name: str, value: Any) -> Callable[[], None]:
     """The action that sets one attribute of the work."""
-    return action(lambda work: setattr(work, name, value))
+    return action(lambda state: setattr(state, name, value))
 
 
 def take_problem() -> str | None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from dataval import scratch
 from dataval.errors import DatavalError
 from dataval.readers.probe import probing
+from dataval.support import scratch
 from dataval.ui import session, status
 from dataval.ui.links import PAGES, page_path
 from dataval.ui.streamlit_internals import never_look_up_own_address
@@ -44,10 +44,10 @@ def run() -> None:
     with st.container(key="head"):
         st.html(_HEAD, unsafe_allow_javascript=True)
         _redraw_after_a_restart()
-    with session.drawing() as work:
+    with session.drawing() as state:
         session.keep_token_in_address()
         try:
-            status.show(work)
+            status.show(state)
             page.run()
         except DatavalError as error:
             with st.container(key="page-error"):

@@ -4,45 +4,46 @@ import time
 
 import streamlit as st
 
+from dataval.engine.result import Result
 from dataval.errors import SchemaError
-from dataval.phrases import clipped
-from dataval.progress import reporting
-from dataval.report.summary import Result, Summary
+from dataval.report.summary import Outcome
+from dataval.support.phrases import clipped
+from dataval.support.progress import reporting
 from dataval.ui import saving, session
 from dataval.ui.results import downloads
-from dataval.ui.state.work import Work
+from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import chip, message
 
 _QUIET_SECONDS = 0.5
 
 
-def show(work: Work) -> None:
+def show(state: AppState) -> None:
     line, notes = st.empty(), st.container()
     problems = [session.take_problem()]
     try:
-        work.follow_disk()
+        state.follow_disk()
     except SchemaError as error:
         problems.append(f"{error}\nThe version from before that change is still in use here.")
-    results = _checked(work, line)
+    outcomes = _checked(state, line)
 
     with line.container(horizontal=True, vertical_alignment="center", key="status", gap="xsmall"):
-        st.html(" ".join(_chips(work, results)), width="stretch")
-        if work.is_cancelled:
+        st.html(" ".join(_chips(state, outcomes)), width="stretch")
+        if state.is_cancelled:
             st.button("Check again", on_click=session.setting("is_cancelled", False))
-        saving.buttons(work)
-        if any(isinstance(result, Summary) for result in results):
-            downloads.report_button(work)
+        saving.buttons(state)
+        if any(isinstance(outcome, Result) for outcome in outcomes):
+            downloads.report_button(state)
     with notes:
-        for problem in filter(None, [*problems, work.keeping_problem]):
+        for problem in filter(None, [*problems, state.keeping_problem]):
             message(problem)
-        if work.notices:
+        if state.notices:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                message("\n".join(work.notices))
+                message("\n".join(state.notices))
                 st.button("Dismiss", type="tertiary", on_click=session.setting("notices", []))
-        saving.conflicts(work, "page")
+        saving.conflicts(state, "page")
 
 
-def _checked(work: Work, line: st.delta_generator.DeltaGenerator) -> list[Result]:
+def _checked(state: AppState, line: st.delta_generator.DeltaGenerator) -> list[Outcome]:
     started, bar = time.monotonic(), None
 
     def progress(rows: int) -> None:
@@ -55,39 +56,41 @@ def _checked(work: Work, line: st.delta_generator.DeltaGenerator) -> list[Result
             # Streamlit stops the script at this call once Cancel has been clicked.
             bar.html(chip(f"Checking {clipped(upload.name, 40)}: {rows:,} rows so far"))
 
-    results: list[Result] = []
+    outcomes: list[Outcome] = []
     with reporting(progress):
-        for upload in filter(None, [] if work.is_cancelled else [*work.uploads, work.old]):
+        for upload in filter(None, [] if state.is_cancelled else [*state.uploads, state.old]):
             upload.fetch()
-        for upload in work.uploads:
-            if (result := work.result(upload)) is not None:
-                results.append(result)
-    return results
+        for upload in state.uploads:
+            if (outcome := state.outcome(upload)) is not None:
+                outcomes.append(outcome)
+    return outcomes
 
 
-def _chips(work: Work, results: list[Result]) -> list[str]:
+def _chips(state: AppState, outcomes: list[Outcome]) -> list[str]:
     chips = [chip("No file yet")]
-    if work.upload:
-        count = len(work.uploads)
-        place = f" ({work.uploads.index(work.upload) + 1} of {count})" if count > 1 else ""
-        chips = [chip(f"File: {clipped(work.upload.name, 32)}{place}")]
-    chips.append(chip(f"Schema: {clipped(work.draft.name, 28)}" if work.draft else "No schema yet"))
-    if results:
-        chips.append(_verdict(results))
-    if any(isinstance(result, Summary) and result.run.source.is_excerpt for result in results):
+    if state.upload:
+        count = len(state.uploads)
+        place = f" ({state.uploads.index(state.upload) + 1} of {count})" if count > 1 else ""
+        chips = [chip(f"File: {clipped(state.upload.name, 32)}{place}")]
+    chips.append(chip(f"Schema: {clipped(state.draft.name, 28)}" if state.draft else "No schema yet"))
+    if outcomes:
+        chips.append(_verdict(outcomes))
+    if any(isinstance(outcome, Result) and outcome.source.origin.is_excerpt for outcome in outcomes):
         chips.append(chip("Partial: rejected rows only", "warn"))
-    if work.is_cancelled:
+    if state.is_cancelled:
         chips.append(chip("Not checked: cancelled", "warn"))
-    if work.draft and work.draft.has_unsaved_work:
+    if state.draft and state.draft.has_unsaved_work:
         chips.append(chip("Unsaved changes", "warn"))
     return chips
 
 
-def _verdict(results: list[Result]) -> str:
+def _verdict(outcomes: list[Outcome]) -> str:
     """One for all open files."""
-    failed = sum(not (isinstance(result, Summary) and result.passed) for result in results)
-    if len(results) > 1:
-        text = f"Failed: {failed} of {len(results)} files" if failed else f"Passed: all {len(results)} files"
+    failed = sum(not (isinstance(outcome, Result) and outcome.passed) for outcome in outcomes)
+    if len(outcomes) > 1:
+        text = (
+            f"Failed: {failed} of {len(outcomes)} files" if failed else f"Passed: all {len(outcomes)} files"
+        )
     else:
-        text = results[0].headline if isinstance(results[0], Summary) else "Could not be read"
+        text = outcomes[0].headline if isinstance(outcomes[0], Result) else "Could not be read"
     return chip(text, "bad" if failed else "good")

@@ -10,7 +10,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 import dataval
-from dataval.schema.checks import fits
+from dataval.schema.checks import applies_to_type
 from tests.tables import as_csv, as_xlsx
 
 NUMBERS = [
@@ -163,7 +163,9 @@ def columns_of(draw, name, kind):
         key: value for key, value in rule_keys(kind).items() if kind in ("string", None) or "regex" not in key
     }
     keys = draw(some_of(setting_keys(name, kind), 4)) | draw(some_of(rules, 2))
-    return ({"type": kind} if kind else {}) | {key: value for key, value in keys.items() if fits(key, kind)}
+    return ({"type": kind} if kind else {}) | {
+        key: value for key, value in keys.items() if applies_to_type(key, kind)
+    }
 
 
 @st.composite

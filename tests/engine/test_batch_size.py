@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from dataval.engine.sums import exact_sum
+from dataval.rules.sums import exact_sum
 from tests.tables import WRITERS, as_csv, shrink_batches
 
 # Cells whose reading depends on the rest of their column: first the common ones, then the rare.

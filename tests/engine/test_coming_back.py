@@ -8,6 +8,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dataval.api.report import result_of
 from dataval.report.outputs import write
 from tests.engine.oracle import plain
 from tests.engine.strategies import cases, examples
@@ -45,7 +46,7 @@ def sent_back(report, way, treat, folder):
 
     if way == "frame":
         return treated(report.rejected())
-    write([report], "rejected", file := io.BytesIO(), way)
+    write([result_of(report)], "rejected", file := io.BytesIO(), way)
     if way == "xlsx":
         (path := folder / "rejected.xlsx").write_bytes(file.getvalue())
         header, *rows = cells(path)

@@ -3,17 +3,19 @@
 import sys
 import unicodedata
 from datetime import UTC, date, datetime
+from functools import reduce
+from operator import or_
 from unittest import mock
 
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dataval.engine.examiner import evidence_in
-from dataval.engine.harmonizer import Harmonizer
-from dataval.engine.trimming import needs_no_trimming, trimmed
-from dataval.parsing import Parser
-from dataval.readers.frames import Frame
+from dataval.engine.harmonizing.harmonizer import Harmonizer
+from dataval.engine.harmonizing.trimming import needs_no_trimming, trimmed
+from dataval.parsing import Evidence, Parser
+from dataval.parsing.evidence import NO_EVIDENCE, Clue, Digits
+from dataval.readers.source import SourceColumn
 from dataval.schema.model import Column, ReadOptions
 from tests.engine.strategies import ANY_COLUMN, CELLS, columns_of, examples
 
@@ -28,15 +30,12 @@ PLAIN = {
 }
 STRAYS = '0169 .,-+eE:TZ%#="\t\x00\x7f\u00a0\u200b\u200d\u0301\u0663\uff11\u212a'
 EVIDENCE = [
-    "point",
-    "comma",
-    "lone-comma",
-    "percent",
-    "bare",
-    "zoned",
-    "nanoseconds",
-    "scale:2",
-    "currency:€",
+    *map(
+        Evidence,
+        [Clue.POINT, Clue.COMMA, Clue.LONE_COMMA, Clue.PERCENT, Clue.BARE, Clue.ZONED, Clue.NANOSECONDS],
+    ),
+    Evidence(scales=frozenset([Digits(2)])),
+    Evidence(currencies=frozenset("€")),
 ]
 TYPED = [
     pl.Series([0, -1, 2**53 + 1, 2**63 - 1, None]),
@@ -59,20 +58,19 @@ def near_misses(cell, stray):
 
 
 def harmonizer_of(keys, raw, typed):
-    source = Frame(raw.to_frame("raw"))
-    source.typed = typed
-    return Harmonizer.of(Column.model_validate(keys), ReadOptions(), source, 0)
+    source = (SourceColumn.typed if typed else SourceColumn)("raw", raw.dtype)
+    return Harmonizer.of(Column.model_validate(keys), ReadOptions(), source)
 
 
-def only_lenient(parser, cells):
+def without_fast_cast(parser, cells):
     filled = cells.with_row_index().drop_nulls("text")
     if filled.is_empty():
         return cells.select(
             value=pl.lit(None, parser.dtype),
             problem=pl.lit(None, pl.String),
-            evidence=pl.lit(None, pl.String),
+            evidence=NO_EVIDENCE,
         )
-    read = parser.lenient(filled.drop("index")).with_columns(filled["index"])
+    read = parser.full_parse(filled.drop("index")).with_columns(filled["index"])
     return (
         cells.with_row_index()
         .select("index")
@@ -82,18 +80,19 @@ def only_lenient(parser, cells):
 
 
 def assert_same_both_ways(harmonizer, raw, evidence):
-    used = harmonizer.given(evidence)
-    quick = used.quick_values(raw)["value"]
-    raw, quick = raw.filter(quick.is_not_null()), quick.drop_nulls()
+    evidence = reduce(or_, evidence, Evidence())
+    used = harmonizer.with_evidence(evidence)
+    fast = used.fast_values(raw)
+    raw, fast = raw.filter(fast.is_not_null()), fast.drop_nulls()
     if raw.is_empty():
         return
-    with mock.patch.object(Parser, "parse", only_lenient):
-        full = used._thorough(raw)
-    assert list(zip(raw, quick, strict=True)) == list(zip(raw, full["value"], strict=True))
-    assert not full["changes"].sum()
+    with mock.patch.object(Parser, "parse", without_fast_cast):
+        full = used.full_parse(raw)
+    assert list(zip(raw, fast, strict=True)) == list(zip(raw, full["value"], strict=True))
+    assert not full["steps"].sum()
     # Cleared cells give no evidence, so theirs must not have changed how any cell is read.
-    shown = harmonizer.given({*evidence, *evidence_in(full)})
-    assert shown.apply(raw)["value"].to_list() == quick.to_list()
+    shown = harmonizer.with_evidence(evidence | Evidence.of_cells(full["evidence"]))
+    assert shown.apply(raw)["value"].to_list() == fast.to_list()
 
 
 @examples(2)

@@ -11,12 +11,11 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import dataval
-from dataval.engine.columns import CLEAN_UP_WORDS
-from dataval.engine.run import Options, Run
-from dataval.engine.scan import Tallies
+from dataval.engine.execute import Options, check
+from dataval.engine.harmonizing.clean_ups import STEP_WORDS
+from dataval.engine.references import Tables
 from dataval.readers import open_source
-from dataval.readers.header import Expected
-from dataval.references import Tables
+from dataval.readers.layout.header import LayoutHints
 from dataval.rules.base import Graded
 from dataval.rules.column import COLUMN_RULES
 from dataval.rules.table import TABLE_RULES
@@ -53,7 +52,7 @@ def assert_as_expected(report, case):
     assert (report.rejected()["_row"] - case.first_row).to_list() == sorted(expected.rejected)
     kept = [row for row in range(case.rows) if row not in expected.rejected]
     assert_frame_equal(report.valid(), report.data()[kept] if kept else report.data().clear())
-    actions = ["Absent", *(action for action, _ in CLEAN_UP_WORDS.values())]
+    actions = ["Absent", *(action for action, _ in STEP_WORDS.values())]
     changes = report.changes.filter(pl.col("action").is_in(actions))["variable", "action", "cells"].rows()
     assert Counter({(name, action): cells for name, action, cells in changes}) == expected.changes
 
@@ -115,15 +114,14 @@ def edited(draw, case):
 @examples(0.5)
 @given(cases(), st.data())
 def test_a_run_that_reuses_earlier_ones_equals_a_fresh_one(case, data):
-    source = open_source(case.source(), Expected.of(case.parsed_schema()))
+    source = open_source(case.source(), LayoutHints.of(case.parsed_schema()))
     tables, earlier = {"other": pl.DataFrame(case.other)}, []
     kept_keys = Tables(tables)
     for _ in range(4):
         schema = case.parsed_schema()
-        options = Options(known=Tallies.joined(earlier), read_keys=kept_keys.keys)
-        run = Run(source, schema, options)
-        earlier.append(run.tallies)
-        reusing, fresh = dataval.Report(run, options), dataval.validate(source, schema, tables=tables)
+        options = Options(tables=kept_keys)
+        earlier.append(check(source, schema, options, earlier))
+        reusing, fresh = dataval.Report(earlier[-1], options), dataval.validate(source, schema, tables=tables)
         for table in (
             lambda r: r.findings,
             lambda r: r.changes,

@@ -1,6 +1,7 @@
 import pytest
 
-from dataval.readers import source, text
+from dataval.readers import batches
+from dataval.readers.text import file as text
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -10,5 +11,5 @@ def server(request):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(source, "BATCH_CELLS", 400)
+    monkeypatch.setattr(batches, "BATCH_CELLS", 400)
     monkeypatch.setattr(text, "CHUNK_BYTES", 1000)

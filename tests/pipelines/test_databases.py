@@ -11,8 +11,8 @@ import pytest
 
 import dataval
 from dataval.readers import replay, sizing
-from dataval.readers.connections import Connections
-from dataval.readers.sql import Query
+from dataval.readers.databases.connections import Connections
+from dataval.readers.databases.sql import Query
 from tests.pipelines.servers import PASSWORD, Server, free_port
 from tests.support import cli, failing, written
 
@@ -266,6 +266,6 @@ def test_sqlite_virtual_tables(check, sqlite):
 
 def test_batches_of_long_cells_are_bounded_in_bytes(server, monkeypatch):
     monkeypatch.setattr(sizing, "BATCH_BYTES", 500_000)
-    batches = Query(server.table("note text", [("x" * 5000,)] * 500)).all_batches()
+    batches = Query(server.table("note text", [("x" * 5000,)] * 500)).read()
     heights = [batch.height for batch in batches]
     assert (sum(heights), max(heights) < 200) == (500, True)

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import dataval
-from dataval.readers import source
+from dataval.readers import batches
 from tests.engine.strategies import cases, examples
 from tests.pipelines.servers import free_port
 from tests.support import cli, failing, written
@@ -69,7 +69,7 @@ def test_every_schedule_gives_the_same_report(pools, tmp_path_factory, case, see
         return dataval.validate(folder / name, case.parsed_schema(), tables=tables, executor=executor)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source, "BATCH_CELLS", chance.randint(30, 90))
+        patch.setattr(batches, "BATCH_CELLS", chance.randint(30, 90))
         for name, reference in (
             ("whole.parquet", whole),
             ("part*.parquet", whole),

@@ -16,7 +16,7 @@ import pytest
 
 import dataval
 from dataval.readers import open_source, sizing
-from dataval.readers.header import Expected
+from dataval.readers.layout.header import LayoutHints
 from dataval.schema.model import ReadOptions
 from tests.support import failing
 
@@ -187,7 +187,7 @@ LONG_CELLS = {
 def test_batches_are_bounded_in_bytes(monkeypatch, carrier, shape):
     monkeypatch.setattr(sizing, "BATCH_BYTES", 100_000)
     given = carrier(pa.table({"id": range(200), "a": LONG_CELLS[shape](["x" * 5000] * 200)}))
-    source = open_source(io.BytesIO(given) if isinstance(given, bytes) else given, Expected(ReadOptions()))
-    batches = list(source.all_batches())
+    source = open_source(io.BytesIO(given) if isinstance(given, bytes) else given, LayoutHints(ReadOptions()))
+    batches = list(source.read())
     assert 4 <= max(batch.height for batch in batches) <= 20
     assert pl.concat(batches)["c0", "row"].rows() == [(n, n + 1) for n in range(200)]

@@ -13,7 +13,9 @@ import polars as pl
 import pytest
 
 from dataval import ReadError
-from dataval.readers import archive, files, records
+from dataval.readers import files
+from dataval.readers.text import records
+from dataval.readers.workbook import archive
 from tests.tables import BINARY_WRITERS, FIXTURES, WRITERS, as_xlsx
 
 SCHEMA = "schema: {id: {type: integer}, name: {type: string}}"

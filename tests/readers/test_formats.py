@@ -9,9 +9,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from dataval import WriteError, parse_schema, validate
-from dataval.readers import open_source, text
-from dataval.readers.header import Expected
+from dataval.readers import open_source
+from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
+from dataval.readers.text import file as text
 from tests.tables import WRITERS
 
 SCHEMA = "schema: {id: {type: integer}, name: {type: string}}"
@@ -53,7 +54,7 @@ def test_the_head_may_end_inside_a_cell(check, monkeypatch, cell, indent):
 def test_a_replayed_file_is_still_protected_from_outputs(tmp_path):
     path, schema = tmp_path / "members.csv", parse_schema(SCHEMA)
     FRAME.write_csv(path)
-    report = validate(Replay(open_source(path, Expected.of(schema))), schema)
+    report = validate(Replay(open_source(path, LayoutHints.of(schema))), schema)
     with pytest.raises(WriteError):
         report.write_data(path)
 

@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 
 from dataval import ReadError, infer_schema, parse_schema, validate, write_template
 from dataval.readers import open_source
-from dataval.readers.header import Expected
+from dataval.readers.layout.header import LayoutHints
 from dataval.readers.workbook import markup, merges, ods, table
 from tests.report.workbooks import SOFFICE, assert_well_formed
 
@@ -312,7 +312,7 @@ def test_parts_outside_the_usual_folder_with_uneven_stamps(check):
 def test_a_table_on_a_hidden_sheet(check):
     rows = [["id", "name"], [1, "Ann"]]
     content = book(rows, hidden=[None, "Cover"])
-    (notice,) = open_source(io.BytesIO(content), Expected.of(parse_schema(PLAIN))).notices
+    (notice,) = open_source(io.BytesIO(content), LayoutHints.of(parse_schema(PLAIN))).notes.notices
     assert (notice.severity, "Data is hidden" in notice.text) == ("error", True)
     assert [(choice.key, choice.value) for choice in notice.choices] == [("sheet", "Data")]
     with pytest.raises(ReadError, match="Data is hidden"):

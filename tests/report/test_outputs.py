@@ -12,9 +12,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import dataval
-from dataval.progress import reporting
+from dataval.api.report import result_of
 from dataval.report import sheets
 from dataval.report.outputs import FORMATS, EmptyRows, preview
+from dataval.support.progress import reporting
 from tests.report.workbooks import cells, markup
 from tests.support import written
 
@@ -41,7 +42,7 @@ def table_in(path):
     return [frame.columns, *map(list, frame.rows())]
 
 
-def as_text(rows):
+def cell_texts(rows):
     return [["" if cell is None else str(cell).removesuffix(".0") for cell in row] for row in rows]
 
 
@@ -51,7 +52,7 @@ def test_a_file_holds_what_python_gives(tmp_path, check, output, kind):
     report = check(pl.read_csv(TABLE.encode()), SCHEMA)
     frame = report.findings if output == "report" else getattr(report, output)()
     assert write(report, output, path := tmp_path / f"out.{kind}").rows == frame.height > 0
-    assert as_text(table_in(path)) == as_text([frame.columns, *frame.rows()])
+    assert cell_texts(table_in(path)) == cell_texts([frame.columns, *frame.rows()])
 
 
 @pytest.mark.parametrize("cell", ["a", '""', "", " ", " a", "-", "A", "old", "a1", "#N/A"])
@@ -145,7 +146,7 @@ def test_csv_guards_formulas_and_counts_them(tmp_path):
     assert report.write_data(path := tmp_path / "out.csv").guarded_cells == len(risky) + 1
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")
     assert table_in(path) == [["'=head", "n"], *([t, "-1"] for t in ["'" + r for r in risky] + harmless)]
-    assert preview(report, "data", None)[0].guarded_cells == len(risky) + 1
+    assert preview(result_of(report), "data", None)[0].guarded_cells == len(risky) + 1
     assert report.write_data(path, raw_csv=True).guarded_cells == 0
     assert [row[0] for row in table_in(path)] == ["=head", *risky, *harmless]
 
@@ -158,7 +159,7 @@ def test_a_one_column_csv_keeps_its_empty_rows(tmp_path):
 @pytest.mark.parametrize(("how", "columns", "dropped"), [("any", (), 2), ("all", (), 1), ("any", ("a",), 1)])
 def test_empty_rows_that_are_dropped_are_counted(how, columns, dropped):
     report = as_it_is(pl.DataFrame({"a": [1, 2, None], "b": ["x", " ", None]}))
-    kept, gone = preview(report, "data", EmptyRows(how, columns))
+    kept, gone = preview(result_of(report), "data", EmptyRows(how, columns))
     assert (kept.rows, gone) == (3 - dropped, dropped)
 
 

@@ -61,7 +61,7 @@ def original(folder, case):
 
 
 def assert_means_the_same(path, before):
-    after = dataval.validate(path, before.run.schema)
+    after = dataval.validate(path, before.schema)
     assert failing(after) == failing(before)
     assert after.data().rows() == before.data().rows()[0 if "annotated" in path.name else 1 :]
     return after
@@ -166,7 +166,7 @@ def test_a_folder_refuses_rows_with_conventions_of_their_own(tmp_path):
     (folder := tmp_path / "back").mkdir()
     sent(report, folder, "rejected.csv")
     with pytest.raises(dataval.ReadError, match="Check it by itself"):
-        dataval.validate(folder, report.run.schema)
+        dataval.validate(folder, report.schema)
 
 
 @pytest.mark.parametrize("read", ["{}", "{sheet: Other, header_row: 3, footer_rows: 1, decimal_mark: ','}"])

@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 import dataval
+from dataval.api.report import result_of
 from dataval.schema.edits import edited
 from dataval.suggest import as_warning, best_of_each
 from dataval.workspace import EXAMPLES
@@ -69,7 +70,7 @@ def check(tmp_path):
 def test_a_suggestion_does_what_it_says(check, column, values, words, effect, result):
     before = check(column, values)
     suggestion = next(suggestion for suggestion in before.suggestions() if words in suggestion.action)
-    after = check(suggestion.apply(before.run.schema), values)
+    after = check(suggestion.apply(before.schema), values)
     assert suggestion.effect.startswith(f"fixes {effect} cell")
     assert before.rejected_rows - after.rejected_rows == suggestion.fixed
     assert after.data()["v"].cast(pl.String).to_list() == result
@@ -150,7 +151,7 @@ def test_correcting_a_typo_comes_first(check, column, values, first):
 
 def outcomes(check, report, values):
     """The first cell under each of the suggestions that the terminal shows."""
-    schemas = [s.apply(report.run.schema) for s in best_of_each(report.suggestions())]
+    schemas = [s.apply(report.schema) for s in best_of_each(report.suggestions())]
     return {str(check(schema, values).data()["v"][0]) for schema in schemas}
 
 
@@ -158,7 +159,7 @@ def test_both_date_orders_stay_on_offer_after_spreadsheet_dates(check):
     values = ["03/04/2024", "05/06/2024", "45000"]
     before = check("{type: date}", values)
     [serials] = [s for s in before.suggestions() if "spreadsheet" in s.action]
-    after = check(serials.apply(before.run.schema), values)
+    after = check(serials.apply(before.schema), values)
     assert outcomes(check, after, values) == {"2024-04-03", "2024-03-04"}
 
 
@@ -213,5 +214,7 @@ def test_findings_can_be_made_warnings_one_at_a_time(check):
     for left in range(5, 0, -1):
         report = check(schema, text)
         assert len(failing(report)) == left
-        schema = edited(schema, next(filter(None, (as_warning(schema, f) for f in report.run.findings))))
+        schema = edited(
+            schema, next(filter(None, (as_warning(schema, f) for f in result_of(report).findings)))
+        )
     assert check(schema, text).passed

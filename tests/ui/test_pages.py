@@ -7,7 +7,7 @@ from dataval import DatavalError
 from dataval.parsing import PARSERS
 from dataval.rules.column import COLUMN_RULES
 from dataval.rules.table import TABLE_RULES
-from dataval.schema.checks import fits
+from dataval.schema.checks import applies_to_type
 from dataval.schema.model import Column, ReadOptions
 from dataval.ui import links, session
 from dataval.ui.links import PAGES, page_path
@@ -25,9 +25,9 @@ def app(tmp_path, monkeypatch):
 
 
 def begun(app, schema, data):
-    work = session.store().find(app.run().session_state["work"])[1]
-    work.take_files([("schema.yaml", schema.encode()), ("rows.csv", data.encode())])
-    return work
+    state = session.store().find(app.run().session_state["work"])[1]
+    state.take_files([("schema.yaml", schema.encode()), ("rows.csv", data.encode())])
+    return state
 
 
 def shown(app, page):
@@ -39,7 +39,7 @@ def shown(app, page):
 
 def test_a_page_that_shows_a_handled_error_fails_these_tests(app, monkeypatch):
     begun(app, "schema: {a: {}}", "a\n1\n")
-    monkeypatch.setattr(links, "report_or_next_step", Mock(side_effect=DatavalError("handled")))
+    monkeypatch.setattr(links, "result_or_next_step", Mock(side_effect=DatavalError("handled")))
     with pytest.raises(AssertionError, match="page-error"):
         shown(app, "columns")
 
@@ -57,7 +57,7 @@ def test_the_form_has_exactly_the_keys_that_fit_the_type(app, column_type):
         app.session_state["column tab"] = tab
         keys += field_keys(shown(app, "schema"))
     in_form = {key for key in Column.model_fields if f"column a {key} " in keys}
-    assert in_form == {key for key in Column.model_fields if fits(key, column_type)}
+    assert in_form == {key for key in Column.model_fields if applies_to_type(key, column_type)}
 
 
 def test_every_column_rule_fits_one_of_those_types():
@@ -85,8 +85,8 @@ def test_every_reading_option_has_a_field(app):
 )
 @pytest.mark.parametrize("column_type", PARSERS)
 def test_every_page_draws_awkward_data(app, column_type, rows):
-    work = begun(app, f"schema: {{a: {{type: {column_type}, unique: true}}, b: {{}}}}", "a,b\n" + rows)
-    work.old = work.upload
+    state = begun(app, f"schema: {{a: {{type: {column_type}, unique: true}}, b: {{}}}}", "a,b\n" + rows)
+    state.old = state.upload
     for page in PAGES:
         assert shown(app, page).get("html")
 

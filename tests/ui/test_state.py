@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from dataval import DatavalError
-from dataval.engine import passes
-from dataval.progress import reporting
+from dataval.engine.scanning import passes
 from dataval.readers import replay
 from dataval.schema import edits
+from dataval.support.progress import reporting
 from dataval.ui.state import store
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import YAML, Draft
-from dataval.ui.state.work import Work
 from dataval.workspace import EXAMPLES, WORKSPACE_VARIABLE, Workspace
 from tests.support import failing
 
@@ -35,46 +35,46 @@ def rows(bad, good=10):
 def test_the_best_fitting_schema_is_picked_and_none_if_none_fits(workspace):
     workspace.save_schema("triples", SCHEMA + b"  c: {}\n")
     workspace.save_schema("broken", b"schema: [")
-    work = Work(workspace)
+    state = AppState(workspace)
     for header, name in [(b"a,b,c", "triples"), (b"B,A", "pairs"), (b"x,y", None)]:
-        work.take_files([("rows.csv", header + b"\n")])
-        assert (work.draft and work.draft.name) == name
+        state.take_files([("rows.csv", header + b"\n")])
+        assert (state.draft and state.draft.name) == name
 
 
 def test_edits_survive_a_switch_of_schema(workspace):
-    work = Work(workspace)
-    work.take_files(rows(1))
-    work.edit(lambda tree: edits.set_column_key(tree, "a", "range", None))
-    work.try_example()
-    work.take_files(rows(1))
-    assert work.report.passed
+    state = AppState(workspace)
+    state.take_files(rows(1))
+    state.edit(lambda tree: edits.set_column_key(tree, "a", "range", None))
+    state.try_example()
+    state.take_files(rows(1))
+    assert state.result.passed
 
 
 def test_an_edit_checks_only_its_own_column_again(workspace, monkeypatch):
-    work = Work(workspace)
-    work.take_files(rows(3))
-    assert failing(work.report) == {"a:Range": 3}
+    state = AppState(workspace)
+    state.take_files(rows(3))
+    assert failing(state.result) == {"a:Range": 3}
     scanned, original = [], passes.Pass.__init__
     monkeypatch.setattr(
         passes.Pass, "__init__", lambda self, *given: scanned.append(given[1]) or original(self, *given)
     )
-    work.edit(lambda tree: edits.set_column_key(tree, "b", "aliases", ["B2"]))
-    work.edit(lambda tree: edits.set_column_key(tree, "b", "not_allowed_value", ["x"]))
-    assert failing(work.report) == {"a:Range": 3, "b:Forbidden Values": 10}
+    state.edit(lambda tree: edits.set_column_key(tree, "b", "aliases", ["B2"]))
+    state.edit(lambda tree: edits.set_column_key(tree, "b", "not_allowed_value", ["x"]))
+    assert failing(state.result) == {"a:Range": 3, "b:Forbidden Values": 10}
     assert [[plan.position for plan in plans] for plans in scanned] == [[1]]
 
 
 def test_a_cancelled_check_gives_the_whole_result_when_it_is_run_again(workspace, monkeypatch):
-    monkeypatch.setattr("dataval.readers.text.CHUNK_BYTES", 1000)
-    work = Work(workspace)
-    work.take_files(rows(7, good=3000))
+    monkeypatch.setattr("dataval.readers.text.file.CHUNK_BYTES", 1000)
+    state = AppState(workspace)
+    state.take_files(rows(7, good=3000))
 
     def cancel(_):
         raise KeyboardInterrupt
 
     with reporting(cancel), pytest.raises(KeyboardInterrupt):
-        work.result(work.upload)
-    assert (work.report.rows, failing(work.report)) == (3007, {"a:Range": 7})
+        state.result(state.upload)
+    assert (state.result.rows, failing(state.result)) == (3007, {"a:Range": 7})
 
 
 def test_a_schema_saved_by_someone_else_is_followed_and_never_overwritten_unseen(workspace):
@@ -104,11 +104,11 @@ def test_an_untouched_schema_is_saved_byte_for_byte(workspace, encoding):
 
 def test_saving_an_example_makes_a_copy(workspace):
     before = (EXAMPLES / "boat_rating.yaml").read_bytes()
-    work = Work(workspace)
-    work.try_example()
-    work.edit(lambda tree: edits.add_column(tree, "more"))
-    work.save("boat_rating")
-    assert work.draft.path.parent == workspace.folder / "schemas"
+    state = AppState(workspace)
+    state.try_example()
+    state.edit(lambda tree: edits.add_column(tree, "more"))
+    state.save("boat_rating")
+    assert state.draft.path.parent == workspace.folder / "schemas"
     assert (EXAMPLES / "boat_rating.yaml").read_bytes() == before
 
 
@@ -122,47 +122,47 @@ def test_no_name_leads_out_of_the_workspace(workspace, name):
 
 
 def test_ten_visitors_at_once_each_get_their_own_result(workspace):
-    works = store.Store()
+    states = store.StateStore()
 
     def visit(number):
-        token, work = works.find(None)
-        work.take_files(rows(number, good=50_000))
-        return works.find(token)[1].result(work.upload).rejected_rows
+        token, state = states.find(None)
+        state.take_files(rows(number, good=50_000))
+        return states.find(token)[1].result(state.upload).rejected_rows
 
     with ThreadPoolExecutor(10) as pool:
         assert list(pool.map(visit, range(10))) == list(range(10))
-    assert sorted(Work(workspace).history.runs()["rejected_rows"]) == list(range(10))
+    assert sorted(AppState(workspace).history.runs()["rejected_rows"]) == list(range(10))
 
 
 def test_a_token_opens_only_its_owners_work_and_cannot_be_chosen(workspace):
-    works = store.Store()
-    token, work = works.find("chosen", owner="one")
+    states = store.StateStore()
+    token, state = states.find("chosen", owner="one")
     assert token != "chosen"
-    assert works.find(token, owner="one")[1] is work
-    assert works.find(token, owner="other")[1] is not work
+    assert states.find(token, owner="one")[1] is state
+    assert states.find(token, owner="other")[1] is not state
 
 
 def test_expired_work_gives_back_its_memory_and_temporary_files(workspace, monkeypatch, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     monkeypatch.setattr(replay, "BYTES_IN_MEMORY", 0)
-    works = store.Store()
-    _, work = works.find(None)
-    work.take_files(rows(1))
-    held = [weakref.ref(thing) for thing in (work.upload, work.report, work.report.run.source)]
+    states = store.StateStore()
+    _, state = states.find(None)
+    state.take_files(rows(1))
+    held = [weakref.ref(thing) for thing in (state.upload, state.result, state.result.source)]
     assert list(scratch.rglob("*.arrow"))
 
-    del work
+    del state
     monkeypatch.setattr(store, "IDLE_SECONDS", -1)
-    works.sweep()
+    states.sweep()
     gc.collect()
     assert [reference() for reference in held] == [None] * 3
     assert not list(scratch.rglob("*.arrow"))
 
 
 def test_the_budget_counts_results_and_lets_go_of_them_before_any_file(workspace, monkeypatch):
-    works, files = store.Store(), rows(0, good=20_000)
-    (_, first), (_, second) = works.find(None), works.find(None)
+    states, files = store.StateStore(), rows(0, good=20_000)
+    (_, first), (_, second) = states.find(None), states.find(None)
     first.take_files(files)
     assert first.report.passed
     first.measure()
@@ -170,13 +170,13 @@ def test_the_budget_counts_results_and_lets_go_of_them_before_any_file(workspace
     assert first.size > 5 * size
 
     monkeypatch.setattr(store, "MOST_BYTES", 3 * size)
-    works.make_room(second, size)
+    states.make_room(second, size)
     assert (first.size, first.report.passed) == (size, True)
     monkeypatch.setattr(store, "MOST_BYTES", size)
     with pytest.raises(DatavalError, match="other people's files"):
-        works.make_room(second, 1)
+        states.make_room(second, 1)
     first.last_seen -= store.AWAY_SECONDS
-    works.make_room(second, 1)
+    states.make_room(second, 1)
     assert (first.upload, first.draft.name) == (None, "pairs")
 
 
@@ -215,55 +215,55 @@ def test_an_action_on_a_rule_is_safe_to_send_twice(workspace):
 
 def test_a_draft_starts_afresh_and_hides_no_other(workspace):
     workspace.save_schema("pairs", b"read: {footer_rows: 1, sheet: Prices}\n" + SCHEMA)
-    work = Work(workspace)
-    work.take_files(rows(1))
+    state = AppState(workspace)
+    state.take_files(rows(1))
     for _ in range(2):
-        work.draft_from_upload()
-    assert work.report.rows == 11
+        state.draft_from_upload()
+    assert state.result.rows == 11
     for limit in (b"9]", b"5]"):
-        work.take_files([("mine.yaml", SCHEMA.replace(b"5]", limit))])
-    assert [choice.name for choice in work.choices()[:3]] == ["pairs_2", "mine", "mine_2"]
-    work.take_files(rows(1))
-    assert not work.report.passed
+        state.take_files([("mine.yaml", SCHEMA.replace(b"5]", limit))])
+    assert [choice.name for choice in state.choices()[:3]] == ["pairs_2", "mine", "mine_2"]
+    state.take_files(rows(1))
+    assert not state.result.passed
 
 
 def test_a_faulty_schema_beside_a_file_keeps_the_file_and_gives_no_verdict(workspace):
-    work = Work(workspace)
-    work.take_files(rows(0))
-    work.take_files([("faulty.yaml", b"schema: ["), ("next.csv", b"a,b\n9,x\n")])
-    assert (work.upload.name, work.report) == ("next.csv", None)
-    assert "faulty.yaml has 1 fault" in work.notices[0]
+    state = AppState(workspace)
+    state.take_files(rows(0))
+    state.take_files([("faulty.yaml", b"schema: ["), ("next.csv", b"a,b\n9,x\n")])
+    assert (state.upload.name, state.result) == ("next.csv", None)
+    assert "faulty.yaml has 1 fault" in state.notices[0]
 
 
 def test_of_two_schemas_that_fit_equally_none_is_used_unasked(workspace):
     workspace.save_schema("others", SCHEMA.replace(b"5]", b"9]"))
-    work = Work(workspace)
-    work.take_files(rows(1))
-    assert (work.draft, [draft.name for draft in work.equal_fits]) == (None, ["others", "pairs"])
+    state = AppState(workspace)
+    state.take_files(rows(1))
+    assert (state.draft, [draft.name for draft in state.equal_fits]) == (None, ["others", "pairs"])
 
 
 def test_the_history_has_files_and_not_clicks(workspace):
     for files in (rows(1), rows(1), [("other.csv", b"x,y\n1,2\n")]):
-        work = Work(workspace)
-        work.choose(workspace.schema_path("pairs"))
-        work.take_files(files)
-        work.result(work.upload)
-    assert work.history.runs().height == 1
-    work.record_anyway()
-    assert work.history.runs().height == 2
+        state = AppState(workspace)
+        state.choose(workspace.schema_path("pairs"))
+        state.take_files(files)
+        state.result(state.upload)
+    assert state.history.runs().height == 1
+    state.record_anyway()
+    assert state.history.runs().height == 2
 
 
 def test_drafts_saved_in_format_1_open_for_their_owner_only(workspace):
-    token, work = store.Store().find(None, owner="one")
-    work.choose(workspace.schema_path("pairs"))
-    work.edit(lambda tree: edits.add_column(tree, "c"))
-    work.draft.type_text("schema: [", work.draft.text)
-    work.keep_drafts()
+    token, state = store.StateStore().find(None, owner="one")
+    state.choose(workspace.schema_path("pairs"))
+    state.edit(lambda tree: edits.add_column(tree, "c"))
+    state.draft.type_text("schema: [", state.draft.text)
+    state.keep_drafts()
     [path] = (workspace.folder / "drafts").iterdir()
     assert token not in path.name + path.read_text()
-    assert store.Store().find(token, owner="other")[1].draft is None
-    assert store.Store().find(token, owner="one")[1].draft.revision == work.draft.revision
+    assert store.StateStore().find(token, owner="other")[1].draft is None
+    assert store.StateStore().find(token, owner="one")[1].draft.revision == state.draft.revision
 
     path.write_bytes(Path(__file__).with_name("drafts-version-1.json").read_bytes())
-    draft = store.Store().find(token, owner="one")[1].draft
+    draft = store.StateStore().find(token, owner="one")[1].draft
     assert (list(draft.schema.columns), draft.unfinished[YAML].entry[0]) == (["a", "b", "c"], "schema: [")

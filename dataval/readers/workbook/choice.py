@@ -6,13 +6,13 @@ from functools import cache, partial
 
 import polars as pl
 
-from dataval.phrases import did_you_mean, listed
-from dataval.readers.header import Expected, Header, find_header, is_returned
-from dataval.readers.row_kinds import Row
-from dataval.readers.source import Choice, Notice
+from dataval.readers.layout.header import Header, LayoutHints, find_header, is_resubmitted
+from dataval.readers.layout.row_kinds import Row
+from dataval.readers.notes import Choice, Notice
 from dataval.readers.workbook.formats import shown_cells
 from dataval.readers.workbook.merges import filled_down, with_lower_rows
 from dataval.readers.workbook.sheet import LAST_COLUMN, LAST_ROW, Book, Merge, UnreadableError
+from dataval.support.phrases import did_you_mean, listed
 
 DATA_SHEET, SUMMARY_SHEET = "Data", "Summary"
 GUIDE_HEADER = ("Column", "What it holds", "What is expected")
@@ -33,16 +33,16 @@ class Candidate:
         return bool((self.cells["row"] > self.header.row).any())
 
 
-def choose_sheet(book: Book, expected: Expected) -> tuple[Candidate, Expected, list[Notice]]:
+def choose_sheet(book: Book, hints: LayoutHints) -> tuple[Candidate, LayoutHints, list[Notice]]:
     """Also gives what to expect of that sheet, which is different for dataval's own output."""
     sheets = _Sheets(book)
     names = [name for name, is_visible in book.visible.items() if is_visible]
     hidden = [name for name in book.visible if name not in names]
-    wanted = expected.read.sheet
+    wanted = hints.read.sheet
     # Where the schema names a sheet, there is no call to load them all.
     likely = [name for name in names if name in (wanted, DATA_SHEET) or wanted not in names]
-    if any(is_returned(row) for name in likely for row in sheets.first_rows(name, 5)):
-        expected, wanted, hidden = expected.returned(), None, []
+    if any(is_resubmitted(row) for name in likely for row in sheets.first_rows(name, 5)):
+        hints, wanted, hidden = hints.for_resubmission(), None, []
         names = [name for name in names if name != SUMMARY_SHEET or DATA_SHEET not in names]
     if wanted:
         if wanted not in book.visible:
@@ -52,30 +52,30 @@ def choose_sheet(book: Book, expected: Expected) -> tuple[Candidate, Expected, l
     elif DATA_SHEET in names:
         names = [name for name in names if [list(GUIDE_HEADER)] != sheets.first_rows(name, 1)]
 
-    tables = sheets.candidates(names, expected)
+    tables = sheets.candidates(names, hints)
     if not tables:
-        if unseen := sheets.candidates(hidden, expected):
+        if unseen := sheets.candidates(hidden, hints):
             raise UnreadableError(f"its visible sheets are empty. {_is_hidden(unseen)}")
-        raise UnreadableError(expected.no_header)
+        raise UnreadableError(hints.no_header)
     # A sheet with only a header hides nothing, as long as another that fits as well has rows.
     if any(table.has_rows and table.header.matches == tables[0].header.matches for table in tables):
         tables = [table for table in tables if table.has_rows]
     chosen, most = tables[0], tables[0].header.matches
     notices = []
-    if not most and expected.read.header_row != 0:
+    if not most and hints.read.header_row != 0:
         chosen = max(tables, key=lambda table: table.cells["row"].n_unique() * len(table.header.names))
-    elif rivals := [t for t in tables[1:] if _is_rival(t.header, most, expected)]:
+    elif rivals := [t for t in tables[1:] if _is_rival(t.header, most, hints)]:
         notices.append(_passed_over(chosen, rivals))
-    if expected.names and 2 * most <= len(expected.names) and expected.read.header_row != 0:
-        unseen = [t for t in sheets.candidates(hidden, expected) if t.header.matches >= max(2 * most, 1)]
+    if hints.names and 2 * most <= len(hints.names) and hints.read.header_row != 0:
+        unseen = [t for t in sheets.candidates(hidden, hints) if t.header.matches >= max(2 * most, 1)]
         if unseen:
             text = f"The sheet {chosen.name} was checked, but another fits far better. {_is_hidden(unseen)}"
             notices.append(Notice(text, "error", choices=_choices(unseen)))
-    return chosen, expected, notices
+    return chosen, hints, notices
 
 
-def _is_rival(header: Header, most: int, expected: Expected) -> bool:
-    return 2 * header.matches > most or header.matches == most or expected.has_required(header.names)
+def _is_rival(header: Header, most: int, hints: LayoutHints) -> bool:
+    return 2 * header.matches > most or header.matches == most or hints.has_required(header.names)
 
 
 class _Sheets:
@@ -96,13 +96,13 @@ class _Sheets:
             filled[row][column] = text
         return [filled.get(row, blank) for row in range(1, height + 1)]
 
-    def candidates(self, names: Iterable[str], expected: Expected) -> list[Candidate]:
+    def candidates(self, names: Iterable[str], hints: LayoutHints) -> list[Candidate]:
         """The sheets that have a header, those that name the most columns first."""
         tables = []
         for name in names:
-            rows, (cells, merges) = self.first_rows(name, expected.rows_to_search), self._loaded(name)
-            if header := find_header(rows, expected):
-                tables.append(Candidate(name, cells, merges, with_lower_rows(header, rows, merges, expected)))
+            rows, (cells, merges) = self.first_rows(name, hints.rows_to_search), self._loaded(name)
+            if header := find_header(rows, hints):
+                tables.append(Candidate(name, cells, merges, with_lower_rows(header, rows, merges, hints)))
         return sorted(tables, key=lambda table: -table.header.matches)
 
 

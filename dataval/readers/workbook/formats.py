@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from dataval.cells import DIGIT_GROUPS, spelled, spelled_series
+from dataval.cells import DIGIT_GROUPS, as_text, series_as_text
 from dataval.parsing.dates import serial_moment
 from dataval.parsing.number_shapes import currency_in
 
@@ -140,7 +140,7 @@ def _formatted(cells: pl.DataFrame, form: Format, dates_from_1904: bool) -> pl.D
     shown = _TEXT
     if form.kind == "percent":
         hundredfold = cells["text"].cast(pl.Float64, strict=False) * 100
-        shown, supplied = pl.lit(_digits(hundredfold, spelled_series(hundredfold))) + "%", pl.lit("per cent")
+        shown, supplied = pl.lit(_digits(hundredfold, series_as_text(hundredfold))) + "%", pl.lit("per cent")
     elif form.kind == "currency":
         shown, supplied = _with_currency(form.currency), pl.lit(f"the currency {form.currency}")
     elif form.kind == "zeros":
@@ -154,7 +154,7 @@ def _formatted(cells: pl.DataFrame, form: Format, dates_from_1904: bool) -> pl.D
 
 def _digits(numbers: pl.Series, stored: pl.Series) -> pl.Series:
     """Whole numbers with every stored digit, and fractions without their binary noise."""
-    text = spelled_series(numbers).fill_null(stored)
+    text = series_as_text(numbers).fill_null(stored)
     is_large = numbers.abs() >= 1e15
     if len(noisy := ((text.str.len_bytes() > 15) & ~is_large).arg_true()):
         # A spreadsheet shows 15 significant digits, so 434.99999999999994 is 435.
@@ -199,7 +199,7 @@ def _moments(cells: pl.DataFrame, form: Format, dates_from_1904: bool) -> pl.Ser
         moment=serial_moment(pl.when(~pl.col("is_clock")).then(_NUMBER), dates_from_1904)
     )
     has_times = cells.select((moment.dt.truncate("1d") != moment).any()).item()
-    dates = spelled(moment, pl.Datetime("ms")) if has_times else moment.dt.date().cast(pl.String)
+    dates = as_text(moment, pl.Datetime("ms")) if has_times else moment.dt.date().cast(pl.String)
     readings = [dates.str.strip_suffix(" 00:00:00"), _TEXT]
     if cells["is_clock"].any():
         readings.insert(0, _clock(pl.when("is_clock").then(_NUMBER)))

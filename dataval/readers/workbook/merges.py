@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from dataval.readers.header import Expected, Header
-from dataval.readers.row_kinds import Row
-from dataval.readers.source import Adjustment
+from dataval.readers.layout.header import Header, LayoutHints
+from dataval.readers.layout.row_kinds import Row
+from dataval.readers.notes import Adjustment
 from dataval.readers.workbook.sheet import Merge, Sheet, UnreadableError
 
 MOST_MERGED_CELLS = 5_000_000
@@ -43,7 +43,7 @@ def filled_down(sheet: Sheet) -> pl.DataFrame:
 
 
 def with_lower_rows(
-    header: Header, rows: Sequence[Row], merges: Sequence[Merge], expected: Expected
+    header: Header, rows: Sequence[Row], merges: Sequence[Merge], hints: LayoutHints
 ) -> Header:
     """A header reaches as far down as its first cell does. Its lowest row names the columns of a group."""
     first = next((column for column, name in enumerate(header.names) if name), 0)
@@ -54,13 +54,13 @@ def with_lower_rows(
     repeats = Counter(lower)
     names = []
     for above, below in zip(upper, lower, strict=False):
-        if not below or below == above or (expected.matches([above]) and upper.count(above) == 1):
+        if not below or below == above or (hints.matches([above]) and upper.count(above) == 1):
             names.append(above)
         else:
             names.append(f"{above} {below}".strip() if repeats[below] > 1 else below)
     while not names[-1].strip():
         names.pop()
-    return replace(header, row=bottom, names=names, matches=expected.matches(names))
+    return replace(header, row=bottom, names=names, matches=hints.matches(names))
 
 
 def filled_across(

@@ -10,7 +10,7 @@ import polars as pl
 
 from dataval.cells import UNCALCULATED
 from dataval.parsing.number_shapes import currency_in
-from dataval.readers.archive import PROTECTED
+from dataval.readers.workbook.archive import PROTECTED
 from dataval.readers.workbook.formats import DURATION, GENERAL, PERCENT
 from dataval.readers.workbook.markup import IrregularError, Opener, blocks, elements, unescaped
 from dataval.readers.workbook.sheet import Book, Merge, Sheet, UnreadableError

@@ -6,21 +6,26 @@ from functools import partial
 from typing import TypeVar
 
 from dataval.errors import DatavalError
-from dataval.phrases import first_line, listed
-from dataval.readers.archive import open_archive
 from dataval.readers.files import File
+from dataval.readers.workbook.archive import open_archive
 from dataval.readers.workbook.ods import read_ods
 from dataval.readers.workbook.sheet import Book, UnreadableError
 from dataval.readers.workbook.xlsx import Package, read_xlsx
+from dataval.support.phrases import first_line, listed
 
 _Result = TypeVar("_Result")
 
 
 def open_book(file: File) -> Book:
-    with file.opened() as opened:
-        content = opened.read()
-    book = _explained(file, partial(_book, file, content))
-    return replace(book, load=lambda name: _explained(file, partial(book.load, name)))
+    def read() -> Book:
+        with file.opened() as opened:
+            return _explained(file, partial(_book, file, opened.read()))
+
+    book = file.parsed("book", read)
+    return replace(
+        book,
+        load=lambda name: file.parsed(("sheet", name), partial(_explained, file, partial(book.load, name))),
+    )
 
 
 def _book(file: File, content: bytes) -> Book:

@@ -5,27 +5,20 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from dataval.cells import MIXED, UNCALCULATED
-from dataval.phrases import counted, listed
-from dataval.readers.blocks import past_header
-from dataval.readers.body import Body
+from dataval.readers.batches import ROW, cell_column, rows_per_batch
 from dataval.readers.files import File
-from dataval.readers.header import Expected, Header
+from dataval.readers.layout.body import Body
+from dataval.readers.layout.header import Header, LayoutHints
+from dataval.readers.layout.row_shape import with_shapes
 from dataval.readers.native import with_own_types
-from dataval.readers.source import (
-    MISSHAPEN,
-    ROW,
-    Adjustment,
-    Layout,
-    Notice,
-    Source,
-    cell_column,
-    rows_per_batch,
-)
+from dataval.readers.notes import Adjustment, Layout, Notes, Notice
+from dataval.readers.source import Dialect, Origin, Source, SourceColumn
 from dataval.readers.workbook.choice import choose_sheet
 from dataval.readers.workbook.formats import shown_cells
 from dataval.readers.workbook.merges import MERGED_FROM, filled_across
 from dataval.readers.workbook.opening import open_book
 from dataval.readers.workbook.sheet import UnreadableError
+from dataval.support.phrases import counted, listed
 
 MOST_SPARSE_CELLS = 10_000_000
 """In the rows and columns that hold anything. A larger table has to be filled to one cell in `_SPARSE`."""
@@ -41,44 +34,43 @@ _NO_FORMATS = Notice(
 class Workbook(Source):
     """One sheet, held in memory: the formats offer no way to read part of one."""
 
-    def __init__(self, file: File, expected: Expected) -> None:
-        self.name = file.name
+    def __init__(self, file: File, hints: LayoutHints) -> None:
+        self.origin = Origin(file.name)
         try:
-            self._read(file, expected)
+            self._read(file, hints)
         except UnreadableError as error:
             raise file.error(str(error)) from None
 
-    def batches(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        return self._data.iter_slices(rows_per_batch(len(columns)))
+    def _batches(self, positions: Sequence[int]) -> Iterator[pl.DataFrame]:
+        return self._data.iter_slices(rows_per_batch(len(positions)))
 
-    def _read(self, file: File, expected: Expected) -> None:
+    def _read(self, file: File, hints: LayoutHints) -> None:
         book = open_book(file)
-        sheet, expected, notices = choose_sheet(book, expected)
+        sheet, hints, notices = choose_sheet(book, hints)
         cells = sheet.cells.filter(pl.coalesce(MERGED_FROM, "row") > sheet.header.row)
         cells = shown_cells(cells, book.dates_from_1904)
         header, merged = filled_across(sheet.header, sheet.merges, set(cells["column"].unique()))
-        cells, emptied = _without_unnamed_formulas(cells, header, expected)
-        self.header = header.names
-        self.dtypes = [MIXED] * len(self.header)
-        self.layout = Layout(
-            "Workbook",
-            sheet=sheet.name,
-            sheets=tuple(book.visible),
-            header_row=header.row,
-            footer_rows=expected.read.footer_rows,
-            dates_from_1904=book.dates_from_1904,
-        )
-
-        body = Body(header, expected)
+        cells, emptied = _without_unnamed_formulas(cells, header, hints)
+        body, names = Body(header, hints), header.names
         grids = [_grid(cells, header)] if cells.height else []
-        data = pl.concat([self.empty_batch(), *body.data_rows(lambda: grids)])
-        self._data = with_own_types(data, self.header, expected)
-        self.dtypes = self._data.dtypes[: len(self.header)]
-        self.notices = [*notices, *emptied, *body.notices, *([] if book.has_formats else [_NO_FORMATS])]
-        self.unused = frozenset(body.unused)
-        self.adjustments = [*body.adjustments, *merged, *self._supplied(cells)]
-        if others := [name for name in book.visible if name != sheet.name]:
-            self.adjustments.append(Adjustment("Skip", f"other sheets: {listed(others, 20)}"))
+        no_rows = pl.DataFrame(schema={**{cell_column(p): MIXED for p in range(len(names))}, ROW: pl.Int64})
+        self._data = with_own_types(
+            pl.concat([with_shapes(no_rows), *body.data_rows(lambda: grids)]), names, hints
+        )
+        dialect = Dialect(dates_from_1904=book.dates_from_1904)
+        self.columns = [
+            SourceColumn(name, dtype, dialect) for name, dtype in zip(names, self._data.dtypes, strict=False)
+        ]
+        others = [name for name in book.visible if name != sheet.name]
+        skipped = [Adjustment("Skip", f"other sheets: {listed(others, 20)}")] if others else []
+        self.notes = Notes(
+            Layout(
+                "Workbook", None, None, sheet.name, tuple(book.visible), header.row, hints.read.footer_rows
+            ),
+            [*notices, *emptied, *body.notices, *([] if book.has_formats else [_NO_FORMATS])],
+            [*body.adjustments, *merged, *self._supplied(cells), *skipped],
+            frozenset(body.unused),
+        )
 
     def _supplied(self, cells: pl.DataFrame) -> Iterator[Adjustment]:
         """Count what formats and merges have added to the data rows."""
@@ -93,12 +85,12 @@ class Workbook(Source):
 
 
 def _without_unnamed_formulas(
-    cells: pl.DataFrame, header: Header, expected: Expected
+    cells: pl.DataFrame, header: Header, hints: LayoutHints
 ) -> tuple[pl.DataFrame, list[Notice]]:
     """A formula without a result is an error where the schema names its column, and empty elsewhere."""
     if not (cells["text"] == UNCALCULATED).any():
         return cells, []
-    named = [position for position, name in enumerate(header.names) if expected.matches([name])]
+    named = [position for position, name in enumerate(header.names) if hints.matches([name])]
     kept = cells.filter((_TEXT != UNCALCULATED) | _COLUMN.is_in(named))
     text = (
         f"{counted(cells.height - kept.height, 'formula')} without a saved result read as empty, in columns "
@@ -121,15 +113,15 @@ def _grid(cells: pl.DataFrame, header: Header) -> pl.DataFrame:
         )
     empty = pl.Series(dtype=MIXED).clear(len(rows))
     columns = {cell_column(position): empty for position in range(width)}
-    problems = pl.Series(dtype=pl.String).clear(len(rows))
+    past_header = None
     for (position,), own in by_column.items():
         if position < width:
             columns[cell_column(position)] = _aligned(own.select("row", pl.struct("text", "native")), rows)
         else:
             surplus = own.sort("column").group_by("row").agg(_TEXT.str.join(","))
             surplus = surplus.filter(_TEXT.str.strip_chars().str.strip_chars(", ") != "")
-            problems = _aligned(surplus.select("row", past_header("") + _TEXT), rows)
-    return pl.DataFrame(columns | {ROW: rows, MISSHAPEN: problems})
+            past_header = _aligned(surplus, rows)
+    return with_shapes(pl.DataFrame(columns | {ROW: rows}), surplus=past_header)
 
 
 def _aligned(values: pl.DataFrame, rows: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ import polars as pl
 import xlrd
 
 from dataval.cells import UNCALCULATED
-from dataval.readers.archive import PROTECTED
+from dataval.readers.workbook.archive import PROTECTED
 from dataval.readers.workbook.formats import BUILT_IN, GENERAL
 from dataval.readers.workbook.sheet import Book, Merge, Sheet, StoredCell, UnreadableError, stored_cells
 

@@ -8,13 +8,13 @@ from functools import partial, singledispatchmethod
 import polars as pl
 from sqlglot import exp
 
-from dataval.cells import spelled
+from dataval.cells import as_text
 from dataval.parsing import PARSERS, ColumnType
-from dataval.phrases import clipped
 from dataval.rules.expressions import logic, moments, numbers, texts
 from dataval.rules.expressions.functions import FUNCTIONS
 from dataval.rules.expressions.syntax import ExpressionError, column_named
-from dataval.rules.expressions.terms import Term, compared, constant, needing, ordered, stored
+from dataval.rules.expressions.terms import Term, compared, constant, ordered, stored, value_of_kind
+from dataval.support.phrases import clipped
 
 Types = Mapping[str, ColumnType | None]
 
@@ -111,7 +111,7 @@ class Program:
         dtype = self.dtypes.setdefault(name, self._given_dtypes.get(name, usual))
         cells = pl.col(f"c{list(self.dtypes).index(name)}")
         if kind is None:
-            return self._kept(Term("string", spelled(cells, dtype), untyped=name))
+            return self._kept(Term("string", as_text(cells, dtype), untyped=name))
         return stored(kind, cells.cast(usual), usual) if dtype == pl.Null else stored(kind, cells, dtype)
 
     @_built.register
@@ -149,7 +149,7 @@ class Program:
     def _is(self, node: exp.Is) -> Term:
         term, other = self._term(node.this), node.expression
         if isinstance(other, exp.Boolean):
-            return Term("boolean", needing(term, "boolean").eq_missing(other.this)).failing(term.failed)
+            return Term("boolean", value_of_kind(term, "boolean").eq_missing(other.this)).failing(term.failed)
         if not isinstance(other, exp.Null):
             raise ExpressionError("IS goes with NULL, TRUE or FALSE. Compare values with =.")
         return Term("boolean", term.value.is_null()).failing(term.failed)
@@ -217,7 +217,7 @@ def _strictly(build: Callable[..., Term], *operands: Term) -> Term:
 
 
 def _opposite(condition: Term) -> Term:
-    return Term("boolean", ~needing(condition, "boolean"), failed=condition.failed)
+    return Term("boolean", ~value_of_kind(condition, "boolean"), failed=condition.failed)
 
 
 def _sql(node: exp.Expr) -> str:

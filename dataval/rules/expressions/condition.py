@@ -8,10 +8,10 @@ from typing import NamedTuple
 import polars as pl
 
 from dataval.parsing import ColumnType
-from dataval.phrases import first_line
 from dataval.rules.expressions.compiler import Program, Types
 from dataval.rules.expressions.syntax import ExpressionError, parse
-from dataval.rules.expressions.terms import MOST_DIGITS, needing
+from dataval.rules.expressions.terms import MOST_DIGITS, value_of_kind
+from dataval.support.phrases import first_line
 
 
 class Outcome(NamedTuple):
@@ -27,7 +27,7 @@ class Condition:
         self._programs: dict[tuple[pl.DataType, ...], Program] = {}
         try:
             program = Program(self._tree, types, {})
-            needing(program.result, "boolean")
+            value_of_kind(program.result, "boolean")
             if not program.dtypes:
                 raise ExpressionError("names no column, so every row gets the same answer. Check the quotes.")
             program.run({name: pl.Series([None], dtype=dtype) for name, dtype in program.dtypes.items()})

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from dataval.rules.expressions.terms import Term, aligned, needing
+from dataval.rules.expressions.terms import Term, aligned, value_of_kind
 
 
 def all_of(*conditions: Term) -> Term:
@@ -17,7 +17,7 @@ def any_of(*conditions: Term) -> Term:
 
 def _connected(connect: Callable[[list[pl.Expr]], pl.Expr], conditions: Sequence[Term]) -> Term:
     # A failed operand is null, so the result is true or false only where another one decides it.
-    value = connect([needing(condition, "boolean") for condition in conditions])
+    value = connect([value_of_kind(condition, "boolean") for condition in conditions])
     failures = [condition.failed for condition in conditions if condition.failed is not None]
     return Term("boolean", value, failed=value.is_null() & pl.any_horizontal(failures) if failures else None)
 
@@ -25,7 +25,7 @@ def _connected(connect: Callable[[list[pl.Expr]], pl.Expr], conditions: Sequence
 def case(conditions: Sequence[Term], results: Sequence[Term]) -> Term:
     """The result for the first condition that is true, or else the last result, which has no condition."""
     *branches, otherwise = aligned(*results)
-    stops = [needing(condition, "boolean") | _failed(condition) for condition in conditions]
+    stops = [value_of_kind(condition, "boolean") | _failed(condition) for condition in conditions]
 
     def picked(parts: list[pl.Expr], last: pl.Expr) -> pl.Expr:
         for stop, part in reversed(list(zip(stops, parts, strict=True))):

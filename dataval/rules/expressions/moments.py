@@ -18,7 +18,7 @@ from dataval.rules.expressions.terms import (
     alike,
     as_moment,
     need_types,
-    needing,
+    value_of_kind,
     whole_number,
 )
 
@@ -66,7 +66,7 @@ def _shifted(combine: Operator, moment: Term, step: Term) -> Term:
         if step.kind == "duration":
             moment = as_moment(moment, "datetime")
         elif moment.kind == "datetime":
-            needing(step, "duration")
+            value_of_kind(step, "duration")
         result = replace(numbers.added(combine, moment, replace(step, kind=moment.kind)), kind=moment.kind)
     return result.failing((result.wide // _one_day(result)).abs() > _MOST_DAYS)
 
@@ -77,10 +77,10 @@ def date_of(moment: Term) -> Term:
 
 def date_part(part: str, moment: Term) -> Term:
     if part in _DATE_PARTS:
-        needing(moment, "date", "datetime")
+        value_of_kind(moment, "date", "datetime")
         return Term("integer", getattr(_day_number(moment).cast(pl.Date).dt, part)().cast(pl.Int64))
     if part in _CLOCK_PARTS:
-        ticks = needing(moment, "time", "datetime")
+        ticks = value_of_kind(moment, "time", "datetime")
         return Term("integer", ticks // whole_number(_SECONDS[part] * 10**moment.scale) % _CLOCK_PARTS[part])
     parts = ", ".join([*_DATE_PARTS, *_CLOCK_PARTS])
     raise ExpressionError(f"'{part}' is not a part of a date. Use one of: {parts}.")

@@ -16,9 +16,9 @@ from dataval.rules.expressions.terms import (
     Term,
     aligned,
     comparable,
-    needing,
     too_long,
     true_quotient,
+    value_of_kind,
     whole_number,
 )
 
@@ -91,7 +91,7 @@ def absolute(term: Term) -> Term:
 
 
 def _signed(term: Term) -> pl.Expr:
-    needing(term, "float", *NUMERIC, "duration")
+    value_of_kind(term, "float", *NUMERIC, "duration")
     return term.value if term.kind == "float" else term.wide  # The lowest Int64 has no opposite.
 
 
@@ -154,7 +154,7 @@ def _power(operands: Sequence[pl.Series]) -> pl.Series:
 
 def _floats(*terms: Term) -> list[pl.Expr]:
     for term in terms:
-        needing(term, "float", *NUMERIC)
+        value_of_kind(term, "float", *NUMERIC)
     return [term.as_float for term in terms]
 
 

@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.parser import IsPredicatePrecedence
 
-from dataval.phrases import clipped, did_you_mean
+from dataval.support.phrases import clipped, did_you_mean
 
 MOST_CHARACTERS = 10_000
 MOST_DEPTH = 30

@@ -127,7 +127,7 @@ def constant(kind: ColumnType, text: str) -> Term:
     return replace(term, sql=text, literal=text)
 
 
-def needing(term: Term, *kinds: Kind) -> pl.Expr:
+def value_of_kind(term: Term, *kinds: Kind) -> pl.Expr:
     if term.kind not in kinds:
         need_types(term)
         raise ExpressionError(f"{term} stands where {_NOUNS[kinds[0]]} is needed.{_advice([term], kinds)}")

@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 
 from dataval.rules.expressions.syntax import ExpressionError
-from dataval.rules.expressions.terms import Kind, Term, needing
+from dataval.rules.expressions.terms import Kind, Term, value_of_kind
 from dataval.rules.patterns import for_polars, pattern_fault
 
 _SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
@@ -13,12 +13,12 @@ _LONGER_THAN_ANY_TEXT = 2**32
 
 
 def text(term: Term) -> pl.Expr:
-    return needing(term, "string")
+    return value_of_kind(term, "string")
 
 
 def written(term: Term, kind: Kind) -> str:
     """The text of a constant, where nothing else will do."""
-    needing(term, kind)
+    value_of_kind(term, kind)
     if term.literal is None:
         raise ExpressionError(
             f"{term.sql} has to be written out here, not calculated or taken from a column."
@@ -74,7 +74,7 @@ def _between(term: Term, start: pl.Expr, end: pl.Expr) -> Term:
 
 
 def _count(term: Term) -> pl.Expr:
-    needing(term, "integer", "days")
+    value_of_kind(term, "integer", "days")
     return term.wide.clip(-_LONGER_THAN_ANY_TEXT, _LONGER_THAN_ANY_TEXT).cast(pl.Int64)
 
 

@@ -9,12 +9,12 @@ import polars as pl
 
 from dataval.errors import Fault, SchemaError
 from dataval.parsing import MOMENTS, NUMBERS
-from dataval.phrases import clipped, listed
 from dataval.schema.edits import Tree, set_key
-from dataval.schema.emit import as_text, dump
+from dataval.schema.emit import dump, text_tree
 from dataval.schema.load import parse_schema
 from dataval.schema.model import Schema
 from dataval.schema.table_schema import date_formats
+from dataval.support.phrases import clipped, listed
 
 _TYPES = {name: name for name in ("string", "integer", "boolean", *MOMENTS)} | {
     "number": "float",
@@ -48,7 +48,7 @@ def import_table_schema(text: str, origin: str = "The Table Schema") -> tuple[Sc
     """The schema, and notices about what differs from the original."""
     importer = _Importer()
     try:
-        tree = as_text(importer.schema(json.loads(text, parse_float=Decimal)))
+        tree = text_tree(importer.schema(json.loads(text, parse_float=Decimal)))
     except json.JSONDecodeError as error:
         raise SchemaError([Fault((), f"not valid JSON ({error.msg}).", error.lineno)], origin) from None
     except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
@@ -76,7 +76,7 @@ class _Importer:
             given = given["resources"][0]
         given = given if "fields" in given else given["schema"]
         fields = given.pop("fields")
-        columns = {as_text(field["name"]): self._column(field["name"], dict(field)) for field in fields}
+        columns = {text_tree(field["name"]): self._column(field["name"], dict(field)) for field in fields}
         if not columns or len(columns) < len(fields):
             raise ValueError
         tree: Tree = {}
@@ -119,7 +119,7 @@ class _Importer:
         keys: Tree = {"type": _TYPES.get(given_type, "string")}
         if given_type not in _TYPES:
             self.notices.append(f"{name}: dataval has no type {given_type}, so it is checked as a string.")
-        labels = [as_text(field.pop(key, None)) for key in ("title", "description")]
+        labels = [text_tree(field.pop(key, None)) for key in ("title", "description")]
         set_key(keys, "description", ": ".join(label for label in labels if label and label != name))
         if "missingValues" in field:
             set_key(keys, "missing", self._missing(name, field.pop("missingValues")))
@@ -129,7 +129,7 @@ class _Importer:
             _number_spelling(field, keys)
         if keys["type"] == "boolean":
             words = {
-                w: truth for truth in ("true", "false") for w in as_text(field.pop(f"{truth}Values", ()))
+                w: truth for truth in ("true", "false") for w in text_tree(field.pop(f"{truth}Values", ()))
             }
             set_key(keys, "map", {word: truth for word, truth in words.items() if word.lower() != truth})
         if given_type == "year":
@@ -143,7 +143,7 @@ class _Importer:
         if given_type in _TYPES:
             _value_constraints(constraints, spelling, keys)
         if "pattern" in constraints and keys["type"] == "string":
-            keys["regex"] = _anchored(as_text(constraints.pop("pattern")))
+            keys["regex"] = _anchored(text_tree(constraints.pop("pattern")))
         self._list_rest(f"{name}: ", constraints)
         self._list_rest(f"{name}: ", field, "name")
         return keys
@@ -198,7 +198,7 @@ class _Importer:
                 self.notices.append(f"{listed(names)}: dataval also accepts {spellings}.")
 
     def _list_rest(self, place: str, rest: Tree, *expected: str) -> None:
-        left = [f"{key} ({clipped(str(as_text(rest[key])), 40)})" for key in rest if key not in expected]
+        left = [f"{key} ({clipped(str(text_tree(rest[key])), 40)})" for key in rest if key not in expected]
         self.notices += [f"Left out: {place}{', '.join(left)}."] if left else []
 
 
@@ -234,7 +234,7 @@ def _value_constraints(given: Tree, spelling: Tree, keys: Tree) -> None:
 def _plainly(value: Any, spelling: Tree, keys: Tree) -> Any:
     """A constraint's value as a schema writes it. As text it is spelled like a cell; a JSON number is not."""
     if not isinstance(value, str):
-        return as_text(value)
+        return text_tree(value)
     if "date_format" in keys:
         moment = date_formats.read(value, keys["date_format"].replace("%.f", ".%f"), keys["type"])
         return value if moment is None else str(moment)
@@ -260,12 +260,12 @@ def _references(given: Tree) -> list[Tree]:
 
 
 def _is_true(flag: Any) -> bool:
-    return bool(as_text(flag) == "true")
+    return bool(text_tree(flag) == "true")
 
 
 def _values(given: list[Any]) -> list[str]:
-    return [as_text(item["value"] if isinstance(item, dict) else item) for item in given]
+    return [text_tree(item["value"] if isinstance(item, dict) else item) for item in given]
 
 
 def _names(given: str | list[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(as_text(given))
+    return [given] if isinstance(given, str) else list(text_tree(given))

@@ -6,16 +6,16 @@ from typing import Any
 import streamlit as st
 
 from dataval.errors import DatavalError
-from dataval.names import distinct
-from dataval.readers.database import Database
+from dataval.readers.databases.database import Database
+from dataval.support.names import distinct
 from dataval.ui import session
 from dataval.ui.login import secrets
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.upload import Upload
-from dataval.ui.state.work import Work
 from dataval.ui.widgets.text import message
 
 
-def picker(key: str, take: Callable[[Work, Upload], None]) -> None:
+def picker(key: str, take: Callable[[AppState, Upload], None]) -> None:
     if not (connections := _connections()):
         return
     popover = st.popover("Read a database table", icon=":material/database:", key=key, on_change="rerun")
@@ -30,9 +30,9 @@ def picker(key: str, take: Callable[[Work, Upload], None]) -> None:
             return
         choice = st.selectbox("Table", sources, index=None, key=f"{key} table {name}")
 
-        def read(work: Work) -> None:
+        def read(state: AppState) -> None:
             st.session_state[key] = False
-            take(work, Upload(f"{name}: {choice}", sources[str(choice)]))
+            take(state, Upload(f"{name}: {choice}", sources[str(choice)]))
 
         st.button(
             "Read it",
@@ -49,7 +49,7 @@ def _connections() -> dict[str, Mapping[str, Any]]:
 
 
 def _sources(connection: Mapping[str, Any]) -> dict[str, Database]:
-    from dataval.readers.connections import Connections  # SQLAlchemy is slow to import.
+    from dataval.readers.databases.connections import Connections  # SQLAlchemy is slow to import.
 
     url, tables, queries = connection["url"], connection.get("tables"), connection.get("queries", {})
     tables = [tables] if isinstance(tables, str) else tables

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from dataval.names import distinct
+from dataval.engine.result import Result
 from dataval.readers.files import File
-from dataval.report.summary import Result, Summary
+from dataval.report.summary import Outcome
 from dataval.rules.table import Reference
+from dataval.support.names import distinct
 from dataval.ui import session
+from dataval.ui.state.app_state import AppState, Files
 from dataval.ui.state.draft import Draft
-from dataval.ui.state.work import Files, Work
 from dataval.ui.widgets.fields import widget_key
 from dataval.ui.widgets.item_list import Item, item_list
 from dataval.ui.widgets.text import code, message, small
@@ -21,20 +22,20 @@ from dataval.workspace import EXAMPLES
 
 def drop_zone() -> None:
     label = "Drop one or more files: CSV, Excel, OpenDocument, Parquet, Arrow or JSON"
-    uploader(label, "data files", Work.take_files, several=True)
+    uploader(label, "data files", AppState.take_files, several=True)
 
 
 def example_button() -> None:
-    st.button("Try an example", icon=":material/sailing:", on_click=session.action(Work.try_example))
+    st.button("Try an example", icon=":material/sailing:", on_click=session.action(AppState.try_example))
 
 
-def schema_picker(work: Work) -> None:
-    choices = dict(zip(distinct(map(_label, work.choices())), work.choices(), strict=True))
-    current = next((label for label, choice in choices.items() if choice is work.draft), None)
+def schema_picker(state: AppState) -> None:
+    choices = dict(zip(distinct(map(_label, state.choices())), state.choices(), strict=True))
+    current = next((label for label, choice in choices.items() if choice is state.draft), None)
     key = widget_key("schema choice", current)
 
-    def chosen(work: Work) -> None:
-        work.choose(choices.get(st.session_state[key]))
+    def chosen(state: AppState) -> None:
+        state.choose(choices.get(st.session_state[key]))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
@@ -49,7 +50,7 @@ def schema_picker(work: Work) -> None:
             uploader(
                 "A dataval schema (YAML) or a Table Schema (JSON)",
                 "schema file",
-                lambda w, files: w.open_schema(*files[0]),
+                lambda state, files: state.open_schema(*files[0]),
             )
 
 
@@ -58,60 +59,62 @@ def _label(choice: Draft | Path) -> str:
     return name + (" (not saved)" if path is None else " (example)" if path.parent == EXAMPLES else "")
 
 
-def draft_button(work: Work) -> None:
-    if work.upload:
+def draft_button(state: AppState) -> None:
+    if state.upload:
         st.button(
             "Draft a schema from this file",
-            type="secondary" if work.draft else "primary",
+            type="secondary" if state.draft else "primary",
             icon=":material/edit_note:",
-            on_click=session.action(Work.draft_from_upload),
+            on_click=session.action(AppState.draft_from_upload),
         )
 
 
-def schema_fit(work: Work) -> None:
-    if report := work.report:
-        found = sum(column.match.position is not None for column in report.run.columns.values())
-        small(f"The file has {found} of its {len(report.run.columns)} columns.")
-    elif work.equal_fits:
+def schema_fit(state: AppState) -> None:
+    if result := state.result:
+        found = sum(column.match.position is not None for column in result.columns.values())
+        small(f"The file has {found} of its {len(result.columns)} columns.")
+    elif state.equal_fits:
         message("Several schemas fit this file equally well. Which is meant?")
-        for index, draft in enumerate(work.equal_fits):
-            choose = session.action(partial(Work.choose, choice=draft))
+        for index, draft in enumerate(state.equal_fits):
+            choose = session.action(partial(AppState.choose, choice=draft))
             st.button(f"Use {code(_label(draft))}", key=f"equal fit {index}", type="primary", on_click=choose)
-    elif work.upload and not work.draft and not work.notices:
+    elif state.upload and not state.draft and not state.notices:
         small("No schema fits this file's columns. Choose one, or draft one.")
 
 
-def referenced_tables(work: Work) -> None:
-    rules = work.draft.schema.rules if work.draft else ()
+def referenced_tables(state: AppState) -> None:
+    rules = state.draft.schema.rules if state.draft else ()
     for name in dict.fromkeys(
         r.references.table for r in rules if isinstance(r, Reference) and r.references.table
     ):
-        given = work.tables.given.get(name)
-        state = f"is {code(given.name)}" if isinstance(given, File) else "has not been supplied. Drop it here"
+        given = state.tables.sources.get(name)
+        status = (
+            f"is {code(given.name)}" if isinstance(given, File) else "has not been supplied. Drop it here"
+        )
 
-        def supply(work: Work, files: Files, name: str = name) -> None:
-            work.supply_table(name, File(*files[0]))
+        def supply(state: AppState, files: Files, name: str = name) -> None:
+            state.supply_table(name, File(*files[0]))
 
-        uploader(f"The table {code(name)}, which the schema refers to, {state}", f"table {name}", supply)
+        uploader(f"The table {code(name)}, which the schema refers to, {status}", f"table {name}", supply)
 
 
-def file_list(work: Work) -> None:
+def file_list(state: AppState) -> None:
     """One verdict for each file. The selected one is the one that the pages show."""
-    if len(work.uploads) < 2:
+    if len(state.uploads) < 2:
         return
-    items = [_file_item(str(id(upload)), upload.name, work.result(upload)) for upload in work.uploads]
+    items = [_file_item(str(id(upload)), upload.name, state.outcome(upload)) for upload in state.uploads]
 
-    def choose(work: Work, chosen: str) -> None:
-        work.upload = next((upload for upload in work.uploads if str(id(upload)) == chosen), work.upload)
+    def choose(state: AppState, chosen: str) -> None:
+        state.upload = next((upload for upload in state.uploads if str(id(upload)) == chosen), state.upload)
 
-    item_list("File list", items, str(id(work.upload)), choose, "30vh")
+    item_list("File list", items, str(id(state.upload)), choose, "30vh")
 
 
-def _file_item(key: str, name: str, result: Result | None) -> Item:
-    if isinstance(result, Summary):
-        return Item(key, name, [(result.verdict, "good" if result.passed else "bad")])
+def _file_item(key: str, name: str, outcome: Outcome | None) -> Item:
+    if isinstance(outcome, Result):
+        return Item(key, name, [(outcome.verdict, "good" if outcome.passed else "bad")])
     return (
         Item(key, name, [("Not checked", "plain")])
-        if result is None
-        else Item(key, name, [("Could not be read", "bad")], result.error)
+        if outcome is None
+        else Item(key, name, [("Could not be read", "bad")], outcome.error)
     )

@@ -6,19 +6,19 @@ from typing import Any
 import streamlit as st
 
 from dataval.engine.findings import Finding
+from dataval.engine.result import Result
 from dataval.errors import DatavalError
-from dataval.names import loose
-from dataval.phrases import counted
-from dataval.report.summary import Summary
 from dataval.rules.base import Graded
 from dataval.rules.column import COLUMN_RULES
 from dataval.schema import edits
-from dataval.schema.checks import fits
+from dataval.schema.checks import applies_to_type
 from dataval.schema.model import Column
+from dataval.support.names import loose
+from dataval.support.phrases import counted
 from dataval.ui import session
 from dataval.ui.editor import profile
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import Draft
-from dataval.ui.state.work import Work
 from dataval.ui.widgets.fields import Field, model_field
 from dataval.ui.widgets.text import Tone, chip, escaped
 
@@ -27,8 +27,8 @@ _TOP = ["type", "description"]
 
 
 def column_field(draft: Draft, name: str, key: str) -> Field:
-    def store(work: Work, value: Any) -> None:
-        work.edit(lambda tree: edits.set_column_key(tree, name, key, value))
+    def store(state: AppState, value: Any) -> None:
+        state.edit(lambda tree: edits.set_column_key(tree, name, key, value))
 
     value = edits.setting(draft.tree["schema"][name] or {}, key)
     if kind := COLUMN_RULES.get(key):
@@ -38,13 +38,13 @@ def column_field(draft: Draft, name: str, key: str) -> Field:
     return model_field(Column, key, ("column", name, key), value, store)
 
 
-def show(work: Work, draft: Draft, name: str) -> None:
+def show(state: AppState, draft: Draft, name: str) -> None:
     column = draft.schema.columns[name]
-    _name_row(work, draft, name)
+    _name_row(state, draft, name)
     for place, key in zip(st.columns([1, 2]), _TOP, strict=True):
         with place:
             column_field(draft, name, key).show()
-    _effect(work, draft, name, "type")
+    _effect(state, draft, name, "type")
 
     rest = [key for key in Column.model_fields if key not in (*_TOP, *_CLEAN_UP, *COLUMN_RULES)]
     groups = {"Rules": list(COLUMN_RULES), "Clean-up": _CLEAN_UP, "Matching and severity": rest}
@@ -60,34 +60,30 @@ def show(work: Work, draft: Draft, name: str) -> None:
                 opened.clear()
                 opened[name] = column.model_fields_set
             for key in sorted(keys, key=lambda key: key not in opened[name]):
-                if fits(key, column.type):
-                    _key_row(work, draft, name, key)
+                if applies_to_type(key, column.type):
+                    _key_row(state, draft, name, key)
 
 
-def _name_row(work: Work, draft: Draft, name: str) -> None:
+def _name_row(state: AppState, draft: Draft, name: str) -> None:
     names = list(draft.schema.columns)
     index = names.index(name)
 
-    def rename(work: Work, new: str) -> None:
-        report, new = work.report, new.strip()
-        match = report.run.columns[name].match if report and name in report.run.columns else None
-        header = (
-            report.run.source.header[match.position]
-            if report and match and match.position is not None
-            else None
-        )
+    def rename(state: AppState, new: str) -> None:
+        result, new = state.result, new.strip()
+        position = result.columns[name].position if result and name in result.columns else None
+        header = result.plan.header[position] if result and position is not None else None
         found_by_name = header is not None and loose(header) == loose(name) != loose(new)
         if new != name:
-            work.edit(lambda tree: edits.rename_column(tree, name, new, header if found_by_name else None))
-            work.column = new
+            state.edit(lambda tree: edits.rename_column(tree, name, new, header if found_by_name else None))
+            state.column = new
 
-    def move(work: Work, place: str) -> None:
+    def move(state: AppState, place: str) -> None:
         if not re.fullmatch("[0-9]{1,9}", place.strip()):
             raise DatavalError("Type a number.")
-        work.edit(lambda tree: edits.move_column(tree, name, max(int(place) - 1, 0)))
+        state.edit(lambda tree: edits.move_column(tree, name, max(int(place) - 1, 0)))
 
-    def delete(work: Work) -> None:
-        work.edit(lambda tree: edits.delete_columns(tree, [name]))
+    def delete(state: AppState) -> None:
+        state.edit(lambda tree: edits.delete_columns(tree, [name]))
 
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         with st.container():
@@ -104,13 +100,13 @@ def _name_row(work: Work, draft: Draft, name: str) -> None:
         st.button("Delete", key=f"delete {name}", icon=":material/delete:", on_click=session.action(delete))
 
 
-def _key_row(work: Work, draft: Draft, name: str, key: str) -> None:
+def _key_row(state: AppState, draft: Draft, name: str, key: str) -> None:
     field = column_field(draft, name, key)
     if field.widget == "values" and key != "date_format":
         field.options = (
-            profile.unused_headers(work)
+            profile.unused_headers(state)
             if key == "aliases"
-            else profile.seen_values(work, name, raw=key == "missing")
+            else profile.seen_values(state, name, raw=key == "missing")
         )
     is_rule = any(rule.key == key for rule in draft.schema.columns[name].rules)
     with st.container(key=f"row {key}"):
@@ -118,11 +114,11 @@ def _key_row(work: Work, draft: Draft, name: str, key: str) -> None:
         if is_rule:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 _grading(draft, name, key)
-                _effect(work, draft, name, key)
+                _effect(state, draft, name, key)
         elif key in COLUMN_RULES:
-            _effect(work, draft, name, key, only_if_changed=True)
+            _effect(state, draft, name, key, only_if_changed=True)
         if is_rule and key in ("regex", "not_regex"):
-            profile.pattern_examples(work, name, field.value)
+            profile.pattern_examples(state, name, field.value)
 
 
 def _grading(draft: Draft, name: str, key: str) -> None:
@@ -131,29 +127,27 @@ def _grading(draft: Draft, name: str, key: str) -> None:
     with st.popover(column.grade.under(rule).severity.title(), key=f"grading {name} {key}", size="small"):
         for option in Graded.model_fields:
 
-            def store(work: Work, value: Any, option: str = option) -> None:
-                work.edit(lambda tree: edits.set_rule_option(tree, name, key, option, value))
+            def store(state: AppState, value: Any, option: str = option) -> None:
+                state.edit(lambda tree: edits.set_rule_option(tree, name, key, option, value))
 
             model_field(Graded, option, ("column", name, key, option), getattr(rule, option), store).show()
 
 
-def _effect(work: Work, draft: Draft, name: str, key: str, only_if_changed: bool = False) -> None:
-    report = work.report
-    if report is None or (run := report.run.columns[name]).plan is None:
+def _effect(state: AppState, draft: Draft, name: str, key: str, only_if_changed: bool = False) -> None:
+    result = state.result
+    if result is None or not (found := result.columns[name]).is_read:
         return
-    saved = work.report_under(draft.base) if draft.is_edited else report
+    saved = state.result_under(draft.base) if draft.is_edited else result
     was_called = [
-        old
-        for old, other in (saved.run.columns if saved else {}).items()
-        if other.match.position == run.match.position
+        old for old, other in (saved.columns if saved else {}).items() if other.position == found.position
     ]
-    now, before = _findings(report, [name], key), _findings(saved, was_called, key)
+    now, before = _findings(result, [name], key), _findings(saved, was_called, key)
     if failed_rows(now) != failed_rows(before) or not (only_if_changed or (key == "type" and not now)):
         show_effect(now, before)
 
 
-def _findings(report: Summary | None, names: list[str], key: str) -> list[Finding]:
-    findings = report.run.findings if report else []
+def _findings(result: Result | None, names: list[str], key: str) -> list[Finding]:
+    findings = result.findings if result else []
     return [finding for finding in findings if finding.variable in names and finding.key == key]
 
 

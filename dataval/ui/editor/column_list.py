@@ -5,16 +5,16 @@ from typing import Any
 
 import streamlit as st
 
-from dataval.names import loose
-from dataval.phrases import counted
-from dataval.report.summary import Summary
+from dataval.engine.result import Result
 from dataval.schema import edits
-from dataval.schema.checks import fits
+from dataval.schema.checks import applies_to_type
 from dataval.schema.model import Column
+from dataval.support.names import loose
+from dataval.support.phrases import counted
 from dataval.ui import session
 from dataval.ui.editor.column_form import column_field
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import Draft
-from dataval.ui.state.work import Work
 from dataval.ui.widgets.fields import widget_key
 from dataval.ui.widgets.item_list import Item, item_list
 from dataval.ui.widgets.text import Tone, message, small
@@ -23,17 +23,15 @@ _MOST_LISTED = 300
 _FILTERS = ["All columns", "Failing", "Changed", "Not in the file"]
 
 
-def pick_column(work: Work, draft: Draft) -> str | None:
+def pick_column(state: AppState, draft: Draft) -> str | None:
     """None once the chosen column is gone, so that no other takes its place under the pointer."""
-    report = work.report
+    result = state.result
     search = st.text_input(
         "Search", placeholder="Search", icon=":material/search:", label_visibility="collapsed", live=True
     )
     chosen_filter = st.selectbox("Show", _FILTERS, label_visibility="collapsed")
-    failing, warned = _failures(report, "error"), _failures(report, "warning")
-    absent = (
-        {name for name, run in report.run.columns.items() if run.match.position is None} if report else set()
-    )
+    failing, warned = _failures(result, "error"), _failures(result, "warning")
+    absent = {name for name, found in result.columns.items() if found.position is None} if result else set()
     changed = {
         name for name, column in draft.schema.columns.items() if draft.base.columns.get(name) != column
     }
@@ -48,8 +46,8 @@ def pick_column(work: Work, draft: Draft) -> str | None:
     # Fixing a column must not take its form away, so only a change of filter moves the selection.
     refiltered = st.session_state.get("column filter", (search, chosen_filter)) != (search, chosen_filter)
     st.session_state["column filter"] = (search, chosen_filter)
-    if work.column is None or (refiltered and names and work.column not in names):
-        work.column = next(iter(names or draft.schema.columns))
+    if state.column is None or (refiltered and names and state.column not in names):
+        state.column = next(iter(names or draft.schema.columns))
 
     def item(name: str) -> Item:
         badges: list[tuple[str, Tone]] = [(f"✕ {failing[name]:,}", "bad")] if failing.get(name) else []
@@ -60,35 +58,35 @@ def pick_column(work: Work, draft: Draft) -> str | None:
         return Item(name, name, badges)
 
     items = list(map(item, names[:_MOST_LISTED]))
-    item_list("Column list", items, work.column, lambda work, name: setattr(work, "column", name), "52vh")
+    item_list("Column list", items, state.column, lambda state, name: setattr(state, "column", name), "52vh")
     if len(items) != len(names) or not names:
         small(f"{len(names) - len(items)} more. Search to find them." if names else "No column matches.")
     with st.container(horizontal=True):
-        _add(report)
+        _add(result)
         if st.button("Edit several", disabled=not names):
             _bulk_dialog(names if len(names) < len(draft.schema.columns) else [])
-    return work.column if work.column in draft.schema.columns else None
+    return state.column if state.column in draft.schema.columns else None
 
 
-def _failures(report: Summary | None, severity: str) -> Counter[str]:
+def _failures(result: Result | None, severity: str) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for finding in report.run.findings if report else ():
+    for finding in result.findings if result else ():
         if isinstance(finding.key, str) and finding.severity == severity:
             counts[finding.variable] += finding.failed_rows or 0
     return counts
 
 
-def _add(report: Summary | None) -> None:
+def _add(result: Result | None) -> None:
     key = widget_key("new column", None)
 
-    def add(work: Work) -> None:
+    def add(state: AppState) -> None:
         if name := (st.session_state.get(key) or "").strip():
-            after = work.column if work.draft and work.column in work.draft.schema.columns else None
-            work.edit(lambda tree: edits.add_column(tree, name, after=after))
-            work.column = name
+            after = state.column if state.draft and state.column in state.draft.schema.columns else None
+            state.edit(lambda tree: edits.add_column(tree, name, after=after))
+            state.column = name
             st.session_state["adding"] = False
 
-    unused = [report.run.source.header[position] for position in report.run.extras] if report else []
+    unused = [result.plan.header[position] for position in result.extras] if result else []
     with st.popover("Add", icon=":material/add:", key="adding", on_change="rerun"):
         st.selectbox(
             "New column",
@@ -103,11 +101,11 @@ def _add(report: Summary | None) -> None:
 
 @st.dialog("Edit several columns", width="medium", on_dismiss="rerun")
 def _bulk_dialog(preselected: list[str]) -> None:
-    with session.drawing() as work:
+    with session.drawing() as state:
         if problem := session.take_problem():
             message(problem, "bad")
-        if work.draft:
-            _bulk_form(work.draft, preselected)
+        if state.draft:
+            _bulk_form(state.draft, preselected)
 
 
 def _bulk_form(draft: Draft, preselected: list[str]) -> None:
@@ -120,7 +118,7 @@ def _bulk_form(draft: Draft, preselected: list[str]) -> None:
     keys = [
         key
         for key in Column.model_fields
-        if key != "aliases" and all(fits(key, columns[n].type) for n in names)
+        if key != "aliases" and all(applies_to_type(key, columns[n].type) for n in names)
     ]
     labels = {key: column_field(draft, names[0], key).label for key in keys}
     key = st.selectbox("What to set", keys, format_func=labels.__getitem__, key="bulk key")
@@ -133,12 +131,12 @@ def _bulk_form(draft: Draft, preselected: list[str]) -> None:
         ends = zip(*(value or (None, None) for value in values), strict=True)
         shared = [end[0] if len(set(end)) == 1 else None for end in ends]
 
-    def store(work: Work, value: Any) -> None:
+    def store(state: AppState, value: Any) -> None:
         if field.widget == "bounds":
             typed = {end: bound for end, bound in enumerate(value or (None, None)) if bound != shared[end]}
-            work.edit(lambda tree: edits.set_bounds_in_columns(tree, names, key, typed))
+            state.edit(lambda tree: edits.set_bounds_in_columns(tree, names, key, typed))
         else:
-            work.edit(lambda tree: edits.set_in_columns(tree, names, key, value))
+            state.edit(lambda tree: edits.set_in_columns(tree, names, key, value))
 
     field.key, field.store, field.value = ("columns", key), store, shared
     field.show()

@@ -8,15 +8,15 @@ import streamlit as st
 
 from dataval.errors import DatavalError
 from dataval.parsing import MOMENTS, NUMBERS
+from dataval.rules.base import Types
 from dataval.rules.expressions.clauses import COMPARISONS, LISTS, PRESENCE, TESTS, Clause, as_sql, from_sql
 from dataval.rules.expressions.syntax import ExpressionError
-from dataval.rules.table import Types
 from dataval.schema import edits
 from dataval.ui.editor import profile
-from dataval.ui.state.work import Work
-from dataval.ui.widgets.fields import Field, Store, Widget
+from dataval.ui.state.app_state import AppState
+from dataval.ui.widgets.fields import Field, Setter, Widget
 
-Changing = Callable[[Callable[[dict[str, Any], Any], None]], Store]
+Changing = Callable[[Callable[[dict[str, Any], Any], None]], Setter]
 """Makes a field's `store` out of a change to the rule's form."""
 
 _OTHER_COLUMN = "the column "
@@ -35,9 +35,11 @@ def clauses_of(form: dict[str, Any], key: str, types: Types) -> list[Clause] | N
         return None
 
 
-def show(work: Work, place: tuple[str, str], label: str, clauses: list[Clause], changing: Changing) -> None:
+def show(
+    state: AppState, place: tuple[str, str], label: str, clauses: list[Clause], changing: Changing
+) -> None:
     """`place` is the rule's id and the key that holds the condition."""
-    types = work.draft.schema.types if work.draft else {}
+    types = state.draft.schema.types if state.draft else {}
     for index, clause in enumerate([*clauses, None]):
 
         def field(
@@ -67,11 +69,11 @@ def show(work: Work, place: tuple[str, str], label: str, clauses: list[Clause], 
                 test.show()
             if clause.test not in PRESENCE:
                 with st.container():
-                    _operand(work, types, clause, field).show()
+                    _operand(state, types, clause, field).show()
 
 
-def _operand(work: Work, types: Types, clause: Clause, field: Callable[..., Field]) -> Field:
-    values, column = profile.seen_values(work, clause.column, raw=False), clause.column
+def _operand(state: AppState, types: Types, clause: Clause, field: Callable[..., Field]) -> Field:
+    values, column = profile.seen_values(state, clause.column, raw=False), clause.column
     if clause.test not in COMPARISONS:
         operand = field("Values", "values", clause.values, lambda old, new: replace(old, values=tuple(new)))
         operand.options = values

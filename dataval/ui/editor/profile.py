@@ -3,19 +3,18 @@
 import polars as pl
 import streamlit as st
 
-from dataval.cells import spelled_series
-from dataval.engine.profile import Profile, Profiler
-from dataval.engine.watchers import TypedRows
-from dataval.guessing import guess_type
-from dataval.infer import describe_offer, observed_rules
-from dataval.phrases import clipped, listed
+from dataval.cells import series_as_text
+from dataval.drafting.guessing import guess_type
+from dataval.drafting.infer import describe_offer, observed_rules
+from dataval.drafting.profile import Profile, Profiler
 from dataval.report import figures
 from dataval.rules.column import COLUMN_RULES
 from dataval.schema import edits
-from dataval.schema.checks import fits
+from dataval.schema.checks import applies_to_type
+from dataval.support.phrases import clipped, listed
 from dataval.ui import links, session
 from dataval.ui.results.findings import column_values
-from dataval.ui.state.work import Work
+from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets import charts
 from dataval.ui.widgets.text import code, heading, small, table, visible_spaces
 
@@ -24,16 +23,16 @@ _GUESSED_ROWS = 20_000
 _OFFER_WORDS = {"nullable": "Require a value", "unique": "Forbid duplicates"}
 
 
-def show(work: Work, name: str) -> None:
-    cells = _cells(work, name)
-    if cells is None or work.draft is None:
-        if work.upload:
+def show(state: AppState, name: str) -> None:
+    cells = _cells(state, name)
+    if cells is None or state.draft is None:
+        if state.upload:
             small("The file has no such column. If it goes by another name there, add that as an alias.")
         else:
             small("With a file open, you see here what each rule does to real rows.")
             links.link("data", "Open a file")
         return
-    profile, column = _profile(work, cells), work.draft.schema.columns[name]
+    profile, column = _profile(state, cells), state.draft.schema.columns[name]
     heading("In the file")
     distinct = (
         f"{profile.counts.height:,}"
@@ -45,60 +44,60 @@ def show(work: Work, name: str) -> None:
     facts = [f"{profile.rows:,} rows", f"{profile.empty:,} empty", f"{distinct} distinct"]
     facts += [f"{profile.failed:,} cannot be cast"] if profile.failed else []
     if profile.low is not None:
-        facts.append("from {} to {}".format(*spelled_series(pl.Series([profile.low, profile.high]))))
+        facts.append("from {} to {}".format(*series_as_text(pl.Series([profile.low, profile.high]))))
     small(" · ".join(facts))
     if figure := figures.histogram(cells["value"], column):
         charts.show(figure, "profile", "Histogram of the column, with its bounds")
     if profile.counts is not None:
         top = profile.counts.head(_MOST_OFFERED)
-        top = top.with_columns(value=spelled_series(top["value"]))
+        top = top.with_columns(value=series_as_text(top["value"]))
         table(top.select(Value=visible_spaces(pl.col("value")), Rows="rows"), 4 if figure else 8)
-    _offers(work, name, cells, profile)
+    _offers(state, name, cells, profile)
 
 
-def seen_values(work: Work, name: str, raw: bool) -> list[str]:
+def seen_values(state: AppState, name: str, raw: bool) -> list[str]:
     """The commonest values, to pick from."""
-    if (cells := _cells(work, name)) is None:
+    if (cells := _cells(state, name)) is None:
         return []
     if raw:
-        failed = spelled_series(cells["raw"].filter(cells["failed"]))
+        failed = series_as_text(cells["raw"].filter(cells["failed"]))
         if len(failed):
             return failed.unique(maintain_order=True).head(_MOST_OFFERED).to_list()
-    counts = _profile(work, cells).counts
-    return [] if counts is None else spelled_series(counts["value"].head(_MOST_OFFERED).sort()).to_list()
+    counts = _profile(state, cells).counts
+    return [] if counts is None else series_as_text(counts["value"].head(_MOST_OFFERED).sort()).to_list()
 
 
-def unused_headers(work: Work) -> list[str]:
-    report = work.report
-    return [h for p in report.run.extras if (h := report.run.source.header[p]).strip()] if report else []
+def unused_headers(state: AppState) -> list[str]:
+    result = state.result
+    return [h for p in result.extras if (h := result.plan.header[p]).strip()] if result else []
 
 
-def pattern_examples(work: Work, name: str, pattern: str) -> None:
-    if (cells := _cells(work, name)) is not None:
-        texts = spelled_series(cells["value"].drop_nulls().unique(maintain_order=True))
+def pattern_examples(state: AppState, name: str, pattern: str) -> None:
+    if (cells := _cells(state, name)) is not None:
+        texts = series_as_text(cells["value"].drop_nulls().unique(maintain_order=True))
         matches = texts.str.contains(pattern)
         for words, values in (("Matches", texts.filter(matches)), ("Does not match", texts.filter(~matches))):
             more = f", ... (+{len(values) - 4:,} more)" if len(values) > 4 else ""
             small(f"{words}: {', '.join(clipped(v, 30) for v in values.head(4)) or 'nothing'}{more}")
 
 
-def _offers(work: Work, name: str, cells: pl.DataFrame, profile: Profile) -> None:
-    report, upload = work.report, work.upload
-    if report is None or upload is None:
+def _offers(state: AppState, name: str, cells: pl.DataFrame, profile: Profile) -> None:
+    result, upload = state.result, state.upload
+    if result is None or upload is None:
         return
-    run = report.run.columns[name]
-    column, position = run.column, run.subject.positions[0]
+    column, [position] = result.columns[name].column, result.columns[name].subject.positions
 
     def offer(label: str, key: str, value: object) -> None:
         apply = session.edit_action(lambda tree: edits.set_column_key(tree, name, key, value))
         st.button(label, key=f"offer {key}", icon=":material/add:", size="small", wrap=True, on_click=apply)
 
     if column.type in (None, "string"):
-        source, sample = report.run.source, cells["raw"].head(_GUESSED_ROWS)
+        source, sample = result.source, cells["raw"].head(_GUESSED_ROWS)
         guess = upload.detail(
-            ("guess", source, position), lambda: guess_type(report.run.schema.read, source, position, sample)
+            ("guess", source, position),
+            lambda: guess_type(result.schema.read, source.columns[position], sample),
         )
-        has_zeros = spelled_series(sample).str.contains("^0[0-9]+$").any()
+        has_zeros = series_as_text(sample).str.contains("^0[0-9]+$").any()
         if guess and not has_zeros:
             if guess.offenders:
                 small(describe_offer(guess))
@@ -106,21 +105,24 @@ def _offers(work: Work, name: str, cells: pl.DataFrame, profile: Profile) -> Non
     is_key = column.type in ("integer", "string") and profile.filled > 1 and not profile.empty
     is_key = is_key and cells["value"].drop_nulls().n_unique() == profile.filled
     for key, value in observed_rules(column.type, profile, is_key).items():
-        if getattr(column, key) is None and fits(key, column.type):
+        if getattr(column, key) is None and applies_to_type(key, column.type):
             shown = code(" to ".join(value) if key == "range" else listed(value, 4), 44)
             offer(_OFFER_WORDS.get(key, f"{COLUMN_RULES[key].label}: {shown}"), key, value)
 
 
-def _cells(work: Work, name: str) -> pl.DataFrame | None:
-    report = work.report
-    plan = report.run.columns[name].plan if report else None
-    return column_values(work.upload, report, plan.position) if work.upload and report and plan else None
+def _cells(state: AppState, name: str) -> pl.DataFrame | None:
+    result = state.result
+    return (
+        column_values(state.upload, result, name)
+        if state.upload and result and result.columns[name].is_read
+        else None
+    )
 
 
-def _profile(work: Work, cells: pl.DataFrame) -> Profile:
+def _profile(state: AppState, cells: pl.DataFrame) -> Profile:
     def count() -> tuple[Profile, pl.DataFrame]:
         profiler = Profiler()
-        profiler.add(TypedRows(pl.Series(), cells[["raw"]], cells[["value"]], cells["failed"]))
+        profiler.add(cells)
         return profiler.result(), cells  # Holding on to the cells keeps their id from being reused.
 
-    return (work.upload.detail(("profile", id(cells)), count) if work.upload else count())[0]
+    return (state.upload.detail(("profile", id(cells)), count) if state.upload else count())[0]

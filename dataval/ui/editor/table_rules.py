@@ -14,8 +14,8 @@ from dataval.schema import edits
 from dataval.ui import session
 from dataval.ui.editor import conditions
 from dataval.ui.editor.column_form import failed_rows, show_effect
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import Draft, new_id
-from dataval.ui.state.work import Work
 from dataval.ui.widgets.fields import Field, model_field
 from dataval.ui.widgets.item_list import Item, item_list
 from dataval.ui.widgets.text import chip, escaped, small
@@ -28,9 +28,9 @@ _CONDITIONS = {"when": "Only when (optional)", "check": "Then it must hold that"
 _BLANK: Form = {"kind": Check.key, "keys": {}, "clauses": {}}
 
 
-def pick_rule(work: Work, draft: Draft) -> str | None:
+def pick_rule(state: AppState, draft: Draft) -> str | None:
     """The chosen rule's id."""
-    findings, ids = work.report.run.findings if work.report else [], draft.revision.rule_ids
+    findings, ids = state.result.findings if state.result else [], draft.revision.rule_ids
     waiting = {key[1]: entry for key, entry in draft.unfinished.items() if key[0] == "rule"}
     items = []
     for index, (rule_id, rule) in enumerate(zip(ids, draft.schema.rules, strict=True)):
@@ -45,36 +45,38 @@ def pick_rule(work: Work, draft: Draft) -> str | None:
     items += [Item(i, entry.label, [("unfinished", "warn")]) for i, entry in waiting.items() if i not in ids]
 
     st.button("Add rule", icon=":material/add:", on_click=session.action(_add))
-    work.rule = work.rule or next((item.id for item in items), None)
+    state.rule = state.rule or next((item.id for item in items), None)
     if items:
-        item_list("Rule list", items, work.rule, lambda work, chosen: setattr(work, "rule", chosen), "60vh")
-    return work.rule if work.rule in {item.id for item in items} else None
+        item_list(
+            "Rule list", items, state.rule, lambda state, chosen: setattr(state, "rule", chosen), "60vh"
+        )
+    return state.rule if state.rule in {item.id for item in items} else None
 
 
-def _add(work: Work) -> None:
-    if draft := work.draft:
+def _add(state: AppState) -> None:
+    if draft := state.draft:
         blank = (
             key[1] for key, kept in draft.unfinished.items() if key[0] == "rule" and kept.entry == _BLANK
         )
-        work.rule = next(blank, new_id())
-        _store(draft, work.rule, _BLANK)
+        state.rule = next(blank, new_id())
+        _store(draft, state.rule, _BLANK)
 
 
-def show(work: Work, draft: Draft, rule_id: str | None) -> None:
+def show(state: AppState, draft: Draft, rule_id: str | None) -> None:
     if rule_id is None or (form := _form(draft, rule_id)) is None:
         small(
             "Choose a rule, or add one."
-            if work.rule
+            if state.rule
             else "A table rule looks at several columns, or at all rows."
         )
         return
     kind, keys = TABLE_RULES[form["kind"]], form["keys"]
 
-    def changing(change: Callable[[Form, Any], None]) -> Callable[[Work, Any], None]:
-        def store(work: Work, value: Any) -> None:
-            if work.draft and (current := _form(work.draft, rule_id)):
+    def changing(change: Callable[[Form, Any], None]) -> Callable[[AppState, Any], None]:
+        def store(state: AppState, value: Any) -> None:
+            if state.draft and (current := _form(state.draft, rule_id)):
                 change(current, value)
-                _store(work.draft, rule_id, current)
+                _store(state.draft, rule_id, current)
 
         return store
 
@@ -91,7 +93,7 @@ def show(work: Work, draft: Draft, rule_id: str | None) -> None:
                 field.show()
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        _effect(work, draft, rule_id)
+        _effect(state, draft, rule_id)
         delete = session.draft_action(
             lambda d: d.enter(("rule", rule_id), "", None, lambda: d.set_rule(rule_id, None))
         )
@@ -122,7 +124,7 @@ def show(work: Work, draft: Draft, rule_id: str | None) -> None:
         else:
             for name in names:
                 with st.container(border=True, key=f"clauses-{name}"):
-                    conditions.show(work, (rule_id, name), _CONDITIONS[name], clauses[name] or [], changing)
+                    conditions.show(state, (rule_id, name), _CONDITIONS[name], clauses[name] or [], changing)
     with st.container(horizontal=True):
         fields(kind, ["name", *Graded.model_fields])
 
@@ -157,21 +159,21 @@ def _store(draft: Draft, rule_id: str, form: Form) -> None:
     draft.enter(("rule", rule_id), keys.get("name") or "New rule", form, apply)
 
 
-def _effect(work: Work, draft: Draft, rule_id: str) -> None:
+def _effect(state: AppState, draft: Draft, rule_id: str) -> None:
     ids = draft.revision.rule_ids
     if waiting := draft.unfinished.get(("rule", rule_id)):
-        state = "Unfinished: its last version is in use" if rule_id in ids else "Unfinished: not in use yet"
-        st.html(f"{chip(state, 'warn')} {escaped(waiting.problem)}", width="stretch")
+        status = "Unfinished: its last version is in use" if rule_id in ids else "Unfinished: not in use yet"
+        st.html(f"{chip(status, 'warn')} {escaped(waiting.problem)}", width="stretch")
         return
     rule = draft.schema.rules[place := ids.index(rule_id)]
-    if (report := work.report) is None:
+    if (result := state.result) is None:
         small(rule.summary())
         return
     saved = (
-        work.report_under(draft.base)
+        state.result_under(draft.base)
         if any(other.title == rule.title for other in draft.base.rules)
         else None
     )
-    earlier = saved.run.findings if saved else []
+    earlier = saved.findings if saved else []
     before = [f for f in earlier if f.variable == rule.title and isinstance(f.key, int)] if saved else None
-    show_effect([finding for finding in report.run.findings if finding.key == place], before)
+    show_effect([finding for finding in result.findings if finding.key == place], before)

@@ -15,8 +15,8 @@ from dataval.schema.model import Schema
 from dataval.schema.table_schema.exporting import export_table_schema
 from dataval.ui import saving, session
 from dataval.ui.data import intake, reading
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import YAML, Draft
-from dataval.ui.state.work import Work
 from dataval.ui.widgets.fields import model_field, widget_key
 from dataval.ui.widgets.text import Tone, heading, message, small
 from dataval.ui.widgets.transfer import download
@@ -24,20 +24,20 @@ from dataval.ui.widgets.transfer import download
 VIEWS = ["Columns", "Table rules", "Settings", "YAML"]
 
 
-def first_steps(work: Work) -> None:
+def first_steps(state: AppState) -> None:
     st.info("Choose a schema to edit, or start a new one.")
-    intake.schema_picker(work)
+    intake.schema_picker(state)
     with st.container(horizontal=True):
-        intake.draft_button(work)
+        intake.draft_button(state)
         _blank_button()
 
 
-def toolbar(work: Work, draft: Draft) -> str:
-    key = widget_key("view", work.editor_view)
-    follow = session.action(lambda work: setattr(work, "editor_view", st.session_state[key]))
+def toolbar(state: AppState, draft: Draft) -> str:
+    key = widget_key("view", state.editor_view)
+    follow = session.action(lambda state: setattr(state, "editor_view", st.session_state[key]))
     with st.container(horizontal=True, vertical_alignment="center"):
         look: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "on_change": follow}
-        st.segmented_control("View", VIEWS, default=work.editor_view, key=key, **look)
+        st.segmented_control("View", VIEWS, default=state.editor_view, key=key, **look)
         _unfinished(draft)
         st.space("stretch")
         st.download_button(
@@ -69,7 +69,7 @@ def toolbar(work: Work, draft: Draft) -> str:
                 on_click=discard,
             )
             _blank_button("tertiary")
-    return work.editor_view
+    return state.editor_view
 
 
 def _unfinished(draft: Draft) -> None:
@@ -96,7 +96,7 @@ def _blank_button(kind: Any = "secondary") -> None:
         "Start an empty schema",
         icon=":material/note_add:",
         type=kind,
-        on_click=session.action(Work.start_blank),
+        on_click=session.action(AppState.start_blank),
     )
 
 
@@ -108,19 +108,19 @@ def _export_dialog(schema: Schema, name: str) -> None:
     message("\n".join(notices) or "Everything carries over.", "warn" if notices else "good")
 
 
-def settings(work: Work, draft: Draft) -> None:
+def settings(state: AppState, draft: Draft) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         heading("This schema")
         for key in ("name", "description", "extra_columns"):
 
-            def store(work: Work, value: Any, key: str = key) -> None:
-                work.edit(lambda tree: edits.set_top_key(tree, key, value))
+            def store(state: AppState, value: Any, key: str = key) -> None:
+                state.edit(lambda tree: edits.set_top_key(tree, key, value))
 
             model_field(Schema, key, ("schema", key), draft.tree.get(key), store).show()
     with right:
         heading("How files are read")
-        reading.read_fields(work, None)
+        reading.read_fields(state, None)
 
 
 def yaml_text(draft: Draft) -> None:

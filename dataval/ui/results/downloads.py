@@ -8,14 +8,16 @@ from typing import Any
 
 import streamlit as st
 
+from dataval.engine.result import Result
 from dataval.errors import DatavalError
-from dataval.phrases import counted
-from dataval.progress import reporting
 from dataval.report.outputs import COMBINABLE, FORMATS, EmptyRows, Output, preview, write
+from dataval.report.rows import kept_extras, source_names
 from dataval.report.sheets import MOST_ROWS
-from dataval.report.summary import Result, Summary
+from dataval.report.summary import Outcome
+from dataval.support.phrases import counted
+from dataval.support.progress import reporting
 from dataval.ui import session
-from dataval.ui.state.work import Work
+from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import message, small
 from dataval.ui.widgets.transfer import download
 
@@ -39,8 +41,8 @@ _DROPPING = {
 }
 
 
-def report_button(work: Work) -> None:
-    _button("Report CSV", _results(work, "report"), "report", "csv")
+def report_button(state: AppState) -> None:
+    _button("Report CSV", _outcomes(state, "report"), "report", "csv")
 
 
 def spreadsheet_format(rows: int, columns: int) -> str:
@@ -48,14 +50,14 @@ def spreadsheet_format(rows: int, columns: int) -> str:
     return "xlsx" if rows * columns <= _MOST_QUICK_CELLS else "csv"
 
 
-def result_buttons(work: Work, report: Summary) -> None:
+def result_buttons(state: AppState, result: Result) -> None:
     counts: dict[Output, int] = {
-        "valid": report.rows - report.rejected_rows,
-        "rejected": report.rejected_rows,
+        "valid": result.rows - result.rejected_rows,
+        "rejected": result.rejected_rows,
     }
     for output, rows in counts.items():
-        if rows and spreadsheet_format(rows, len(report.run.source.header) + 2) == "xlsx":
-            _button(_OUTPUTS[output][0], [report], output, "xlsx")
+        if rows and spreadsheet_format(rows, len(result.plan.header) + 2) == "xlsx":
+            _button(_OUTPUTS[output][0], [result], output, "xlsx")
         elif rows and st.button(_OUTPUTS[output][0], icon=":material/download:"):
             _dialog(output)
     if st.button("More downloads", icon=":material/download:"):
@@ -64,18 +66,18 @@ def result_buttons(work: Work, report: Summary) -> None:
 
 @st.dialog("Download", width="medium")
 def _dialog(first: Output) -> None:
-    with session.drawing() as work:
-        _choices(work, first)
+    with session.drawing() as state:
+        _choices(state, first)
 
 
-def _choices(work: Work, first: Output) -> None:
-    if (report := work.report) is None or work.upload is None:
+def _choices(state: AppState, first: Output) -> None:
+    if (result := state.result) is None or state.upload is None:
         return
     left, right = st.columns(2, gap="medium")
     captions, index = [caption for _, caption in _OUTPUTS.values()], list(_OUTPUTS).index(first)
     output = left.radio("What", _OUTPUTS, index, lambda output: _OUTPUTS[output][0], captions=captions)
     with right:
-        usual = "xlsx" if report.rows < MOST_ROWS else FORMATS[output][0]
+        usual = "xlsx" if result.rows < MOST_ROWS else FORMATS[output][0]
         kind = st.segmented_control(
             "Format", FORMATS[output], default=usual, required=True, key=f"format {output}"
         )
@@ -83,12 +85,12 @@ def _choices(work: Work, first: Output) -> None:
             message(
                 "A spreadsheet alters some values as it opens a CSV file. To correct rows there, choose xlsx."
             )
-        dropping, raw_csv, rows = None, False, report.rows
+        dropping, raw_csv, rows = None, False, result.rows
         if output in ("valid", "rejected", "data"):
-            dropping = _empty_rows(report, output)
+            dropping = _empty_rows(result, output)
             with st.spinner("Counting"):
-                written, dropped = work.upload.detail(
-                    (report, output, dropping), lambda: preview(report, output, dropping)
+                written, dropped = state.upload.detail(
+                    (result, output, dropping), lambda: preview(result, output, dropping)
                 )
             rows = written.rows
             gone = f", after {dropped:,} with empty cells were dropped" if dropping else ""
@@ -99,49 +101,53 @@ def _choices(work: Work, first: Output) -> None:
                     f"Put an apostrophe before {cells} that a spreadsheet would run", True
                 )
         elif output == "failures":
-            rows = sum(finding.failed_rows or 0 for finding in report.run.findings)
+            rows = sum(finding.failed_rows or 0 for finding in result.findings)
         if kind == "xlsx" and output != "report" and rows >= MOST_ROWS:
             message(
                 f"A sheet holds {MOST_ROWS:,} rows, and this table has more. Choose CSV or Parquet.", "bad"
             )
         elif kind == "xlsx":
-            _workbook_button(work, output, dropping)
+            _workbook_button(state, output, dropping)
         else:
-            _button("Download", _results(work, output), output, kind, raw_csv, dropping, type="primary")
+            _button("Download", _outcomes(state, output), output, kind, raw_csv, dropping, type="primary")
 
 
-def _workbook_button(work: Work, output: Output, dropping: EmptyRows | None) -> None:
+def _workbook_button(state: AppState, output: Output, dropping: EmptyRows | None) -> None:
     """A workbook is slow to make and can be refused, and a download button could say neither."""
     if not st.button("Make the workbook", type="primary"):
         return
-    results, file, bar = _results(work, output), io.BytesIO(), st.empty()
+    outcomes, file, bar = _outcomes(state, output), io.BytesIO(), st.empty()
     st.button("Cancel")  # A click reruns the dialog, which ends the writing at its next report.
     try:
         with reporting(lambda rows: bar.caption(f"{rows:,} rows written")):
-            write(results, output, file, "xlsx", dropping=dropping)
+            write(outcomes, output, file, "xlsx", dropping=dropping)
     except DatavalError as error:
         message(error, "bad")
     else:
-        name = _file_name(results, output, "xlsx")
+        name = _file_name(outcomes, output, "xlsx")
         bar.download_button("Download", file.getvalue(), name, on_click="ignore", icon=":material/download:")
 
 
-def _empty_rows(report: Summary, output: Output) -> EmptyRows | None:
+def _empty_rows(result: Result, output: Output) -> EmptyRows | None:
     how: Any = st.selectbox("Rows with empty cells", _DROPPING, format_func=_DROPPING.__getitem__)
     if how is None:
         return None
-    names = report.reread.source_names.values() if output == "rejected" else report.reread.output_columns
+    names = (
+        source_names(result).values()
+        if output == "rejected"
+        else [*result.columns, *kept_extras(result).values()]
+    )
     return EmptyRows(how, tuple(st.multiselect("Columns", list(names), placeholder="Every column")))
 
 
-def _results(work: Work, output: Output) -> list[Result]:
-    uploads = work.uploads if output in COMBINABLE else filter(None, [work.upload])
-    return [result for upload in uploads if (result := work.result(upload)) is not None]
+def _outcomes(state: AppState, output: Output) -> list[Outcome]:
+    uploads = state.uploads if output in COMBINABLE else filter(None, [state.upload])
+    return [outcome for upload in uploads if (outcome := state.outcome(upload)) is not None]
 
 
 def _button(
     label: str,
-    results: Sequence[Result],
+    outcomes: Sequence[Outcome],
     output: Output,
     kind: str,
     raw_csv: bool = False,
@@ -149,19 +155,19 @@ def _button(
     **look: Any,
 ) -> None:
     # The button outlives the work, and must not keep an expired upload in memory.
-    held = [weakref.ref(result) for result in results]
+    held = [weakref.ref(outcome) for outcome in outcomes]
 
     def content() -> bytes:
-        alive = [result for reference in held if (result := reference()) is not None]
+        alive = [outcome for reference in held if (outcome := reference()) is not None]
         if len(alive) < len(held):
             raise DatavalError("This result has expired. Refresh the page.")
         file = io.BytesIO()
         write(alive, output, file, kind, raw_csv, dropping)
         return file.getvalue()
 
-    download(label, content, _file_name(results, output, kind), **look)
+    download(label, content, _file_name(outcomes, output, kind), **look)
 
 
-def _file_name(results: Sequence[Result], output: Output, kind: str) -> str:
-    stem = re.sub(r"\.\w+$", "", results[0].source) if len(results) == 1 else "combined"
+def _file_name(outcomes: Sequence[Outcome], output: Output, kind: str) -> str:
+    stem = re.sub(r"\.\w+$", "", outcomes[0].name) if len(outcomes) == 1 else "combined"
     return f"{stem}_{output}.{kind}"

@@ -5,15 +5,17 @@ import math
 import polars as pl
 import streamlit as st
 
+from dataval.cells import EMPTY
 from dataval.engine.findings import Finding
-from dataval.engine.tally import EMPTY
+from dataval.engine.result import Result, worst_first
 from dataval.report import details, figures
-from dataval.report.summary import Summary, worst_first
+from dataval.report.rows import source_names
+from dataval.rules.column import Range
 from dataval.trends.changes import stored_variable
 from dataval.ui import links, session
 from dataval.ui.results import fixes
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.upload import Upload
-from dataval.ui.state.work import Work
 from dataval.ui.widgets import charts
 from dataval.ui.widgets.grid import failing_grid
 from dataval.ui.widgets.text import heading, message, picked_row, small, table, visible_spaces
@@ -22,21 +24,21 @@ _PAGE_ROWS = 200
 _MOST_VALUES = 1000
 
 
-def pick_finding(work: Work, report: Summary) -> Finding | None:
-    findings, since = worst_first(report.run.findings), work.since_last_run(report)
+def pick_finding(state: AppState, result: Result) -> Finding | None:
+    findings, since = worst_first(result.findings), state.since_last_run(result)
     if since:
         small(f"Since this schema's last run: {since}")
     if (
-        work.upload
-        and work.draft
-        and work.keeps_history
-        and not work.upload.recording.has(report, work.draft.name)
+        state.upload
+        and state.draft
+        and state.keeps_history
+        and not state.upload.recording.has(result, state.draft.name)
     ):
         with st.container(horizontal=True, vertical_alignment="center"):
             small("This does not look like a whole file for this schema, so the history leaves it out.")
-            st.button("Record it anyway", type="tertiary", on_click=session.action(Work.record_anyway))
-    if work.upload and work.upload.recording.problem:
-        message(work.upload.recording.problem)
+            st.button("Record it anyway", type="tertiary", on_click=session.action(AppState.record_anyway))
+    if state.upload and state.upload.recording.problem:
+        message(state.upload.recording.problem)
     if not findings:
         message("Every row keeps every rule.", "good")
         return None
@@ -58,50 +60,43 @@ def pick_finding(work: Work, report: Summary) -> Finding | None:
     return findings[picked_row(lines, key, 5, widths)]
 
 
-def finding_heading(work: Work, report: Summary, finding: Finding) -> None:
+def finding_heading(state: AppState, result: Result, finding: Finding) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(f"{finding.variable}: {finding.check}")
-        fixes.warning_button(report, finding)
+        fixes.warning_button(result, finding)
         if st.button("Go to the rule", icon=":material/edit:", type="tertiary"):
-            links.go_to_rule(work, finding)
+            links.go_to_rule(state, finding)
     small(finding.description)
 
 
-def bad_values(upload: Upload, report: Summary, finding: Finding) -> None:
+def bad_values(upload: Upload, result: Result, finding: Finding) -> None:
     if finding.rows is not None:
-        counts = upload.detail(
-            ("values", finding.rows), lambda: details.failing_values(report.reread, finding)
-        )
+        counts = upload.detail(("values", finding.rows), lambda: details.failing_values(result, finding))
         value = visible_spaces(pl.col("raw")).fill_null(EMPTY)
         table(counts.head(_MOST_VALUES).select(Value=value, Rows="rows"), 4)
 
 
-def chart(upload: Upload, report: Summary, finding: Finding) -> None:
+def chart(upload: Upload, result: Result, finding: Finding) -> None:
     """For a range, where the column's values lie."""
-    if finding.check == "Range":
-        position, column = finding.positions[0], report.run.schema.columns[finding.variable]
-        if figure := figures.histogram(column_values(upload, report, position)["value"], column):
+    if finding.check == Range.check_name:
+        column = result.schema.columns[finding.variable]
+        if figure := figures.histogram(column_values(upload, result, finding.variable)["value"], column):
             charts.show(figure, "histogram", "Histogram of the column, with its bounds")
 
 
-def failures_chart(report: Summary) -> None:
-    if figure := figures.failures_by_column(report.run.findings):
+def failures_chart(result: Result) -> None:
+    if figure := figures.failures_by_column(result.findings):
         heading("Failures by column")
         charts.show(figure, "failures by column", "Bar chart of failures by column")
 
 
-def column_values(upload: Upload, report: Summary, position: int) -> pl.DataFrame:
+def column_values(upload: Upload, result: Result, name: str) -> pl.DataFrame:
     """A column's `raw` cells, their `value`, and whether the cast `failed`."""
-    harmonizer = report.reread.harmonizers[position]
-
-    def read() -> pl.DataFrame:
-        raw = details.raw_column(report.reread, position)
-        return harmonizer.values(raw).with_columns(raw=raw)
-
-    return upload.detail(("column", report.run.source, position, harmonizer), read)
+    key = ("column", result.source, result.columns[name].position, result.columns[name].harmonizer)
+    return upload.detail(key, lambda: details.column_values(result, [name])[0])
 
 
-def failing_rows(upload: Upload, report: Summary, finding: Finding) -> None:
+def failing_rows(upload: Upload, result: Result, finding: Finding) -> None:
     if not finding.failed_rows:
         return
     pages = math.ceil(finding.failed_rows / _PAGE_ROWS)
@@ -109,9 +104,7 @@ def failing_rows(upload: Upload, report: Summary, finding: Finding) -> None:
         heading("Its rows")
         page = st.pagination(pages, key=f"page {finding.variable} {finding.key} {pages}") if pages > 1 else 1
     rows = upload.detail(
-        ("rows", report, finding.rows, page),
-        lambda: details.failing_rows(
-            report.reread, finding, report.run.findings, (page - 1) * _PAGE_ROWS, _PAGE_ROWS
-        ),
+        ("rows", result, finding.rows, page),
+        lambda: details.failing_rows(result, finding, (page - 1) * _PAGE_ROWS, _PAGE_ROWS),
     )
-    failing_grid(rows, report.reread.source_names, finding.positions, key="failing rows")
+    failing_grid(rows, source_names(result), finding.positions, key="failing rows")

@@ -5,49 +5,49 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dataval.engine.findings import Finding
-from dataval.engine.run import Options
-from dataval.report.summary import Summary
+from dataval.engine.execute import Options
+from dataval.engine.findings import Code, Finding
+from dataval.engine.result import Result
 from dataval.suggest import Suggestion, as_warning, best_of_each, suggest
 from dataval.ui import session
-from dataval.ui.state.work import Work
+from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import escaped, heading
 
 _MOST_BEST = 3
 
 
-def suggestions(work: Work, report: Summary) -> list[Suggestion]:
-    options = Options(read_keys=work.tables.keys)
+def suggestions(state: AppState, result: Result) -> list[Suggestion]:
+    options = Options(tables=state.tables)
     return (
-        work.upload.detail(("suggestions", report), lambda: suggest(report, options)) if work.upload else []
+        state.upload.detail(("suggestions", result), lambda: suggest(result, options)) if state.upload else []
     )
 
 
-def for_finding(work: Work, report: Summary, finding: Finding) -> None:
+def for_finding(state: AppState, result: Result, finding: Finding) -> None:
     _show(
-        [suggestion for suggestion in suggestions(work, report) if suggestion.finding is finding], "finding"
+        [suggestion for suggestion in suggestions(state, result) if suggestion.finding is finding], "finding"
     )
 
 
-def for_column(work: Work, report: Summary, name: str) -> None:
-    about = [s for s in suggestions(work, report) if s.variable == name]
+def for_column(state: AppState, result: Result, name: str) -> None:
+    about = [s for s in suggestions(state, result) if s.variable == name]
     _show(
-        [s for s in about if s.finding.is_failed_cast or s.finding.check == "Existence"][:_MOST_BEST],
+        [s for s in about if s.finding.is_failed_cast or s.finding.code == Code.MISSING_COLUMN][:_MOST_BEST],
         "column",
     )
 
 
-def best(work: Work, report: Summary) -> None:
+def best(state: AppState, result: Result) -> None:
     """The best suggestion for each finding, those that fix the most first."""
     groups = defaultdict(list)
-    for suggestion in best_of_each(suggestions(work, report)):
+    for suggestion in best_of_each(suggestions(state, result)):
         groups[id(suggestion.finding)].append(suggestion)
     by_action = {(group[0].variable, group[0].action): group for group in groups.values()}
     ranked = sorted(by_action.values(), key=lambda g: (g[0].finding.rows is not None, -g[0].fixed))
     if ranked:
         heading("Suggested fixes" + (f" ({_MOST_BEST} of {len(ranked)})" if len(ranked) > _MOST_BEST else ""))
         _show([suggestion for group in ranked[:_MOST_BEST] for suggestion in group], "best", named=True)
-    aliases = [first for first, *_ in ranked if first.finding.check == "Existence"]
+    aliases = [first for first, *_ in ranked if first.finding.code == Code.MISSING_COLUMN]
     if len(aliases) > _MOST_BEST:
         with st.expander(f"All {len(aliases)} suggested aliases"):
             for suggestion in aliases:
@@ -57,9 +57,9 @@ def best(work: Work, report: Summary) -> None:
             st.button("Accept all of them", icon=":material/done_all:", on_click=accept_all)
 
 
-def warning_button(report: Summary, finding: Finding) -> None:
-    if edit := as_warning(report.run.schema, finding):
-        label = "Make the column optional" if finding.check == "Existence" else "Make it a warning"
+def warning_button(result: Result, finding: Finding) -> None:
+    if edit := as_warning(result.schema, finding):
+        label = "Make the column optional" if finding.code == Code.MISSING_COLUMN else "Make it a warning"
         st.button(label, icon=":material/warning:", type="tertiary", on_click=session.edit_action(edit))
 
 
@@ -68,7 +68,7 @@ def _show(shown: Sequence[Suggestion], place: str, named: bool = False) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             # The key names the suggestion, so a double click cannot accept the one that takes its place.
             key = f"accept {place} {hash((suggestion.variable, suggestion.finding.check, suggestion.action))}"
-            label = "Accept as alias" if suggestion.finding.check == "Existence" else "Accept"
+            label = "Accept as alias" if suggestion.finding.code == Code.MISSING_COLUMN else "Accept"
             st.button(label, key=key, size="small", on_click=session.edit_action(suggestion.edit))
             subject = f"<b>{escaped(suggestion.variable)}</b>: " if named else ""
             effect = f'<span style="opacity:.75">{escaped(suggestion.effect)}</span>'

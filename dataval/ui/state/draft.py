@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dataval.errors import DatavalError, SchemaError
-from dataval.phrases import listed
 from dataval.schema import edits
 from dataval.schema.document import read_document
 from dataval.schema.edits import Edit, Tree
 from dataval.schema.load import parse_schema, read_schema_bytes, schema_text
 from dataval.schema.merging import Conflict, Side, differences, merge, origins_of
 from dataval.schema.model import Schema
+from dataval.support.phrases import listed
 from dataval.workspace import EXAMPLES, Workspace
 
 FieldKey = tuple[str, ...]

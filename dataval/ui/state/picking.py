@@ -3,29 +3,29 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
+from dataval.engine.result import Result
 from dataval.errors import DatavalError
-from dataval.readers.header import Expected
-from dataval.readers.matching import match_names
-from dataval.report.summary import Summary
+from dataval.readers.layout.header import LayoutHints
+from dataval.readers.layout.matching import match_names
 from dataval.schema.model import ReadOptions, Schema
 from dataval.ui.state.upload import Upload
 
 
-def fits(upload: Upload, schemas: Sequence[Schema]) -> list[float]:
+def fit_scores(upload: Upload, schemas: Sequence[Schema]) -> list[float]:
     """For each schema, a score above 0 if the file has at least half of its required columns."""
     scores = [0.0] * len(schemas)
     for read in dict.fromkeys(schema.read for schema in schemas):
         with suppress(DatavalError):
             group = {index: schema for index, schema in enumerate(schemas) if schema.read == read}
-            for index, score in zip(group, _fits(upload, read, list(group.values())), strict=True):
+            for index, score in zip(group, _fit_scores(upload, read, list(group.values())), strict=True):
                 scores[index] = score
     return scores
 
 
-def _fits(upload: Upload, read: ReadOptions, schemas: list[Schema]) -> list[float]:
+def _fit_scores(upload: Upload, read: ReadOptions, schemas: list[Schema]) -> list[float]:
     # A workbook is slow to open, so it is opened once with every schema's names.
-    names = tuple(names for schema in schemas for names in Expected.of(schema).names)
-    header = upload.header(Expected(read, names))
+    names = tuple(names for schema in schemas for names in LayoutHints.of(schema).names)
+    header = upload.header(LayoutHints(read, names))
     scores = []
     for schema in schemas:
         found = [
@@ -49,7 +49,7 @@ def _wanted(schema: Schema, found: Collection[str]) -> int:
     return sum(name in found or not column.optional for name, column in schema.columns.items())
 
 
-def belongs_in_history(summary: Summary) -> bool:
+def belongs_in_history(result: Result) -> bool:
     """False for a file that was not meant for the schema, and for rejected rows that came back."""
-    found = [name for name, column in summary.run.columns.items() if column.match.how or column.match.rivals]
-    return has_half(summary.run.schema, found) and not summary.run.source.is_excerpt
+    found = [name for name, column in result.columns.items() if column.match.how or column.match.rivals]
+    return has_half(result.schema, found) and not result.source.origin.is_excerpt

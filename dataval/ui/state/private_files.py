@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dataval.errors import WriteError
-from dataval.files import written_whole
+from dataval.support.files import written_whole
 
 KEPT_DAYS = 30
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from dataval.report.summary import Summary
-from dataval.trends.changes import Changes, Outcome
+from dataval.engine.result import Result
+from dataval.trends.changes import Changes, Problems
 from dataval.trends.digests import content_digest
 from dataval.trends.logs import log_run
 from dataval.trends.store import History, HistoryError
@@ -17,28 +17,28 @@ class Recording:
     _recorded: set[tuple[str, ...]] = field(default_factory=set)
     _content: str | None = None
 
-    def has(self, summary: Summary, schema: str) -> bool:
-        return _key(summary, schema) in self._recorded
+    def has(self, result: Result, schema: str) -> bool:
+        return _key(result, schema) in self._recorded
 
-    def record(self, history: History, summary: Summary, schema: str) -> None:
-        if self.has(summary, schema):
+    def record(self, history: History, result: Result, schema: str) -> None:
+        if self.has(result, schema):
             return
-        log_run(summary, schema)
+        log_run(result, schema)
         try:
-            history.record(summary, schema)
+            history.record(result, schema)
         except HistoryError as error:
             self.problem = f"{error} The verdict stands."
-        self._recorded.add(_key(summary, schema))
+        self._recorded.add(_key(result, schema))
 
-    def since_last_run(self, history: History, summary: Summary, schema: str) -> Changes | None:
+    def since_last_run(self, history: History, result: Result, schema: str) -> Changes | None:
         """Against the schema's last run before this file first came."""
-        self._content = self._content or content_digest(summary.run.source)
+        self._content = self._content or content_digest(result.source)
         try:
             last = history.run_before(schema, self._content)
-            return None if last is None else Changes.between(history.outcome(last), Outcome.of(summary))
+            return None if last is None else Changes.between(history.problems(last), Problems.of(result))
         except HistoryError:
             return None
 
 
-def _key(summary: Summary, schema: str) -> tuple[str, ...]:
-    return schema, summary.run.schema.to_yaml(), summary.verdict
+def _key(result: Result, schema: str) -> tuple[str, ...]:
+    return schema, result.schema.to_yaml(), result.verdict

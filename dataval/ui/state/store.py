@@ -5,8 +5,8 @@ import threading
 import time
 
 from dataval.errors import DatavalError
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.saved_drafts import SavedDrafts
-from dataval.ui.state.work import Work
 from dataval.workspace import Workspace
 
 IDLE_SECONDS = 4 * 3600
@@ -16,44 +16,46 @@ MOST_BYTES = 2 * 2**30
 MOST_VISITORS = 500
 
 
-class Store:
+class StateStore:
     def __init__(self) -> None:
-        self._works: dict[str, Work] = {}
+        self._states: dict[str, AppState] = {}
         """Least recently seen first."""
         self._lock = threading.Lock()
 
-    def find(self, token: str | None, owner: str | None = None) -> tuple[str, Work]:
+    def find(self, token: str | None, owner: str | None = None) -> tuple[str, AppState]:
         """A token that is not known gets new work under a new token: nobody can choose their own."""
         with self._lock:
-            if token is None or token not in self._works or self._works[token].owner != owner:
-                token, work = _restored(token, owner) or _new(owner)
+            if token is None or token not in self._states or self._states[token].owner != owner:
+                token, state = _restored(token, owner) or _new(owner)
             else:
-                work = self._works.pop(token)
-            self._works[token], work.last_seen = work, time.monotonic()
-        return token, work
+                state = self._states.pop(token)
+            self._states[token], state.last_seen = state, time.monotonic()
+        return token, state
 
-    def others(self, work: Work) -> list[Work]:
+    def others(self, state: AppState) -> list[AppState]:
         with self._lock:
-            return [other for other in self._works.values() if other is not work]
+            return [other for other in self._states.values() if other is not state]
 
     def sweep(self) -> None:
         """Forget idle work. Then, while too much is held, let go of what can be worked out again."""
         with self._lock:
-            self._works = {token: work for token, work in self._works.items() if work.idle_for < IDLE_SECONDS}
+            self._states = {
+                token: state for token, state in self._states.items() if state.idle_for < IDLE_SECONDS
+            }
             # Visits that began no work go first, and the visitor of the moment stays.
-            oldest = sorted(list(self._works)[:-1], key=lambda token: self._works[token].is_begun)
-            for token in oldest[: max(len(self._works) - MOST_VISITORS, 0)]:
-                del self._works[token]
-            works = list(self._works.values())
-        for work in works[:-1]:
-            if sum(each.size for each in works) > MOST_BYTES:
-                work.forget_results()
+            oldest = sorted(list(self._states)[:-1], key=lambda token: self._states[token].is_begun)
+            for token in oldest[: max(len(self._states) - MOST_VISITORS, 0)]:
+                del self._states[token]
+            states = list(self._states.values())
+        for state in states[:-1]:
+            if sum(each.size for each in states) > MOST_BYTES:
+                state.forget_results()
 
-    def make_room(self, work: Work, size: int) -> None:
+    def make_room(self, state: AppState, size: int) -> None:
         """Before an upload of this size. Nobody who is at work loses a file to it."""
         if size > MOST_BYTES // 2:
             raise DatavalError(f"Drop at most {MOST_BYTES >> 21:,} MB at a time, or use the command line.")
-        others = self.others(work)
+        others = self.others(state)
 
         def is_full() -> bool:
             return size + sum(other.size for other in others) > MOST_BYTES
@@ -68,19 +70,19 @@ class Store:
             raise DatavalError("The server's memory is taken by other people's files. Try again later.")
 
 
-def _new(owner: str | None) -> tuple[str, Work]:
+def _new(owner: str | None) -> tuple[str, AppState]:
     token, workspace = secrets.token_urlsafe(18), Workspace.default()
-    return token, Work(workspace, owner, SavedDrafts(workspace, token, owner))
+    return token, AppState(workspace, owner, SavedDrafts(workspace, token, owner))
 
 
-def _restored(token: str | None, owner: str | None) -> tuple[str, Work] | None:
+def _restored(token: str | None, owner: str | None) -> tuple[str, AppState] | None:
     workspace = Workspace.default()
     if token is None or not (drafts := (saved := SavedDrafts(workspace, token, owner)).restore()):
         return None
-    work = Work(workspace, owner, saved)
+    state = AppState(workspace, owner, saved)
     for draft in reversed(drafts):
-        work.choose(draft)
-    work.notices = [
+        state.choose(draft)
+    state.notices = [
         "The server was restarted, or your files expired. Your draft is kept: drop the file again."
     ]
-    return token, work
+    return token, state

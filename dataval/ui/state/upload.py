@@ -2,21 +2,22 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, TypeVar
 
-from dataval.engine.run import Options, Run
-from dataval.engine.scan import Tallies
+from dataval.engine.execute import Options, check
+from dataval.engine.references import Tables
+from dataval.engine.result import Result
 from dataval.errors import DatavalError, ReadError
 from dataval.readers import database_rows, open_source
-from dataval.readers.database import Database
-from dataval.readers.delimited import Delimited
+from dataval.readers.databases.database import Database
 from dataval.readers.files import File
-from dataval.readers.header import Expected
+from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
 from dataval.readers.source import Source
-from dataval.references import Tables
-from dataval.report.summary import Summary, Unreadable
+from dataval.readers.text.delimited import Delimited
+from dataval.report.summary import Outcome, Unreadable
 from dataval.schema.model import Schema
 from dataval.ui.state.memory import held_bytes
 from dataval.ui.state.recording import Recording
@@ -36,15 +37,15 @@ class Upload:
         self.recording = Recording()
         self._lock = threading.RLock()
         self._fetched: Replay | DatavalError | None = None
-        self._sources: dict[Expected, Source] = {}
-        self._results: dict[tuple[str, Tables], Summary | Unreadable] = {}
+        self._sources: dict[LayoutHints, Source] = {}
+        self._results: dict[tuple[str, Tables], Outcome] = {}
         self._details: dict[Hashable, Any] = {}
         self._large_details: dict[Hashable, Any] = {}
         self._measured: object = None
 
     @classmethod
     def of_file(cls, name: str, content: bytes) -> "Upload":
-        return cls(name, File(name, content))
+        return cls(name, File(name, content, keeps_parts=True))
 
     @property
     def stem(self) -> str:
@@ -70,7 +71,7 @@ class Upload:
             if isinstance(self._given, Database) and self._fetched is None:
                 try:
                     rows = database_rows(self._given)
-                    rows.name = self.name
+                    rows.origin = replace(rows.origin, name=self.name)
                     rows.read_to_end()
                     self._fetched = rows
                 except DatavalError as error:
@@ -87,17 +88,19 @@ class Upload:
     def forget_results(self) -> None:
         with self._lock:
             self._sources, self._results, self._details, self._large_details = {}, {}, {}, {}
+            if isinstance(self._given, File) and self._given.parts:
+                self._given.parts.clear()
             self.measure()
 
-    def source(self, expected: Expected) -> Source:
+    def source(self, hints: LayoutHints) -> Source:
         with self._lock:
-            return _recent(self._sources, expected, lambda: self._opened(expected), _KEPT_RESULTS)
+            return _recent(self._sources, hints, lambda: self._opened(hints), _KEPT_RESULTS)
 
-    def header(self, expected: Expected) -> list[str]:
+    def header(self, hints: LayoutHints) -> list[str]:
         """Of a database table, without fetching its rows."""
-        return self.source(expected).header if self.is_at_hand else open_source(self._given, expected).header
+        return self.source(hints).header if self.is_at_hand else open_source(self._given, hints).header
 
-    def check(self, schema: Schema, tables: Tables) -> Summary | Unreadable:
+    def check(self, schema: Schema, tables: Tables) -> Outcome:
         with self._lock:
             key = (schema.to_yaml(), tables)
             return _recent(self._results, key, lambda: self._checked(schema, tables), _KEPT_RESULTS)
@@ -110,28 +113,31 @@ class Upload:
                 cache.clear()  # Or two would be held while the next is worked out.
             return _recent(cache, key, work_out, 1 if large else _KEPT_DETAILS)
 
-    def _opened(self, expected: Expected) -> Source:
-        source = open_source(self.readable, expected)
+    def _opened(self, hints: LayoutHints) -> Source:
+        source = open_source(self.readable, hints)
         # A new alias seldom changes how the file is read, and then what has been read of it still holds.
         for earlier, known in self._sources.items():
-            if earlier.read == expected.read and _table(known) == _table(source):
+            if earlier.read == hints.read and _table(known) == _table(source):
                 return known
         return Replay(source) if isinstance(source, Delimited) else source
 
-    def _checked(self, schema: Schema, tables: Tables) -> Summary | Unreadable:
+    def _checked(self, schema: Schema, tables: Tables) -> Outcome:
         try:
-            source = self.source(Expected.of(schema))
-            runs = [result.run for result in self._results.values() if isinstance(result, Summary)]
-            known = Tallies.joined([run.tallies for run in runs if run.source is source and run.tallies])
-            return Summary(Run(source, schema, Options(known=known, read_keys=tables.keys)))
+            source = self.source(LayoutHints.of(schema))
+            earlier = [
+                result
+                for result in self._results.values()
+                if isinstance(result, Result) and result.source is source
+            ]
+            return check(source, schema, Options(tables=tables), earlier)
         except DatavalError as error:
             return Unreadable(self.name, str(error))
 
 
 def _table(source: Source) -> tuple[object, ...]:
-    layout = source.layout
-    errors = [notice for notice in source.notices if notice.severity == "error"]
-    return source.header, source.dtypes, layout.delimiter, layout.sheet, layout.header_row, errors
+    layout = source.notes.layout
+    errors = [notice for notice in source.notes.notices if notice.severity == "error"]
+    return source.columns, layout.delimiter, layout.sheet, layout.header_row, errors
 
 
 def _recent(cache: dict[Any, T], key: Hashable, make: Callable[[], T], most: int) -> T:

@@ -11,12 +11,12 @@ from pydantic import BaseModel
 
 from dataval.errors import DatavalError
 from dataval.ui import session
+from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import FieldKey
-from dataval.ui.state.work import Work
 from dataval.ui.widgets.text import message
 
 Widget = Literal["text", "flag", "choice", "bounds", "values", "pairs"]
-Store = Callable[[Work, Any], None]
+Setter = Callable[[AppState, Any], None]
 
 _MOST_PAIRS = 40
 _TRUE = ("true", "yes", "on", "y", "t", "1")
@@ -42,7 +42,7 @@ class Field:
     widget: Widget
     value: Any
     """As in the YAML tree: text, a list or pairs of text, or None."""
-    store: Store
+    store: Setter
     default: Any = None
     options: Sequence[str] = ()
     placeholder: str | None = None
@@ -50,7 +50,7 @@ class Field:
     is_required: bool = False
 
     def show(self) -> None:
-        draft = session.current_work().draft
+        draft = session.current_state().draft
         refused = draft.unfinished.get(self.key) if draft else None
         getattr(self, f"_show_{self.widget}")(refused.entry if refused else None)
         if refused:
@@ -64,12 +64,12 @@ class Field:
     def _storing(
         self, read_entry: Callable[[], list[Any]], as_value: Callable[..., Any]
     ) -> Callable[[], None]:
-        def store(work: Work) -> None:
+        def store(state: AppState) -> None:
             entry = read_entry()
-            if work.draft is None:
-                self.store(work, as_value(*entry))
+            if state.draft is None:
+                self.store(state, as_value(*entry))
             else:
-                work.draft.enter(self.key, self.label, entry, lambda: self.store(work, as_value(*entry)))
+                state.draft.enter(self.key, self.label, entry, lambda: self.store(state, as_value(*entry)))
 
         return session.action(store)
 
@@ -168,7 +168,7 @@ def _as_pairs(*texts: str) -> dict[str, str]:
     return dict(pairs)
 
 
-def model_field(model: type[BaseModel], name: str, key: FieldKey, value: Any, store: Store) -> Field:
+def model_field(model: type[BaseModel], name: str, key: FieldKey, value: Any, store: Setter) -> Field:
     """The field for a model's key. Its annotation decides the widget."""
     info = model.model_fields[name]
     members = get_args(info.annotation) if get_origin(info.annotation) is not Literal else (info.annotation,)

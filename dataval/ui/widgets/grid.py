@@ -7,7 +7,7 @@ import polars as pl
 import streamlit as st
 from st_aggrid import AgGrid
 
-from dataval.readers.source import ROW, cell_column
+from dataval.readers.batches import ROW, cell_column
 from dataval.report.details import RowPage
 
 _ROW_HEIGHT = 28

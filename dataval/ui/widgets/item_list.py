@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from dataval.ui import session
-from dataval.ui.state.work import Work
+from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import Tone
 
 _CODE = {kind: Path(__file__).with_suffix(f".{kind}").read_text("utf-8") for kind in ("js", "css")}
@@ -22,14 +22,18 @@ class Item:
 
 
 def item_list(
-    label: str, items: Sequence[Item], chosen: str | None, choose: Callable[[Work, str], None], height: str
+    label: str,
+    items: Sequence[Item],
+    chosen: str | None,
+    choose: Callable[[AppState, str], None],
+    height: str,
 ) -> None:
     """`height` is the most that it may take, in CSS."""
     key = label.lower().replace(" ", "-")
 
-    def picked(work: Work) -> None:
+    def picked(state: AppState) -> None:
         if (item := st.session_state[key].get("picked")) is not None:
-            choose(work, item)
+            choose(state, item)
 
     data = {"label": label, "items": list(map(vars, items)), "chosen": chosen, "height": height}
     component = st.components.v2.component(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import polars as pl
 import streamlit as st
 
-from dataval.phrases import clipped
+from dataval.support.phrases import clipped
 
 Tone = Literal["good", "bad", "warn", "plain"]
 

@@ -8,21 +8,21 @@ from typing import Any
 import streamlit as st
 
 from dataval.ui import session
-from dataval.ui.state.work import Files, Work
+from dataval.ui.state.app_state import AppState, Files
 from dataval.ui.streamlit_internals import owned_by_visitor, taken_uploads
 
 
-def uploader(label: str, key: str, take: Callable[[Work, Files], None], several: bool = False) -> None:
+def uploader(label: str, key: str, take: Callable[[AppState, Files], None], several: bool = False) -> None:
     """It empties itself once the work has the files, so the same name can be dropped again."""
     rounds = st.session_state.setdefault("upload rounds", {})
     widget = f"{key} {rounds.get(key, 0)}"
 
-    def received(work: Work) -> None:
+    def received(state: AppState) -> None:
         given = st.session_state.get(widget)
         if files := taken_uploads(given or () if several else [given]):
             rounds[key] = rounds.get(key, 0) + 1
             session.make_room(sum(len(content) for _, content in files))
-            take(work, files)
+            take(state, files)
 
     st.file_uploader(label, accept_multiple_files=several, key=widget, on_change=session.action(received))
 

@@ -1,0 +1,1 @@
+"""Draft a schema from a table."""

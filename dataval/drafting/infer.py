@@ -1,0 +1,184 @@
+"""Draft a schema from a table. Types are checked against every row; what is merely observed only warns."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
+
+import polars as pl
+
+from dataval.cells import MIXED, is_text, series_as_text
+from dataval.drafting.guessing import Guess, firm_type, guess_type, own_type
+from dataval.drafting.profile import Profile, Profiler
+from dataval.engine.execute import check
+from dataval.engine.result import Result
+from dataval.errors import ReadError
+from dataval.parsing import NUMBERS, ColumnType, Problem
+from dataval.readers import Readable, open_source
+from dataval.readers.batches import cell_column, well_shaped
+from dataval.readers.layout.header import LayoutHints
+from dataval.readers.source import Source, SourceColumn
+from dataval.rules.column import Unique
+from dataval.schema.checks import RESERVED_NAMES
+from dataval.schema.load import parse_schema
+from dataval.schema.model import Column, ReadOptions, Schema
+from dataval.support.names import loose
+from dataval.support.phrases import listed
+from dataval.support.progress import advance
+
+_SAMPLE_ROWS = 5000
+_FEWEST_ROWS_TO_GENERALIZE = 20
+_LONGEST_LIST = 15
+_WIDER: dict[ColumnType | None, ColumnType] = {"integer": "float", "float": "decimal", "date": "datetime"}
+_PREAMBLE = """\
+# A draft. The types fit every row of the file. The other rules are only what that file happened to
+# hold, so they are warnings: delete those that are chance, and remove `severity` from those that are law.
+"""
+
+
+def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema:
+    """A draft schema that the source passes. `to_yaml()` gives its text."""
+    read = read or ReadOptions()
+    table = open_source(source, LayoutHints(read))
+    positions = {name: position for position, name in _names(table).items()}
+    sample = well_shaped(next(iter(table.read()), table.empty_batch())).head(_SAMPLE_ROWS)
+    columns = {name: table.columns[position] for name, position in positions.items()}
+    first = {name: sample[cell_column(position)] for name, position in positions.items()}
+    is_text_like = {name: not column.is_typed or column.dtype == MIXED for name, column in columns.items()}
+    guesses = {
+        name: guess_type(read, columns[name], first[name]) if is_text_like[name] else None for name in columns
+    }
+    types = {name: _first_type(columns[name], guess) for name, guess in guesses.items()}
+    keys = {name for name in columns if _may_be_key(first[name], types[name])}
+
+    profiles: dict[str, Profile] = {}
+    unique: set[str] = set()
+    due = list(columns)
+    while due:
+        wanted = {name: Column.model_validate({"type": types[name], "unique": name in keys}) for name in due}
+        result = check(table, Schema.model_construct(columns=wanted, read=read), positions=positions)
+        profiles |= _profiles(result)
+        unique = (unique | keys & set(due)) - {
+            f.variable for f in result.findings if isinstance(f.rule, Unique)
+        }
+        for name in due:
+            tally, profile = result.columns[name].tally, profiles[name]
+            if tally and (failed := tally.problems.total() - tally.problems[Problem.ERROR_CELL]):
+                share, best = profile.filled / (profile.filled + failed), guesses[name]
+                if best is None or best.share == 1 or share > best.share:
+                    offenders = [tally.cast.examples() or tally.ambiguous.examples()]
+                    guesses[name] = Guess(types[name] or "string", share, offenders, not tally.cast.count)
+                types[name] = _WIDER.get(types[name], "string") if is_text_like[name] else None
+            elif profile.has_codes and types[name] in NUMBERS:
+                types[name], guesses[name] = "string", None
+        due = [name for name in due if types[name] != wanted[name].type]
+
+    drafted = {name: _keys(types[name], profiles[name], name in unique) for name in columns}
+    offers = {name: guess for name, guess in guesses.items() if guess and types[name] == "string"}
+    return _drafted(source, table, read, drafted, offers)
+
+
+def _profiles(result: Result) -> dict[str, Profile]:
+    profilers = {name: Profiler() for name in result.columns}
+    for batch in result.batches(p for column in result.columns.values() for p in column.subject.positions):
+        rows = batch.well_shaped()
+        for name, profiler in profilers.items():
+            profiler.add(rows.values(name))
+        advance(batch.start + batch.height)
+    return {name: profiler.result() for name, profiler in profilers.items()}
+
+
+def _names(table: Source) -> dict[int, str]:
+    """Headers that are blank or repeated cannot be named, and stay extra columns."""
+    exact, alike = Counter(table.header), Counter(map(loose, table.header))
+    names = {
+        position: " ".join(header.split()) if alike[loose(header)] == 1 and loose(header) else header
+        for position, header in enumerate(table.header)
+        if header.strip() and exact[header] == 1 and header.strip() not in RESERVED_NAMES
+    }
+    if not names:
+        raise ReadError(
+            f"Cannot draft a schema from {table.origin.name}: it has no named column. Add a header row."
+        )
+    return names
+
+
+def _first_type(column: SourceColumn, guess: Guess | None) -> ColumnType | None:
+    if declared := firm_type(column):
+        return declared
+    if guess:
+        return guess.type if guess.share == 1 or guess.ambiguous else "string"
+    return "string" if column.dtype == MIXED else own_type(column.dtype)
+
+
+def _may_be_key(cells: pl.Series, column_type: ColumnType | None) -> bool:
+    enough = len(cells) >= _FEWEST_ROWS_TO_GENERALIZE and not cells.has_nulls()
+    return enough and column_type in ("integer", "string") and cells.n_unique() == len(cells)
+
+
+def observed_rules(column_type: ColumnType | None, profile: Profile, is_key: bool) -> dict[str, Any]:
+    """The rules that a column happens to keep, as YAML values."""
+    rules: dict[str, Any] = {}
+    if profile.filled and not profile.empty:
+        rules["nullable"] = "false"
+    if is_key:
+        rules["unique"] = "true"
+    elif profile.low is not None and column_type is not None:
+        rules["range"] = series_as_text(pl.Series([profile.low, profile.high])).to_list()
+    counts = profile.counts
+    is_short = counts is not None and counts.height <= min(_LONGEST_LIST, profile.filled // 4)
+    if counts is not None and is_short and is_text(counts["value"].dtype):
+        rules["allowed_value"] = sorted(counts["value"].to_list())
+    return rules
+
+
+def _keys(column_type: ColumnType | None, profile: Profile, is_key: bool) -> dict[str, Any]:
+    keys: dict[str, Any] = {"type": column_type} if column_type else {}
+    if profile.rows < _FEWEST_ROWS_TO_GENERALIZE:
+        return keys
+    rules = observed_rules(column_type, profile, is_key)
+    if column_type not in NUMBERS:
+        rules.pop("range", None)  # Next month's dates are sure to be later.
+    return keys | {key: {"value": value, "severity": "warning"} for key, value in rules.items()}
+
+
+def _drafted(
+    source: Readable,
+    table: Source,
+    read: ReadOptions,
+    columns: Mapping[str, Any],
+    offers: Mapping[str, Guess],
+) -> Schema:
+    from dataval.schema.emit import dump, text_tree  # Validating has no need of ruamel.yaml.
+
+    options = text_tree(read.model_dump(exclude_defaults=True))
+
+    def text() -> str:
+        tree = {
+            "name": PurePath(table.origin.name.rpartition(": ")[2]).stem,
+            **({"read": options} if options else {}),
+        }
+        lines = [_PREAMBLE, dump(tree), "schema:\n"]
+        for name, keys in columns.items():
+            lines += [f"  # {describe_offer(offers[name])}\n"] if name in offers else []
+            lines.append(dump({"schema": {name: keys}}).removeprefix("schema:\n"))
+        return "".join(lines)
+
+    schema = parse_schema(text())
+    if (
+        len(table.notes.layout.sheets) > 1
+        and open_source(source, LayoutHints.of(schema)).notes.notices != table.notes.notices
+    ):
+        options["sheet"] = str(table.notes.layout.sheet)
+        return parse_schema(text())
+    return schema
+
+
+def describe_offer(guess: Guess) -> str:
+    examples = " ".join(listed(guess.offenders, 5).split())
+    printable = "".join(filter(str.isprintable, examples))
+    if guess.ambiguous:
+        return f"Could be type {guess.type}, once the schema says how to read: {printable}"
+    share = math.floor(guess.share * 1000) / 10
+    return f"Could be type {guess.type}: {share:g}% of its values are. The others: {printable}"

@@ -1,0 +1,59 @@
+"""Every rename, cast and clean-up of a run, with its count."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from dataval.cells import MIXED
+from dataval.engine.findings import Change, Subject
+from dataval.engine.harmonizing.clean_ups import STEP_WORDS, Step
+from dataval.engine.plan import Plan, PlannedColumn
+from dataval.engine.scanning.tally import Tallies
+from dataval.readers.layout.matching import HOW_MATCHED
+from dataval.readers.notes import Notes
+
+
+def changes_of(plan: Plan, tallies: Tallies | None, notes: Notes, extras: list[Subject]) -> Iterator[Change]:
+    yield Change("Read", Subject(), str(notes.layout))
+    subjects: dict[int | None, Subject] = {subject.positions[0]: subject for subject in extras}
+    subjects |= {c.position: c.subject for c in plan.columns.values() if c.position is not None}
+    for made in notes.adjustments:
+        yield Change(made.action, subjects.get(made.position, Subject()), made.details, made.cells)
+    for column in plan.columns.values():
+        yield from _of_column(column, tallies)
+    fate = "dropped" if plan.schema.extra_columns == "drop" else "kept as it is"
+    yield from (Change("Extra", subject, f"not in the schema, {fate}") for subject in extras)
+
+
+def _of_column(column: PlannedColumn, tallies: Tallies | None) -> Iterator[Change]:
+    subject, keys = column.subject, column.column
+    if column.is_absent:
+        filled = "left empty" if keys.default is None else f"filled with the default {keys.default}"
+        yield Change(
+            "Absent", subject, f"optional and not in the source, {filled}", tallies.rows if tallies else None
+        )
+    if column.match.how in HOW_MATCHED:
+        yield Change(
+            "Rename", subject, f"{subject.source_column} -> {column.name} ({HOW_MATCHED[column.match.how]})"
+        )
+    if not (tallies and column.plan and column.is_read):
+        return
+    tally = tallies.columns[column.plan]
+    counts = (
+        {step: sum(n for steps, n in tally.steps.items() if steps & step) for step in Step}
+        if any(tally.steps)
+        else {}
+    )
+    yield from (
+        Change(STEP_WORDS[step][0], subject, STEP_WORDS[step][1], n) for step, n in counts.items() if n
+    )
+    harmonizer = column.plan.harmonizer.with_evidence(tally.evidence)
+    if harmonizer.parser and keys.type and harmonizer.raw != harmonizer.parser.output_dtype:
+        cast = tally.cells - tally.empty - tally.problems.total() - counts.get(Step.DEFAULT, 0)
+        choice = harmonizer.parser.choice(tally.evidence)
+        details = f"{_type_name(harmonizer.raw)} -> {keys.type}"
+        yield Change("Cast", subject, f"{details} ({choice})" if choice else details, cast)
+
+
+def _type_name(dtype: pl.DataType) -> str:
+    return "text" if dtype == pl.String else "cells" if dtype == MIXED else dtype.base_type().__name__

@@ -1,0 +1,1 @@
+"""From a raw cell to a typed value."""

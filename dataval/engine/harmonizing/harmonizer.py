@@ -1,0 +1,258 @@
+"""How one column's raw cells become typed values: clean-ups in order, then the cast, then the default."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from typing import Any, Self
+
+import polars as pl
+
+from dataval.cells import MIXED, UNCALCULATED, as_text, is_castable, is_native, is_text
+from dataval.engine.harmonizing.clean_ups import Cell, CleanUp, Replace, Step, Trim, clean_ups_of
+from dataval.engine.harmonizing.trimming import composed
+from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, parse_literals
+from dataval.parsing.base import NO_TEXT, FastCast, first_problem, patched
+from dataval.parsing.dates import SERIAL_FORMAT
+from dataval.parsing.evidence import MARKS, NO_EVIDENCE, ORDERS, Clue, Digits
+from dataval.parsing.words import StringParser
+from dataval.readers.source import Dialect, Resubmitted, SourceColumn
+from dataval.schema.model import Column, ReadOptions
+
+_NATIVE_SPELLING = (
+    r"^[-\p{Sc}]*[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?(?:%| [A-Z]{3})?$|^[0-9]{4}(?:-[0-9]{2}){2}"
+)
+_RAW, _TEXT, _NATIVE, _STEPS = map(pl.col, ("raw", "text", "native", "steps"))
+_NO_STEPS = pl.lit(0, pl.UInt16)
+
+
+@dataclass(frozen=True)
+class Harmonizer:
+    """Equal harmonizers read every cell alike, so like columns share one, with its compiled expressions."""
+
+    raw: pl.DataType
+    dialect: Dialect
+    clean_ups: tuple[CleanUp, ...]
+    parser: Parser | None
+    """None keeps a typed column as it comes, apart from the words that mean no value."""
+    missing: tuple[str, ...]
+    default: Any
+
+    @classmethod
+    def of(cls, column: Column, read: ReadOptions, source: SourceColumn) -> "Harmonizer":
+        raw, dialect = source.dtype, source.dialect
+        trims = not dialect.is_exact if column.trim is None else column.trim
+        rewritten = column.replace or column.case or column.map or column.default or (trims and is_text(raw))
+        is_parsed = column.type or raw in (pl.String, MIXED) or (rewritten and is_castable(raw))
+        mark = column.decimal_mark or read.decimal_mark
+        spelling = Spelling(
+            mark, read.day_first, column.date_format, dialect.semicolons, dialect.dates_from_1904
+        )
+        parser = PARSERS[column.type or "string"](spelling) if is_parsed else None
+        default = None if column.default is None else parse_literals(column.type, (column.default,))[0]
+        clean_ups, missing = (
+            clean_ups_of(column, read, trims, dialect.is_exact),
+            (*column.missing, *read.missing),
+        )
+        unsettled = cls(raw, dialect, clean_ups, parser, missing, composed(default) if trims else default)
+        return unsettled.with_evidence(Evidence())
+
+    def with_evidence(self, evidence: Evidence) -> "Harmonizer":
+        """The harmonizer for a column whose cells have shown this. All conventions are settled here."""
+        return _with_evidence(self, evidence)
+
+    def settled_on(self, raw: pl.Series, known: Evidence | None = None) -> tuple["Harmonizer", pl.DataFrame]:
+        """The harmonizer that these cells and what is known of the others lead to, and its `apply`."""
+        evidence = known or Evidence()
+        harmonizer = self.with_evidence(evidence)
+        while True:
+            cells = harmonizer.apply(raw)
+            evidence |= Evidence.of_cells(cells["evidence"])
+            if harmonizer == (harmonizer := self.with_evidence(evidence)):
+                return harmonizer, cells
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return self.parser.dtype if self.parser else self.raw
+
+    @property
+    def gives_text(self) -> bool:
+        return isinstance(self.parser, StringParser)
+
+    @property
+    def composes_text(self) -> bool:
+        """Whether its values are text with composed accents, as text that is compared with them must be."""
+        return self.gives_text and Trim() in self.clean_ups
+
+    @property
+    def depends_on_evidence(self) -> bool:
+        return self.raw in (pl.String, MIXED) and self.parser is not None and not self.gives_text
+
+    @property
+    def rewrites_natives_as_text(self) -> bool:
+        """Whether a number or date cell would be read differently if it were text."""
+        has_replace = any(isinstance(clean_up, Replace) for clean_up in self.clean_ups)
+        return (
+            self.parser is not None
+            and not self.gives_text
+            and (has_replace or bool(self.parser.spelling.date_formats))
+        )
+
+    def fast_cast(self, raw: pl.Expr) -> FastCast:
+        """The cast of the cells that need no clean-up and are written in the usual way."""
+        if self.parser is None:
+            return FastCast(self._kept(raw.fill_nan(None) if self.raw.is_float() else raw))
+        cell = self._cell(as_text(raw, self.raw), is_native(raw, self.raw))
+        untouched = [test for clean_up in self.clean_ups for test in clean_up.leaves_alone(cell)]
+        typed = None if is_text(self.raw) else self.parser.fast_cast_typed(raw, self.raw)
+        if typed and self.raw == self.dtype:
+            typed = FastCast(raw, typed.conditions)
+        return (typed or self.parser.fast_cast(cell.text)).also(lambda _: untouched)
+
+    def fast_values(self, raw: pl.Series) -> pl.Series:
+        """Null for the cells that need the full parse."""
+        return self._fast_cast.of(raw.to_frame("raw"))
+
+    def apply(self, raw: pl.Series) -> pl.DataFrame:
+        """For each cell its `value`, `problem`, `evidence`, and the `steps` that changed it."""
+        nothing = {"problem": NO_TEXT, "evidence": NO_EVIDENCE, "steps": _NO_STEPS}
+        return self._applied(raw, nothing, [pl.col(name) for name in nothing])
+
+    def values(self, raw: pl.Series) -> pl.DataFrame:
+        """For each cell its `value`, whether its cast `failed`, and whether it `was_fast`."""
+        parsed = [pl.col("problem").is_not_null().alias("failed"), pl.lit(False).alias("was_fast")]
+        return self._applied(raw, {"failed": pl.lit(False), "was_fast": pl.lit(True)}, parsed)
+
+    def output(self, raw: pl.Series) -> pl.Series:
+        """The column as the harmonized table holds it."""
+        if self.parser is None:
+            return raw.to_frame("raw").select(self._kept(_RAW)).to_series() if self.missing else raw
+        return self.values(raw)["value"].cast(self.parser.output_dtype)
+
+    def full_parse(self, raw: pl.Series) -> pl.DataFrame:
+        """Like `apply`, without the fast cast."""
+        cells = raw.to_frame("raw")
+        if self.parser is None:
+            # A NaN gets here too. Rules take it for missing, and the output keeps it.
+            steps = _flag(self._kept(_RAW).is_null() & _RAW.is_not_null(), Step.MISSING)
+            return cells.select(
+                value=self._fast_cast.value, problem=NO_TEXT, evidence=NO_EVIDENCE, steps=steps
+            )
+
+        cells = cells.with_columns(text=as_text(_RAW, self.raw), native=is_native(_RAW, self.raw))
+        read = self._read(cells)
+        for applies, other in self._other_readings(cells):
+            differs = applies & read["value"].is_not_null() & read["value"].ne_missing(other["value"])
+            read = read.with_columns(
+                value=pl.when(~differs).then("value"),
+                problem=pl.when(differs).then(pl.lit(Problem.NOTE_NEEDED.value)).otherwise("problem"),
+                evidence=pl.when(~applies).then("evidence").otherwise(other["evidence"]),
+            )
+        return read
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        """Without what it has cached, which holds functions that cannot be sent to another process."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def _fast_cast(self) -> FastCast:
+        return self.fast_cast(_RAW)
+
+    def _cell(self, text: pl.Expr, native: pl.Expr) -> Cell:
+        return Cell(
+            text, native, self.gives_text, self.dialect.is_exact, self.raw == MIXED, self.raw.is_float()
+        )
+
+    def _kept(self, raw: pl.Expr) -> pl.Expr:
+        if not self.missing or not is_castable(self.raw):
+            return raw
+        return pl.when(~as_text(raw, self.raw).is_in(self.missing)).then(raw)
+
+    def _applied(self, raw: pl.Series, if_fast: dict[str, pl.Expr], if_parsed: list[pl.Expr]) -> pl.DataFrame:
+        values = self.fast_values(raw)
+        fast = values.to_frame().with_columns(**if_fast)
+        if self.default is None and values.null_count() == raw.null_count():
+            return fast
+        left = values.is_null() if self.default is not None else values.is_null() & raw.is_not_null()
+        return patched(fast, left, lambda: self._parsed_once_each(raw.filter(left), if_parsed))
+
+    def _parsed_once_each(self, raw: pl.Series, wanted: list[pl.Expr]) -> pl.DataFrame:
+        """`full_parse`, once for each distinct value where values repeat."""
+        if raw.dtype != pl.String or len(raw) < 5000 or raw.head(5000).n_unique() > 4500:
+            return self.full_parse(raw).select("value", *wanted)
+        distinct = raw.unique().alias("raw")
+        results = self.full_parse(distinct).select("value", *wanted, distinct)
+        return (
+            raw.to_frame("raw")
+            .join(results, "raw", "left", nulls_equal=True, maintain_order="left")
+            .drop("raw")
+        )
+
+    def _other_readings(self, cells: pl.DataFrame) -> Iterator[tuple[pl.Series, pl.DataFrame]]:
+        """For rows that come back without notes: which cells could have been read otherwise, and how."""
+        if self.parser is None or self.gives_text or not self.dialect.resubmitted:
+            return
+        spelling, is_lost = self.parser.spelling, self.dialect.resubmitted != Resubmitted.WITH_NOTES
+        if self.rewrites_natives_as_text:
+            is_unmarked = _RAW.struct.field("native").is_null() if self.raw == MIXED else ~_NATIVE & is_lost
+            may_be_native = (is_unmarked & _TEXT.str.contains(_NATIVE_SPELLING)).fill_null(False)
+            if (applies := cells.select(may_be_native).to_series()).any():
+                yield applies, self._read(cells.with_columns(native=True))
+        if is_lost and SERIAL_FORMAT in spelling.date_formats:
+            other_system = replace(spelling, dates_from_1904=not spelling.dates_from_1904)
+            other = replace(self, parser=replace(self.parser, spelling=other_system))
+            yield cells["text"].is_not_null(), other._read(cells)
+
+    def _read(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """From `text` and `native`, through the clean-ups, the parser and the default."""
+        assert self.parser is not None
+        cells = self._cleaned(cells.lazy().select("text", "native", steps=_NO_STEPS)).collect(
+            engine="in-memory"
+        )
+        is_error = pl.col("is_error")
+        error = first_problem((_TEXT == UNCALCULATED, Problem.UNCALCULATED), (is_error, Problem.ERROR_CELL))
+        cells = cells.hstack(self.parser.parse(cells.select("text", "native"))).select(
+            "evidence",
+            "steps",
+            value=pl.when(~is_error).then("value"),
+            problem=pl.when(is_error).then(error).otherwise("problem"),
+        )
+        if self.default is None:
+            return cells
+        empty = pl.col("value").is_null() & pl.col("problem").is_null()
+        return cells.with_columns(
+            value=pl.when(empty).then(pl.lit(self.default).cast(self.dtype)).otherwise("value"),
+            steps=_STEPS | _flag(empty, Step.DEFAULT),
+        )
+
+    def _cleaned(self, cells: pl.LazyFrame) -> pl.LazyFrame:
+        cell, changed = self._cell(_TEXT, _NATIVE), pl.col("cleaned").ne_missing(_TEXT)
+        counted = changed if self.dialect.is_exact else changed & _TEXT.ne_missing("")
+        for clean_up in self.clean_ups:
+            cells = cells.with_columns(cleaned=clean_up.apply(cell)).select(
+                text="cleaned", native=_NATIVE & ~changed, steps=_STEPS | _flag(counted, clean_up.step)
+            )
+        return cells.with_columns(is_error=cell.is_error)
+
+
+@lru_cache(maxsize=1024)
+def _with_evidence(harmonizer: Harmonizer, evidence: Evidence) -> Harmonizer:
+    if harmonizer.parser is None:
+        return harmonizer
+    known = evidence | harmonizer.dialect.evidence | Evidence.of_dtype(harmonizer.raw)
+    if harmonizer.dialect.resubmitted == Resubmitted.WITHOUT_NOTES:
+        known |= Evidence(MARKS | ORDERS | Clue.BARE)  # The rows that are not here could have shown anything.
+    elif harmonizer.dialect.resubmitted == Resubmitted.WHOLE_WITHOUT_NOTES and not known.clues & MARKS:
+        known |= Evidence(MARKS)  # The default would depend on the original's delimiter.
+    if isinstance(harmonizer.default, Decimal):
+        known |= Evidence(scales=frozenset([Digits(len(f"{harmonizer.default:f}".partition(".")[2]))]))
+    return _shared(replace(harmonizer, parser=harmonizer.parser.with_evidence(known)))
+
+
+@lru_cache(maxsize=1024)
+def _shared(harmonizer: Harmonizer) -> Harmonizer:
+    return harmonizer
+
+
+def _flag(condition: pl.Expr, step: Step) -> pl.Expr:
+    return condition.cast(pl.UInt16) * step.value

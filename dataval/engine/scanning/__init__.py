@@ -1,0 +1,1 @@
+"""Read a source, and count what is wrong with it."""

@@ -1,0 +1,118 @@
+"""A result's rows, batch by batch, typed and judged. Outputs, suggestions, drafts and compare use them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from dataval.cells import joined_cells, series_as_text
+from dataval.engine.findings import Code, Finding
+from dataval.readers.batches import MISSHAPEN, ROW, cell_column, no_text
+from dataval.rules.rowset import RowSet
+from dataval.support.threads import read_ahead
+
+if TYPE_CHECKING:
+    from dataval.engine.result import Result
+
+
+@dataclass(frozen=True)
+class JudgedBatch:
+    result: "Result"
+    raw: pl.DataFrame
+    """The source's own batch."""
+    start: int
+    """The index of its first row among the table's data rows, before any were filtered out."""
+    kept: pl.Series | None = None
+
+    @property
+    def height(self) -> int:
+        return self.raw.height
+
+    @property
+    def row_numbers(self) -> pl.Series:
+        return self.raw[ROW]
+
+    @cached_property
+    def is_rejected(self) -> pl.Series:
+        return self._mask(self.result.rejected) | bool(self.result.blockers)
+
+    def filter(self, mask: pl.Series) -> "JudgedBatch":
+        if mask.all():
+            return self
+        kept = mask if self.kept is None else self.kept.clone().scatter(self.kept.arg_true(), mask)
+        return replace(self, raw=self.raw.filter(mask), kept=kept)
+
+    def well_shaped(self) -> "JudgedBatch":
+        return self.filter(self.raw[MISSHAPEN].is_null())
+
+    def source_cells(self, position: int) -> pl.Series:
+        return self.raw[cell_column(position)]
+
+    def cells(self, name: str) -> pl.Series:
+        """A schema column's cells as they came."""
+        position = self.result.columns[name].position
+        return no_text(self.height) if position is None else self.source_cells(position)
+
+    def values(self, name: str) -> pl.DataFrame:
+        """A schema column's `raw` cells, each with its `value` and whether its cast `failed`."""
+        harmonizer, raw = self.result.columns[name].harmonizer, self.cells(name)
+        typed = harmonizer.values(raw) if harmonizer else raw.to_frame("value").with_columns(failed=False)
+        return pl.DataFrame({"raw": raw, "value": typed["value"], "failed": typed["failed"]})
+
+    def output(self, name: str) -> pl.Series:
+        """A schema column as the harmonized table holds it."""
+        column, raw = self.result.columns[name], self.cells(name)
+        if column.harmonizer is None:
+            return self.passed_through(column.subject.positions[0])
+        tally, is_text = column.tally, column.harmonizer.raw == pl.String == column.harmonizer.dtype
+        # Where the check found nothing to clean up, there is nothing to do. It did not see misshapen rows.
+        is_clean = (
+            is_text and tally and not (any(tally.steps) or tally.cast.count or self.raw[MISSHAPEN].count())
+        )
+        return raw if is_clean and not (raw == "").any() else column.harmonizer.output(raw)
+
+    def passed_through(self, position: int) -> pl.Series:
+        """A column that no schema type awaits, as an output holds it."""
+        convert = self.result.notes.converters.get(position)
+        return convert(self.source_cells(position)) if convert else self.source_cells(position)
+
+    def fails(self, finding: Finding) -> pl.Series:
+        """For each row, whether it is one of the finding's own."""
+        return self._mask(finding.rows or RowSet())
+
+    def failures(self, finding: Finding) -> pl.DataFrame:
+        """For each of the finding's rows: its place `at` in this batch, its `value` as text, and the
+        `reason`."""
+        mask = self.fails(finding)
+        if finding.code == Code.ROW_SHAPE:
+            raw = reasons = self.raw[MISSHAPEN].filter(mask)
+        else:
+            # A rule whose columns are all absent has no cell to show.
+            columns = [self.cells(name) for name in finding.subject.columns] or [no_text(self.height)]
+            raw = joined_cells(pl.DataFrame({str(n): cells.filter(mask) for n, cells in enumerate(columns)}))
+            harmonizer = self.result.columns[finding.variable].harmonizer if finding.is_failed_cast else None
+            reasons = (
+                harmonizer.apply(raw)["problem"]
+                if harmonizer
+                else pl.repeat(finding.reason, len(raw), eager=True)
+            )
+        return pl.DataFrame({"at": mask.arg_true(), "value": series_as_text(raw), "reason": reasons})
+
+    def _mask(self, rows: RowSet) -> pl.Series:
+        if self.kept is None:
+            return rows.mask(self.start, self.height)
+        return rows.mask(self.start, len(self.kept)).filter(self.kept)
+
+
+def judged_batches(result: "Result", positions: Sequence[int]) -> Iterator[JudgedBatch]:
+    start = 0
+    for batch in read_ahead(result.source.read(positions)):
+        if (batch := batch.head(result.rows - start)).height:
+            yield JudgedBatch(result, batch, start)
+        start += batch.height
+        if start == result.rows and not result.is_complete:
+            break
+    if not start:
+        yield JudgedBatch(result, result.source.empty_batch(), 0)

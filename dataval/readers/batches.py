@@ -1,0 +1,80 @@
+"""A batch is a frame of raw cells under positional names, with columns that say where each row is from."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import polars as pl
+
+ROW = "row"
+"""The row's number, as a spreadsheet shows it."""
+MISSHAPEN = "misshapen"
+"""In words, why the row's cells do not line up with the header. Null if they do."""
+SURPLUS = "surplus"
+"""Only for delimited text and workbooks: the text of the row's cells past the last header."""
+FILE = "file"
+"""Only for a table of several files: the one that the row is in."""
+INDEX = "index"
+
+BATCH_CELLS = 2_000_000
+FIRST_ROWS = 2000
+
+Extend = Callable[[pl.LazyFrame], pl.LazyFrame]
+"""Adds columns that are worked out from each row's own cells."""
+
+_AS_WRITTEN = pl.QueryOptFlags.none()
+"""These queries have nothing to optimize, and with hundreds of columns, trying takes long."""
+
+
+def cell_column(position: int) -> str:
+    """A batch's name for a column. Headers can repeat, and Polars takes some of them for patterns."""
+    return f"c{position}"
+
+
+def collected(query: pl.LazyFrame) -> pl.DataFrame:
+    return query.collect(engine="streaming", optimizations=_AS_WRITTEN)
+
+
+def extended_batch(batch: pl.DataFrame, positions: Iterable[int], extend: Extend) -> pl.DataFrame:
+    # Selecting would first cut all the batch's columns into the same chunks.
+    cells = pl.DataFrame([batch.get_column(cell_column(position)) for position in positions])
+    return batch.hstack(collected(extend(cells.lazy())).get_columns()[cells.width :])
+
+
+def projected(batch: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
+    """The batch without the cells of other columns."""
+    return batch[
+        [*map(cell_column, positions), *(n for n in (ROW, MISSHAPEN, SURPLUS, FILE) if n in batch.columns)]
+    ]
+
+
+def well_shaped(batch: pl.DataFrame) -> pl.DataFrame:
+    """The rows whose cells line up with the header."""
+    return batch.filter(pl.col(MISSHAPEN).is_null()) if batch[MISSHAPEN].count() else batch
+
+
+def numbered(cells: pl.DataFrame, first_row: int) -> pl.DataFrame:
+    """Make a batch of well-shaped rows that follow one another."""
+    rows = pl.int_range(first_row, first_row + cells.height, eager=True).alias(ROW)
+    return cells.hstack([rows, no_text(cells.height).alias(MISSHAPEN)])
+
+
+def numbered_in_order(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Make batches of a table's frames, with its rows counted from 1."""
+    row = 1
+    for cells in frames:
+        yield numbered(cells, row)
+        row += cells.height
+
+
+def no_text(rows: int) -> pl.Series:
+    """A column of nulls. They share their memory, because nearly every batch needs one."""
+    return _nulls(rows.bit_length()).head(rows)
+
+
+@lru_cache(maxsize=4)
+def _nulls(bits: int) -> pl.Series:
+    return pl.Series(dtype=pl.String).clear(2**bits)
+
+
+def rows_per_batch(width: int) -> int:
+    return max(1, BATCH_CELLS // max(width, 4))

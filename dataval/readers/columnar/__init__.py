@@ -1,0 +1,1 @@
+"""Sources whose columns have types: frames, Parquet and Arrow."""

@@ -1,0 +1,1 @@
+"""dataval's own output, corrected and checked again."""
