@@ -75,7 +75,7 @@ def _scalar(text: str | None) -> Any:
 
 
 def _patched(node: Any, old: Any, new: Any, block_levels: int) -> Any:
-    if node is not None and old == new:
+    if node is not None and repr(old) == repr(new):  # Unlike ==, it sees the order of keys.
         return node
     if isinstance(new, dict):
         if not (isinstance(node, CommentedMap) and isinstance(old, dict)):

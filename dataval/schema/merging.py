@@ -1,15 +1,19 @@
 """Combine two people's edits to one schema."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import product
 from typing import Any, Literal
 
 from dataval.errors import SchemaError
 from dataval.schema.document import read_document
+from dataval.schema.edits import Tree, listed_under, rename_column
 from dataval.schema.load import parse_schema
+from dataval.support.names import loose
 from dataval.support.phrases import clipped
 
 Side = Literal["mine", "theirs"]
@@ -25,8 +29,13 @@ class Conflict:
     theirs: Any
 
     def __str__(self) -> str:
+        """A sentence without its full stop, which is the caller's to add."""
         if not self.path:
-            return f"Together, the two sets of changes are faulty: {self.mine}"
+            return f"Your changes and theirs do not fit together ({self.mine.removesuffix('.')})"
+        if self.mine is None:
+            return f"{_place(self.path)}: you removed it, and they {_change(self.theirs)}"
+        if self.theirs is None:
+            return f"{_place(self.path)}: you {_change(self.mine)}, and they removed it"
         return f"{_place(self.path)}: yours is {_shown(self.mine)}, theirs is {_shown(self.theirs)}"
 
 
@@ -45,14 +54,17 @@ def merge(base: str, mine: str, theirs: str, preferred: Side = "mine") -> Merged
 
     conflicts: list[Conflict] = []
     trees = [read_document(text).tree for text in (base, mine, theirs)]
-    tree = _merged((), trees, preferred, conflicts)
     # Merging lines keeps both sides' comments, but only the trees can say whether it is right.
     text = merge_lines(base, mine, theirs)
     try:
-        text = rewrite(text if text and _is_yaml(text) else theirs, tree)
+        _share_renames(trees, preferred, conflicts)
+        tree = _merged((), trees, preferred, conflicts)
+        # The renames go first, or a column that also moved would lose its comments.
+        text = rewrite(text if text and _is_yaml(text) else rewrite(theirs, trees[2]), tree)
         parse_schema(text)
     except SchemaError as error:
-        whole = Conflict((), str(error.faults[0]), None)
+        # Its line is one of a text that nobody sees.
+        whole = Conflict((), str(replace(error.faults[0], line=None)), None)
         return Merged(mine if preferred == "mine" else theirs, (*conflicts, whole))
     return Merged(text, tuple(conflicts))
 
@@ -91,6 +103,49 @@ def _differences(path: Path, old: Any, new: Any) -> Iterator[str]:
 
 def _place(path: Path) -> str:
     return ", ".join(map(str.strip, path[1:] if path[0] == "schema" and path[1:] else path))
+
+
+def _share_renames(trees: list[Tree], preferred: Side, conflicts: list[Conflict]) -> None:
+    """Make each side's renames in all three trees, so that a column has one name in them and their rules."""
+    base, *sides = (_with_blanks(tree["schema"]) for tree in trees)
+    mine, theirs = (_renames(base, side) for side in sides)
+    for old, new in (theirs | mine if preferred == "mine" else mine | theirs).items():
+        if mine.get(old, new) != theirs.get(old, new):
+            conflicts.append(Conflict(("schema", old, "name"), mine[old], theirs[old]))
+        for tree, name in zip(trees, (old, mine.get(old, old), theirs.get(old, old)), strict=True):
+            if name != new and name in tree["schema"]:
+                rename_column(tree, name, new)
+        if any(new not in tree["schema"] for tree in trees):
+            # The rename has to count as a change, or the other side's removal would win in silence.
+            trees[0]["schema"][new] = {"name": old}
+
+
+def _renames(base: Tree, side: Tree) -> dict[str, str]:
+    """Each renamed column's new name, as told by an alias, its place or its keys."""
+    gone = {name: _words(keys) for name, keys in base.items() if name not in side}
+    added = {name: _words(keys) for name, keys in side.items() if name not in base}
+    olds, news = list(base), list(side)
+    opcodes = SequenceMatcher(None, olds, news, autojunk=False).get_opcodes()
+    old_place = {name: start for _, start, stop, _, _ in opcodes for name in olds[start:stop]}
+    new_place = {name: start for _, start, _, first, stop in opcodes for name in news[first:stop]}
+    scores = {}
+    for old, new in product(gone, added):
+        is_alias = loose(old) in map(loose, listed_under(side[new], "aliases"))
+        in_place = old_place[old] == new_place[new]
+        words = gone[old] | added[new]
+        likeness = len(gone[old] & added[new]) / len(words) if words else 1
+        # Many columns have nothing but a type, so that alone tells nothing.
+        if is_alias or (likeness >= 2 / 3 if in_place else likeness == 1 and len(base[old]) > 1):
+            scores[old, new] = (is_alias, likeness, in_place)
+    renames: dict[str, str] = {}
+    for old, new in sorted(scores, key=scores.__getitem__, reverse=True):
+        if old not in renames and added.pop(new, None) is not None:
+            renames[old] = new
+    return renames
+
+
+def _words(keys: Tree) -> set[str]:
+    return set(re.findall(r"\w+", repr([pair for pair in keys.items() if pair[0] != "aliases"])))
 
 
 def _merged(path: Path, sides: list[Any], preferred: Side, conflicts: list[Conflict]) -> Any:
@@ -188,7 +243,11 @@ def _is_yaml(text: str) -> bool:
     return False
 
 
+def _change(value: Any) -> str:
+    return "changed it" if isinstance(value, dict) else f"changed it to {_shown(value)}"
+
+
 def _shown(value: Any) -> str:
     from dataval.schema.emit import one_line
 
-    return "not there" if value is None else clipped(one_line({"_": value}).removeprefix("_: "), 120)
+    return clipped(one_line({"_": value}).removeprefix("_: "), 120)

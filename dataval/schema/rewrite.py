@@ -16,7 +16,7 @@ import yaml
 from dataval.errors import Fault, SchemaError
 from dataval.schema.document import compose, read_document
 from dataval.schema.emit import dump, patch
-from dataval.schema.spans import flow_splices, spliced, without_shared_changes
+from dataval.schema.spans import flow_splices, keys_to_write, relinked, spliced
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,24 @@ class _Entry:
 def rewrite(text: str, tree: dict[str, Any]) -> str:
     """The text with as few changes as make it hold the tree."""
     old = read_document(text).tree
-    while True:
-        with suppress(SchemaError):
-            result = text if _same(old, tree) else _rewritten(text, old, tree)
-            if _same(read_document(result).tree, tree):
-                return result
-        # The edit reached other columns through an anchor.
-        if (unshared := without_shared_changes(text, old, tree)) == text:
-            raise SchemaError(
-                [Fault((), "this part of the file uses YAML anchors. Make the change in the YAML tab.")]
-            )
-        text = unshared
+    if _same(old, tree):
+        return text
+    result = _rewritten(text, old, tree)
+    if _holds(result, tree):
+        return result
+    # The edit reached other columns through an anchor, or left an alias without one.
+    with suppress(yaml.YAMLError):
+        if _holds(result := relinked(result, text), tree):
+            return result
+    raise SchemaError(
+        [Fault((), "this part of the file uses YAML anchors. Make the change in the YAML tab.")]
+    )
+
+
+def _holds(text: str, tree: dict[str, Any]) -> bool:
+    with suppress(SchemaError):
+        return _same(read_document(text).tree, tree)
+    return False
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -86,10 +93,7 @@ class _Rewriter:
         levels = 1 if inline else max(3 - depth, 1)
         if isinstance(new, dict):
             old_names = [entry.key.value for entry in entries if entry.key]
-            # What comes from a merge key has no entry, and needs none until it changes.
-            names = [key for key in new if key in old_names or key not in old or old[key] != new[key]]
-            if "<<" in old_names:
-                names.insert(old_names.index("<<"), "<<")
+            names = keys_to_write(node, old, new)
             old_parts: list[Any] = [{name: old.get(name)} for name in old_names]
             parts: list[Any] = [{name: new.get(name)} for name in names]
         else:

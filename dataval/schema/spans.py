@@ -1,14 +1,17 @@
 """Edits to YAML text within a line: in {...} and [...], and at anchors."""
 
-from collections.abc import Iterator
+import re
 from difflib import SequenceMatcher
 from typing import Any
 
 import yaml
 
-from dataval.schema.document import compose
 from dataval.schema.emit import one_line
 
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+Events = list[Any]
+"""One value as it is written. Unlike nodes, events tell where an alias stands, and need no anchor for it."""
 Splice = tuple[int, int, str]
 """Where a stretch of the text starts and stops, and what takes its place."""
 
@@ -20,41 +23,56 @@ def spliced(text: str, splices: list[Splice], offset: int = 0) -> str:
     return text
 
 
+def keys_to_write(node: yaml.Node, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """What comes from a merge key needs no entry until it changes. To remove it, the merge key has to go."""
+    own = [key.value for key, _ in node.value]
+    if "<<" in old or "<<" not in own or _all_keys(node.value[own.index("<<")][1]) - new.keys():
+        return list(new)
+    changed = [key for key in new if key not in own and (key not in old or old[key] != new[key])]
+    return [key for key in own if key in new or key == "<<"] + changed
+
+
+def _all_keys(node: yaml.Node) -> set[str]:
+    if isinstance(node, yaml.SequenceNode):
+        return {key for item in node.value for key in _all_keys(item)}
+    return {name for k, value in node.value for name in (_all_keys(value) if k.value == "<<" else [k.value])}
+
+
 def flow_splices(text: str, node: yaml.Node, old: Any, new: Any) -> list[Splice] | None:
     """What makes a value in brackets hold `new`, with its line breaks and comments left in place.
 
-    None if it cannot be done that way, because its items change order or come from an anchor.
+    None if it cannot be done that way, because its items change order.
     """
-    if not (getattr(node, "flow_style", False) and old and new and type(old) is type(new)):
+    if not (getattr(node, "flow_style", False) and node.value and new and type(old) is type(new)):
         return None
-    pairs = node.value if isinstance(old, dict) else [(item, item) for item in node.value]
-    spans = [(first.start_mark.index, last.end_mark.index) for first, last in pairs]
-    is_own = all(
-        node.start_mark.index < first.start_mark.index <= last.start_mark.index for first, last in pairs
-    )
-    if not is_own or (isinstance(old, dict) and [key.value for key, _ in pairs] != list(old)):
-        return None
+    offset = node.start_mark.index
+    events = _events(text[offset : node.end_mark.index])
+    parts = [(offset + start, offset + stop) for start, stop in map(_span, _parts(events))]
     if isinstance(old, dict):
-        if [key for key in old if key in new] != [key for key in new if key in old]:
+        before, after = [key.value for key, _ in node.value], keys_to_write(node, old, new)
+        if [key for key in before if key in after] != [key for key in after if key in before]:
             return None
-        before, after = list(old), list(new)
-        old_values, new_values = list(old.values()), list(new.values())
-        items = [{key: value} for key, value in new.items()]
+        values, firsts, lasts = [value for _, value in node.value], parts[::2], parts[1::2]
+        old_values, new_values = list(map(old.get, before)), list(map(new.get, after))
     else:
         before, after = list(map(repr, old)), list(map(repr, new))
-        old_values, new_values, items = old, new, new
+        values, firsts, lasts = node.value, parts, parts
+        old_values, new_values = old, new
+    spans = [(first[0], last[1]) for first, last in zip(firsts, lasts, strict=True)]
 
     def written(index: int) -> str:
-        return one_line(items[index]) if isinstance(new, dict) else _inline(items[index])
+        return one_line({after[index]: new_values[index]}) if isinstance(new, dict) else _inline(new[index])
 
     splices: list[Splice] = []
     for kind, start, stop, new_start, new_stop in SequenceMatcher(None, before, after, False).get_opcodes():
         shared = min(stop - start, new_stop - new_start)
         for at, index in zip(range(start, start + shared), range(new_start, new_stop), strict=False):
-            if kind == "equal" and old_values[at] == new_values[index]:
+            is_rekeyed = kind != "equal" and isinstance(new, dict)
+            if old_values[at] == new_values[index]:
+                splices += [(*firsts[at], one_line({after[index]: "x"}).removesuffix(": x"))] * is_rekeyed
                 continue
-            same_key = kind == "equal" or not isinstance(new, dict)
-            inner = flow_splices(text, pairs[at][1], old_values[at], new_values[index]) if same_key else None
+            is_own = not is_rekeyed and values[at].start_mark.index == lasts[at][0]
+            inner = flow_splices(text, values[at], old_values[at], new_values[index]) if is_own else None
             splices += inner or [(*spans[at], written(index))]
         if added := ", ".join(map(written, range(new_start + shared, new_stop))):
             at = spans[stop - 1][1] if stop else spans[0][0]
@@ -79,46 +97,119 @@ def _removal(text: str, spans: list[tuple[int, int]], first: int, stop: int) -> 
     return [(start, line_end - len(text[end:line_end].lstrip(" ").removeprefix(",")), "")]
 
 
-def without_shared_changes(text: str, old: Any, new: Any) -> str:
-    """Hand each anchor whose value is about to change on to its first alias, so that the others stay."""
-    root = compose(text)
-    tokens: list[Any] = [
-        t for t in yaml.scan(text, yaml.BaseLoader) if isinstance(t, yaml.AnchorToken | yaml.AliasToken)
+def relinked(text: str, original: str) -> str:
+    """An edited text in which each alias means what it did in the original, and follows its anchor."""
+    shared, events = _anchored(_events(original)), _events(text)
+    used = {event.anchor for event in events if isinstance(event, yaml.AliasEvent)}
+    splices = [
+        splice
+        for name, value in _anchored(events).items()
+        if name in used and name in shared
+        for splice in _unshared(text, value, original, shared[name])
     ]
-    anchors: dict[int, Any] = {
-        token.start_mark.index: token for token in tokens if isinstance(token, yaml.AnchorToken)
-    }
-    for node, before, after in _first_places(root, old, new, set()) if root and anchors else ():
-        anchor: Any = anchors.get(node.start_mark.index)
-        aliases: list[Any] = [
-            t for t in tokens if anchor and isinstance(t, yaml.AliasToken) and t.value == anchor.value
-        ]
-        if anchor and aliases and before != after:
-            start, stop = anchor.start_mark.index, anchor.end_mark.index
-            start, stop = (start, stop + 1) if text[stop] == " " else (len(text[:start].rstrip(" ")), stop)
-            heir = (
-                aliases[0].start_mark.index,
-                aliases[0].end_mark.index,
-                f"&{anchor.value} {_inline(before)}",
-            )
-            return spliced(text, [(start, stop, ""), heir])
+    text = spliced(text, splices)
+    while splices := _next_handover(text, original, shared):
+        text = spliced(text, splices)
     return text
 
 
-def _first_places(node: yaml.Node, old: Any, new: Any, seen: set[int]) -> Iterator[tuple[Any, Any, Any]]:
-    """Each node where it is written out, with its value before and after the edit."""
-    if id(node) in seen:
-        return
-    seen.add(id(node))
-    yield node, old, new
-    if isinstance(node, yaml.MappingNode):
-        for key, value in node.value:
-            if key.value in old:
-                after = new.get(key.value) if isinstance(new, dict) else None
-                yield from _first_places(value, old[key.value], after, seen)
-    elif isinstance(node, yaml.SequenceNode):
-        for item, before in zip(node.value, old, strict=True):
-            yield from _first_places(item, before, before if before in (new or ()) else None, seen)
+def _unshared(text: str, value: Events, original: str, was: Events) -> list[Splice]:
+    """Keep a change to an anchored value from its aliases."""
+    before, after = _flow(original, was), _flow(text, value)
+    if before == after:
+        return []
+    start = value[0].start_mark.index
+    stop, gap = start + len(f"&{value[0].anchor}"), len(text[:start].rstrip(" "))
+    if not (isinstance(value[0], yaml.MappingStartEvent) and after.startswith(before[:-1] + ", ")):
+        return [(start, stop + 1, "") if text[stop] == " " else (gap, stop, "")]
+    # It only gained keys, so the anchor can stay, on the old ones under a merge key.
+    _, end = _span(value[: len(was) - 1])
+    if value[0].flow_style:
+        return [(start, start, "{<<: "), (end, end, "}")]
+    key = f"{_line_end(text)}{' ' * value[1].start_mark.column}<<: "
+    return [(gap, end, key + re.sub(r"\n(?=[^\r\n])", "\n  ", text[start:end]))]
+
+
+def _next_handover(text: str, original: str, shared: dict[str, Events]) -> list[Splice]:
+    """An alias that comes first gets the anchor and its value. A second anchor becomes an alias."""
+    events, seen = _events(text), set()
+    for at, event in enumerate(events):
+        if (name := getattr(event, "anchor", None)) not in shared:
+            continue
+        is_alias = isinstance(event, yaml.AliasEvent)
+        if is_alias and name not in seen:
+            return [(*_span([event]), _flow(original, shared[name]))]
+        if not is_alias and name in seen:
+            return _as_alias(text, _value_at(events, at))
+        seen.add(name)
+    return []
+
+
+def _as_alias(text: str, value: Events) -> list[Splice]:
+    """The comments within the value go above its line."""
+    start, stop = _span(value)
+    stop = len(text[:stop].rstrip())
+    scalars = [(*_span([e]), "") for e in value if isinstance(e, yaml.ScalarEvent)]
+    comments = re.findall(r"#[^\r\n]*", spliced(text[start:stop], scalars, start))
+    line = text.rfind("\n", 0, start) + 1
+    indent = " " * (start - line - len(text[line:start].lstrip(" ")))
+    above = "".join(indent + comment + _line_end(text) for comment in comments)
+    return [(line, line, above), (start, stop, f"*{value[0].anchor}")]
+
+
+def _flow(text: str, value: Events) -> str:
+    """The value on one line, with its anchors and aliases."""
+    head = value[0]
+    if isinstance(head, yaml.AliasEvent):
+        return f"*{head.anchor}"
+    anchor = f"&{head.anchor} " if head.anchor else ""
+    if isinstance(head, yaml.ScalarEvent):
+        typed = text[slice(*_span(value))].removeprefix(anchor.strip()).strip()
+        unfit = r"^[|>]|\n" if head.style else r"[][{},:?\n]"
+        return anchor + (_inline(head.value) if re.search(unfit, typed) else typed or "null")
+    parts = [_flow(text, part) for part in _parts(value)]
+    if isinstance(head, yaml.SequenceStartEvent):
+        return f"{anchor}[{', '.join(parts)}]"
+    return anchor + "{" + ", ".join(map("{}: {}".format, parts[::2], parts[1::2])) + "}"
+
+
+def _events(text: str) -> Events:
+    return list(yaml.parse(text, _Loader))[2:-2]  # Without the stream and document around the value.
+
+
+def _anchored(events: Events) -> dict[str, Events]:
+    return {
+        event.anchor: _value_at(events, at)
+        for at, event in enumerate(events)
+        if getattr(event, "anchor", None) and not isinstance(event, yaml.AliasEvent)
+    }
+
+
+def _value_at(events: Events, start: int) -> Events:
+    depth, stop = 0, start
+    while depth or stop == start:
+        event, stop = events[stop], stop + 1
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+    return events[start:stop]
+
+
+def _parts(value: Events) -> list[Events]:
+    """A list's items, or a mapping's keys and values in turn."""
+    parts, at = [], 1
+    while at < len(value) - 1:
+        parts.append(_value_at(value, at))
+        at += len(parts[-1])
+    return parts
+
+
+def _span(events: Events) -> tuple[int, int]:
+    """The end of a block has no width and lies past the comments that follow, so it does not count."""
+    ends = (e for e in events if isinstance(e, yaml.NodeEvent) or e.start_mark.index < e.end_mark.index)
+    return events[0].start_mark.index, max(event.end_mark.index for event in ends)
+
+
+def _line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _inline(value: Any) -> str:

@@ -1,5 +1,7 @@
 import pytest
 
+from dataval import parse_schema
+from dataval.schema import edits
 from dataval.schema.merging import differences, merge, merge_lines
 
 BASE = """\
@@ -57,3 +59,67 @@ def test_differences_are_told_by_key():
 def test_lines_merge_only_where_they_do_not_touch():
     assert merge_lines("a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n") == "A\nb\nC\n"
     assert merge_lines("a\nb\n", "A\nb\n", "[\nb\n") is None
+
+
+ORDERS = """\
+schema:
+  id: {type: integer}
+  status: {type: string, allowed_value: [open, closed]}  # so far
+  note: {type: string}
+rules:
+  - {name: known, check: status <> 'x'}
+"""
+
+
+def after(text, edit, *arguments):
+    return edits.edited(parse_schema(text), lambda tree: edit(tree, *arguments)).to_yaml()
+
+
+@pytest.mark.parametrize("header", [None, "Status"])
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("order", [1, -1])
+def test_edits_and_rules_follow_a_rename(header, place, order):
+    def renamed(text):
+        return after(
+            after(text, edits.rename_column, "status", "state", header), edits.move_column, "state", place
+        )
+
+    other = ORDERS.replace("closed", "closed, held").replace("'x'", "'y'") + "  - {unique: [id, status]}\n"
+    merged = merge(ORDERS, *[renamed(ORDERS), other][::order])
+    assert (merged.text, merged.conflicts) == (renamed(other), ())
+
+
+@pytest.mark.parametrize(("preferred", "name"), [("mine", "state"), ("theirs", "phase")])
+def test_two_renames_of_one_column_conflict(preferred, name):
+    merged = merge(ORDERS, ORDERS.replace("status", "state"), ORDERS.replace("status", "phase"), preferred)
+    assert list(map(str, merged.conflicts)) == ["status, name: yours is state, theirs is phase"]
+    assert merged.text == ORDERS.replace("status", name)
+
+
+@pytest.mark.parametrize("preferred", ["mine", "theirs"])
+def test_a_rename_conflicts_with_a_removal(preferred):
+    sides = {"mine": after(ORDERS, edits.delete_columns, ["note"]), "theirs": ORDERS.replace("note", "memo")}
+    merged = merge(ORDERS, *sides.values(), preferred)
+    assert list(map(str, merged.conflicts)) == ["memo: you removed it, and they changed it"]
+    assert merged.text == sides[preferred]
+
+
+def test_two_columns_renamed_to_one_name_conflict():
+    [conflict] = merge(ORDERS, ORDERS.replace("note", "x"), ORDERS.replace("id:", "x:")).conflicts
+    assert str(conflict) == (
+        "Your changes and theirs do not fit together "
+        "(There is already a column called x. Choose another name)"
+    )
+
+
+def test_an_unlike_column_in_the_same_place_is_no_rename():
+    mine, theirs = (
+        BASE.replace("c: {type: string", "c: {type: float"),
+        BASE.replace("c: {type: string", "d: {type: date"),
+    )
+    assert list(map(str, merge(BASE, mine, theirs).conflicts)) == ["c: you changed it, and they removed it"]
+
+
+def test_a_conflict_with_a_removed_key_shows_the_value():
+    [conflict] = merge(BASE, BASE.replace(", range: [0, 5]", ""), BASE.replace("5]", "6]")).conflicts
+    assert str(conflict) == "a, range: you removed it, and they changed it to [0, 6]"
