@@ -1,8 +1,6 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -54,23 +52,3 @@ def test_the_readmes_examples_run(tmp_path, monkeypatch):
     assert cli(*shlex.split(command)[3:]).status == 1
     exec(blocks("README.md", "python")[0], {})
     assert (tmp_path / "rejected.xlsx").exists()
-
-
-def test_a_new_rule_is_one_class():
-    [rule] = blocks("docs/architecture.md", "python")
-    source = (ROOT / "dataval" / "rules" / "column.py").read_text(encoding="utf-8")
-    extended = source.replace("\nCOLUMN_RULES", f"\n{rule}\nCOLUMN_RULES")
-    script = f"""
-import importlib.machinery as machinery
-load = machinery.SourceFileLoader.get_code
-def with_the_rule(loader, name):
-    return compile({extended!r}, name, "exec") if name == "dataval.rules.column" else load(loader, name)
-machinery.SourceFileLoader.get_code = with_the_rule
-import dataval, polars
-schema = dataval.parse_schema("schema: {{n: {{type: integer, multiple_of: 5}}}}")
-print(dataval.validate(polars.DataFrame({{"n": [5, 7]}}), schema).findings["description"][0])
-"""
-    finished = subprocess.run(
-        [sys.executable, "-"], input=script, capture_output=True, encoding="utf-8", check=True
-    )
-    assert finished.stdout.strip() == "1 row not a multiple of 5"

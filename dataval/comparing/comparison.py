@@ -94,11 +94,14 @@ class Comparison:
         what = (
             f"{counted(self.new_rows, 'row', grouped=True)} and {counted(len(self._pairs), 'shared column')}"
         )
-        return (
-            f"No difference in {what}" + (", once harmonized" if self.harmonized else "")
-            if self.same
-            else f"{counted(self.differences.height, 'difference')} in {what}"
-        )
+        if self.same:
+            return f"No difference in {what}" + (", once harmonized" if self.harmonized else "")
+        counts = dict(self.changes["change"].value_counts().iter_rows())
+        nouns = {"changed": "cell", "added": "row", "removed": "row"}
+        changes = [
+            f"{counted(counts[c], noun, grouped=True)} {c}" for c, noun in nouns.items() if c in counts
+        ]
+        return f"{', '.join(changes) or counted(self.differences.height, 'difference')} in {what}"
 
     def figure(self, variable: str) -> figures.Figure | None:
         """The column's old and new distributions, overlaid, for `plotly.io.show`."""

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from dataval.engine.findings import Finding
+from dataval.engine.findings import TABLE, Finding
 from dataval.engine.result import Result, worst_first
 from dataval.engine.stream import JudgedBatch
 from dataval.readers.workbook.choice import DATA_SHEET, SUMMARY_SHEET
@@ -42,11 +42,12 @@ def write_annotated(result: Result, batches: Iterable[JudgedBatch], file: Binary
 def _add_summary(book: Book, result: Result) -> None:
     sheet, findings = book.sheet(SUMMARY_SHEET), findings_for_people(result)
     firsts = [_first_cell(result, finding) for finding in worst_first(result.findings)]
-    findings = findings.with_columns(
+    findings = findings.drop("Check").with_columns(
+        pl.col("Column or rule").replace(TABLE, "The whole table"),
         without_schema_advice(pl.col("What is wrong").cast(pl.String)),
         pl.Series("First in", firsts, pl.String),
     )
-    widths = [10, 26, 18, 70, 40, 10]
+    widths = [10, 26, 70, 40, 10]
     for column, width in enumerate(widths):
         sheet.worksheet.set_column(column, column, width)
     sheet.worksheet.set_landscape()

@@ -8,10 +8,19 @@ _SCHEMA_ADVICE = [
     r" [A-Z][^.;`]*`[a-z_.]+(?:: [^`]*)?`(?:[^.;`]|`[^`]*`)*\.",
 ]
 """An aside, a clause or a sentence that names a key of the schema."""
+_PLAINER = {
+    r"outside \[([^,\]]+), ([^,\]]+)\]": "not between $1 and $2",
+    "Row Shape: past the last header": "More cells than the header has",
+    "Row Shape: only": "Only",
+    "Row Shape: ": "",
+    "as a number: not a number": "as a number",
+}
 
 
 def without_schema_advice(text: pl.Expr) -> pl.Expr:
     """A finding's words for someone who can change the file, but not the schema."""
     for pattern in _SCHEMA_ADVICE:
         text = text.str.replace_all(pattern, "")
+    for pattern, plainer in _PLAINER.items():
+        text = text.str.replace_all(pattern, plainer)
     return text

@@ -48,11 +48,29 @@ def conflicts(state: AppState, place: str) -> None:
             for side, label in choices.items():
                 settle = session.action(lambda state, side=side: state.follow_disk(side))  # type: ignore[misc]
                 st.button(label, key=f"{place} {side}", on_click=settle)
-        return
-    for other in (d for w in session.store().others(state) if (d := w.draft) and d.path == draft.path):
-        if found := merge(other.base.to_yaml(), draft.base.to_yaml(), other.text).conflicts:
-            keys = listed(list(map(str, found)), 3)
-            message(f"Someone else's unsaved draft conflicts with what is saved. {keys}.")
+    elif draft.saved_content == draft.base_content:
+        _others_conflicts(state, draft)
+
+
+def _others_conflicts(state: AppState, draft: Draft) -> None:
+    """It names the keys only, because a draft's text is for its own author to see."""
+    others = (
+        other.draft
+        for other in session.store().others(state)
+        if other.draft and other.draft.path == draft.path
+    )
+    found = (
+        c for other in others for c in merge(other.base.to_yaml(), draft.base.to_yaml(), other.text).conflicts
+    )
+    if places := list(
+        dict.fromkeys(", ".join(conflict.path[1:] or conflict.path) or "the schema" for conflict in found)
+    ):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            message(
+                f"Someone else's unsaved draft conflicts with what you saved, in {listed(places, 3)}."
+            )
+            dismiss = session.draft_action(lambda draft: setattr(draft, "saved_content", None))
+            st.button("Dismiss", key="dismiss conflict", type="tertiary", on_click=dismiss)
 
 
 @st.dialog("Save schema", width="large", on_dismiss="rerun")

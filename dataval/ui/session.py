@@ -1,4 +1,4 @@
-"""Ties a browser tab to its work, and runs the actions that widgets ask for."""
+"""Ties a browser tab to its state, and runs the actions that widgets ask for."""
 
 import gc
 import importlib
@@ -52,7 +52,7 @@ def current_state() -> AppState:
 
 @contextmanager
 def drawing() -> Iterator[AppState]:
-    """The work, which nothing else changes while a page or a dialog is being drawn."""
+    """The state, which nothing else changes while a page or a dialog is being drawn."""
     login.require()
     state = current_state()
     with state.lock:
@@ -80,7 +80,7 @@ def make_room(size: int) -> None:
 def action(do: Callable[[AppState], Any]) -> Callable[[], None]:
     """A widget's callback. What it cannot do is said at the top of the page.
 
-    It looks the work up when it runs, so that a tab left open does not keep expired work in memory.
+    It looks the state up when it runs, so that a tab left open does not keep expired work in memory.
     """
 
     def callback() -> None:
@@ -112,7 +112,7 @@ def edit_action(edit: Edit) -> Callable[[], None]:
 
 
 def setting(name: str, value: Any) -> Callable[[], None]:
-    """The action that sets one attribute of the work."""
+    """The action that sets one attribute of the state."""
     return action(lambda state: setattr(state, name, value))
 
 

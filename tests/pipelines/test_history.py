@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 import dataval
+from dataval.api.report import result_of
 from dataval.trends.changes import Changes
 from dataval.trends.store import History
 from dataval.workspace import Workspace
@@ -42,7 +43,7 @@ def test_runs_are_stored_as_counts_only(schema, tmp_path):
     history = History(Workspace(tmp_path))
     assert history.empty_shares("rating").rows() == [(1, "id", 0), (1, "state", 1 / 3), (2, "id", 0)]
     assert (history.schemas(), history.run_before("rating", "other content")) == (["rating"], 2)
-    assert Changes.between(history.outcome(1), history.outcome(2)) == Changes(
+    assert Changes.between(history.problems(1), history.problems(2)) == Changes(
         new=[("state", "Existence")],
         lasting=[("id", "Cast")],
         fixed=[("(table)", "Row Shape"), ("(extra)", "Extra Column")],
@@ -60,7 +61,7 @@ def test_reading_no_history_creates_none(tmp_path):
 def test_writers_at_once_lose_nothing(schema, tmp_path):
     reports = [dataval.validate(pl.DataFrame({"id": [n]}), schema) for n in range(40)]
     with ThreadPoolExecutor(4) as pool:
-        ids = list(pool.map(lambda report: History(Workspace(tmp_path / "new")).record(report, "a"), reports))
+        ids = list(pool.map(lambda report: History(Workspace(tmp_path / "new")).record(result_of(report), "a"), reports))
     runs = dataval.history(workspace=tmp_path / "new")
     assert runs["id"].to_list() == sorted(ids) == list(range(1, 41))
     assert runs["column_mismatches"].sum() == 40
@@ -89,7 +90,7 @@ def test_partial_counts_are_not_recorded(schema, tmp_path, caplog):
 
 def test_a_version_1_file_opens_and_grows(schema, tmp_path):
     path, history = shutil.copy(VERSION_1, tmp_path / "history.sqlite"), History(Workspace(tmp_path))
-    assert history.outcome(1).looked_for(("id", "Cast"))
+    assert history.problems(1).looked_for(("id", "Cast"))
     assert (history.run_before("rating", "content"), path.read_bytes()) == (1, VERSION_1.read_bytes())
     dataval.validate(pl.DataFrame({"id": [1], "state": ["CA"]}), schema, record=tmp_path)
     runs = dataval.history("rating", workspace=tmp_path)

@@ -15,7 +15,6 @@ from dataval.ui.state import store
 from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import YAML, Draft
 from dataval.workspace import EXAMPLES, WORKSPACE_VARIABLE, Workspace
-from tests.support import failing
 
 SCHEMA = b"schema:\n  a: {type: integer, range: [0, 5]}\n  b: {type: string}\n"
 
@@ -26,6 +25,10 @@ def workspace(tmp_path, monkeypatch):
     workspace = Workspace.default()
     workspace.save_schema("pairs", SCHEMA)
     return workspace
+
+
+def failing(result):
+    return {f"{f.variable}:{f.check}": f.failed_rows for f in result.findings if f.severity == "error"}
 
 
 def rows(bad, good=10):
@@ -73,7 +76,7 @@ def test_a_cancelled_check_gives_the_whole_result_when_it_is_run_again(workspace
         raise KeyboardInterrupt
 
     with reporting(cancel), pytest.raises(KeyboardInterrupt):
-        state.result(state.upload)
+        state.outcome(state.upload)
     assert (state.result.rows, failing(state.result)) == (3007, {"a:Range": 7})
 
 
@@ -127,7 +130,7 @@ def test_ten_visitors_at_once_each_get_their_own_result(workspace):
     def visit(number):
         token, state = states.find(None)
         state.take_files(rows(number, good=50_000))
-        return states.find(token)[1].result(state.upload).rejected_rows
+        return states.find(token)[1].outcome(state.upload).rejected_rows
 
     with ThreadPoolExecutor(10) as pool:
         assert list(pool.map(visit, range(10))) == list(range(10))
@@ -164,14 +167,14 @@ def test_the_budget_counts_results_and_lets_go_of_them_before_any_file(workspace
     states, files = store.StateStore(), rows(0, good=20_000)
     (_, first), (_, second) = states.find(None), states.find(None)
     first.take_files(files)
-    assert first.report.passed
+    assert first.result.passed
     first.measure()
     size = len(files[0][1])
     assert first.size > 5 * size
 
     monkeypatch.setattr(store, "MOST_BYTES", 3 * size)
     states.make_room(second, size)
-    assert (first.size, first.report.passed) == (size, True)
+    assert (first.size, first.result.passed) == (size, True)
     monkeypatch.setattr(store, "MOST_BYTES", size)
     with pytest.raises(DatavalError, match="other people's files"):
         states.make_room(second, 1)
@@ -202,6 +205,16 @@ def test_undo_takes_back_only_ones_own_edits(workspace):
     draft.follow_disk()
     draft.undo()
     assert (draft.text, draft.is_edited) == (theirs.decode(), False)
+
+
+def test_undoing_keep_mine_brings_the_choice_back(workspace):
+    draft = Draft.of_file(path := workspace.schema_path("pairs"))
+    draft.edit(lambda tree: edits.set_column_key(tree, "a", "range", ["0", "7"]))
+    path.write_bytes(SCHEMA.replace(b"5]", b"6]"))
+    draft.follow_disk("mine")
+    draft.undo()
+    draft.follow_disk()
+    assert [conflict.path for conflict in draft.conflicts] == [("schema", "a", "range")]
 
 
 def test_an_action_on_a_rule_is_safe_to_send_twice(workspace):
@@ -247,7 +260,7 @@ def test_the_history_has_files_and_not_clicks(workspace):
         state = AppState(workspace)
         state.choose(workspace.schema_path("pairs"))
         state.take_files(files)
-        state.result(state.upload)
+        state.outcome(state.upload)
     assert state.history.runs().height == 1
     state.record_anyway()
     assert state.history.runs().height == 2

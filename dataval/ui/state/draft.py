@@ -57,11 +57,15 @@ class Draft:
         self.name, self.path = name, path
         self.base, self.base_content = schema, content
         """The schema and its file as they were opened, or last saved by anyone."""
+        self.saved_content: bytes | None = None
+        """What this draft's author last saved."""
         self.conflicts: tuple[Conflict, ...] = ()
         """Between this draft and what someone else has saved."""
         self._done: list[Revision] = []
         self._undone: list[Revision] = []
         self._others_saves: list[tuple[str, str]] = []
+        self._settlements: dict[int, tuple[Schema, bytes | None]] = {}
+        """By the number of steps that it took, the base from before each conflict that was settled."""
         self._seen: Revision | None = None
         self.schema = schema
         self.tree: Tree = read_document(schema.to_yaml()).tree
@@ -181,7 +185,12 @@ class Draft:
         self.edit(lambda tree: edits.set_rule(tree, index, keys), after)
 
     def undo(self) -> None:
-        if self._done:
+        if base := self._settlements.pop(len(self._done), None):
+            # With the old base, the other's save is news again, and the choice comes back.
+            (self.base, self.base_content), self._undone = base, []
+            del self._others_saves[self._done[-1].merges :]
+            self._show(self._done.pop())
+        elif self._done:
             self._undone.append(self.revision)
             self._return_to(self._done.pop())
 
@@ -211,8 +220,10 @@ class Draft:
             self.conflicts = merged.conflicts
             return None
         self._others_saves.append((before, theirs.text))
+        if merged.conflicts:
+            self._done.append(self.revision)
+            self._settlements[len(self._done)] = self.base, self.base_content
         self.base, self.base_content = theirs.base, theirs.base_content
-        self._done += [self.revision] if merged.conflicts else []
         self._show(self._revised(merged.text))
         changes = listed(differences(before, theirs.text), 5) or "only its comments or layout differ"
         return f"Someone else has saved {self.path.name}: {changes}."
@@ -240,14 +251,17 @@ class Draft:
             content = self.content
             workspace.save_schema(name, content)
         self.name, self.path, self.base, self.base_content = path.stem, path, self.schema, content
-        self.conflicts = ()
+        self.conflicts, self.saved_content, self._settlements = (), content, {}
 
     def advance_to(self, revision: Revision, schema: Schema | None = None) -> None:
         """Take one step that Undo can take back."""
         if revision != self.revision:
             earlier = self.revision
             self._show(revision, schema)
-            self._done, self._undone = [*self._done[-_MOST_UNDOS:], earlier], []
+            self._done, self._undone = (
+                [*(self._done if self._settlements else self._done[-_MOST_UNDOS:]), earlier],
+                [],
+            )
 
     def _advance(self, schema: Schema, rule_ids: tuple[str, ...] | None = None) -> None:
         revision = self._revised(schema.to_yaml(), rule_ids=rule_ids)
