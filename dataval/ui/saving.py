@@ -66,9 +66,7 @@ def _others_conflicts(state: AppState, draft: Draft) -> None:
         dict.fromkeys(", ".join(conflict.path[1:] or conflict.path) or "the schema" for conflict in found)
     ):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            message(
-                f"Someone else's unsaved draft conflicts with what you saved, in {listed(places, 3)}."
-            )
+            message(f"Someone else's unsaved draft conflicts with what you saved, in {listed(places, 3)}.")
             dismiss = session.draft_action(lambda draft: setattr(draft, "saved_content", None))
             st.button("Dismiss", key="dismiss conflict", type="tertiary", on_click=dismiss)
 

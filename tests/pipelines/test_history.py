@@ -61,7 +61,11 @@ def test_reading_no_history_creates_none(tmp_path):
 def test_writers_at_once_lose_nothing(schema, tmp_path):
     reports = [dataval.validate(pl.DataFrame({"id": [n]}), schema) for n in range(40)]
     with ThreadPoolExecutor(4) as pool:
-        ids = list(pool.map(lambda report: History(Workspace(tmp_path / "new")).record(result_of(report), "a"), reports))
+        ids = list(
+            pool.map(
+                lambda report: History(Workspace(tmp_path / "new")).record(result_of(report), "a"), reports
+            )
+        )
     runs = dataval.history(workspace=tmp_path / "new")
     assert runs["id"].to_list() == sorted(ids) == list(range(1, 41))
     assert runs["column_mismatches"].sum() == 40

@@ -1,7 +1,7 @@
 """One reading of a source: screen each batch, examine its suspects, and feed the rules' accumulators."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
@@ -95,18 +95,27 @@ class Pass:
             try:
                 accumulator.add(rows)
             except pl.exceptions.PolarsError as error:
-                self._not_run[job] = NotRun(f"it could not be calculated ({first_line(error)})")
+                self._not_run[job] = _incalculable(error)
 
     def _standing(self, partial: bool) -> Tallies:
-        tallies = self._examiner.tallies()
+        wanted = [job for job, a in self._accumulators.items() if not (partial and a.needs_every_row)]
+        with ThreadPoolExecutor(1, "dataval-rules") as pool:  # Sorting keys leaves a core to the examiner.
+            verdicts = {job: pool.submit(self._verdict, job) for job in wanted}
+            tallies = self._examiner.tallies()
         for plan in self._plans:
             self._evidence[plan] |= tallies[self._settled[plan]].evidence
             tallies[self._settled[plan]].evidence = self._evidence[plan]
         stands = {plan for plan, settled in self._settled.items() if self._with_evidence(plan) == settled}
-        verdicts: dict[RuleJob, Verdict] = {
-            job: self._not_run.get(job) or accumulator.result(self._table.rows)
-            for job, accumulator in self._accumulators.items()
-            if stands.issuperset(job.inputs) and not (partial and accumulator.needs_every_row)
-        }
+        standing = {job: done.result() for job, done in verdicts.items() if stands.issuperset(job.inputs)}
         columns = {plan: tallies[self._settled[plan]] for plan in self._plans if plan in stands}
-        return Tallies(self._table, columns, verdicts, partial)
+        return Tallies(self._table, columns, standing, partial)
+
+    def _verdict(self, job: RuleJob) -> Verdict:
+        try:
+            return self._not_run.get(job) or self._accumulators[job].result(self._table.rows)
+        except pl.exceptions.PolarsError as error:
+            return _incalculable(error)
+
+
+def _incalculable(error: Exception) -> NotRun:
+    return NotRun(f"it could not be calculated ({first_line(error)})")
