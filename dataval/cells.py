@@ -63,6 +63,12 @@ def series_as_text(cells: pl.Series) -> pl.Series:
     return cells.to_frame().select(as_text(pl.first().alias("cells"), cells.dtype)).to_series()
 
 
+def as_mixed(cells: pl.Series) -> pl.Series:
+    column = pl.first().alias("cells")
+    mixed = pl.struct(text=as_text(column, cells.dtype), native=is_native(column, cells.dtype))
+    return cells.to_frame().select(pl.when(column.is_not_null()).then(mixed)).to_series()
+
+
 def flattened(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with its mixed columns as text. Only a workbook can hold them as they are."""
     return frame.with_columns(

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from dataval.api.report import Report, StrPath, result_of
 from dataval.comparing.comparison import Comparison
+from dataval.correcting.loading import lines_of, open_corrections
 from dataval.engine.execute import Options, check
 from dataval.engine.references import Tables
 from dataval.errors import ReadError, WriteError
 from dataval.readers import Readable, input_paths, open_source
+from dataval.readers.corrected.source import Corrected
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
 from dataval.rules.custom import custom_rules
@@ -32,6 +35,7 @@ def validate(
     *,
     tables: Mapping[str, Readable] | Tables | None = None,
     rules: Mapping[str, pl.Expr] | None = None,
+    corrections: Readable | None = None,
     convert: bool = True,
     fail_fast: bool = False,
     executor: Executor | None = None,
@@ -45,6 +49,7 @@ def validate(
         schema: A `Schema`, or the path of one.
         tables: The tables that `references` rules name.
         rules: More rules, by name: Polars expressions that are true for a good row.
+        corrections: A table of corrections, or this source's corrected rejected rows or sender's workbook.
         convert: If false, each column of a typed source must already have its type.
         fail_fast: Stop at the first batch with an error. The report then says that its counts are partial.
         executor: Where to read and screen the files of a folder, or the parts of a Parquet file.
@@ -60,7 +65,7 @@ def validate(
         executor=executor,
     )
     with reporting(progress):
-        report = _report(source, loaded, options, schema, *named.sources.values())
+        report = _report(source, loaded, options, schema, *named.sources.values(), corrections=corrections)
     if record:
         _record(report, Workspace.default() if record is True else Workspace(Path(record)))
     return report
@@ -130,16 +135,27 @@ def _loaded(schema: SchemaOrPath) -> Schema:
     return schema if isinstance(schema, Schema) else load_schema(schema)
 
 
-def _report(source: Readable, schema: Schema, options: Options, *other_inputs: Readable) -> Report:
+def _report(
+    source: Readable,
+    schema: Schema,
+    options: Options,
+    *other_inputs: Readable,
+    corrections: Readable | None = None,
+) -> Report:
     opened = open_source(source, LayoutHints.of(schema))
     result = None
     try:
-        result = check(opened, schema, options)
+        checked = opened
+        if corrections is not None:
+            whole = replace(options, fail_fast=False)
+            lines = lines_of(open_corrections(corrections, opened), lambda: check(opened, schema, whole))
+            checked = Corrected(opened, schema, lines)
+        result = check(checked, schema, options)
     finally:
         if isinstance(opened, Replay) and opened is not source and not (result and result.is_complete):
             opened.let_go()
     log_run(result, schema.history_name)
-    return Report(result, options, input_paths(other_inputs))
+    return Report(result, options, input_paths([*other_inputs, corrections]))
 
 
 def _record(report: Report, workspace: Workspace) -> None:

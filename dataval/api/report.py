@@ -9,14 +9,15 @@ from typing import Any
 import polars as pl
 
 from dataval.cells import flattened
+from dataval.correcting.suggested import suggested_corrections
 from dataval.engine.execute import Options
 from dataval.engine.result import Result
 from dataval.errors import DatavalError, WriteError
-from dataval.report.outputs import FORMATS, Output, format_of, frames_of, save, with_one_reading
+from dataval.report.outputs import FORMATS, Output, format_of, frames_of, save, save_table, with_one_reading
 from dataval.report.summary import as_dict, changes_frame, findings_frame
 from dataval.report.tables import Written
 from dataval.suggest import Suggestion, suggest
-from dataval.support.files import Inputs
+from dataval.support.files import Inputs, refuse_overwriting
 
 StrPath = str | os.PathLike[str]
 
@@ -70,6 +71,19 @@ class Report:
     def suggestions(self) -> list[Suggestion]:
         """Edits to the schema that would fix findings, each with its measured yield."""
         return suggest(self._result, self._options)
+
+    @property
+    def corrections(self) -> pl.DataFrame:
+        """The corrections that were applied. Given as `corrections=`, they lead to the same outputs."""
+        return self._result.corrections
+
+    def suggested_corrections(self) -> pl.DataFrame:
+        """Corrections that the data supports, in the same form. None is applied unasked."""
+        return suggested_corrections(self._result)
+
+    def write_corrections(self, path: StrPath) -> Written:
+        refuse_overwriting(Path(path), [*self._other_inputs, *self._result.source.origin.paths])
+        return save_table(self.corrections, Path(path))
 
     def write(self, *, raw_csv: bool = False, **paths: StrPath) -> dict[str, Written]:
         """Write several outputs from one reading, as in `write(valid="v.parquet", rejected="r.csv")`."""

@@ -12,9 +12,8 @@ from dataval.cli.sources import From, Query, sources
 from dataval.cli.terminal import note, say, show_table, showing_progress
 from dataval.readers import input_paths
 from dataval.report.display import as_table
-from dataval.report.outputs import format_of
-from dataval.report.tables import write_table
-from dataval.support.files import refuse_overwriting, written_whole
+from dataval.report.outputs import format_of, save_table
+from dataval.support.files import refuse_overwriting
 from dataval.support.phrases import counted
 
 
@@ -39,8 +38,8 @@ def compare(
     """Say how a new source differs from an old one. Exit status 1 means that it does."""
     if changes and not key:
         raise typer.BadParameter("needs --key, to tell which rows belong together", param_hint="--changes")
-    kind = format_of("failures", changes) if changes else ""
     if changes:
+        format_of("failures", changes)
         refuse_overwriting(changes, input_paths([old, new, schema]))
     with showing_progress("Comparing"):
         before, after = sources([old, new], from_, query)
@@ -61,7 +60,7 @@ def compare(
                 )
             )
     if changes:
-        with showing_progress(f"Writing {changes}"), written_whole(changes) as file:
-            written = write_table([comparison.changes], file, kind)
+        with showing_progress(f"Writing {changes}"):
+            written = save_table(comparison.changes, changes)
         note(f"Wrote {counted(written.rows, 'row')} to {changes}.")
     raise typer.Exit(PASSED if comparison.same else HAS_ERRORS)

@@ -1,16 +1,21 @@
 """The files that `dataval validate` writes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import cast
+
+import polars as pl
 
 from dataval.cli.process import COULD_NOT_RUN, PASSED
 from dataval.cli.terminal import complain, note, showing_progress
+from dataval.correcting.suggested import suggested_corrections
+from dataval.engine.result import Result
 from dataval.errors import DatavalError, WriteError
-from dataval.report.outputs import COMBINABLE, Combined, Output, format_of, save, with_one_reading
+from dataval.report.outputs import COMBINABLE, Combined, Output, format_of, save, save_table, with_one_reading
 from dataval.report.rows import Batches
 from dataval.report.summary import Outcome, Unreadable
 from dataval.report.tables import Written
@@ -18,19 +23,29 @@ from dataval.support.files import Inputs, refuse_unwritable, written_whole
 from dataval.support.phrases import counted, listed
 
 _NAME = "{name}"
+_CORRECTIONS: dict[str, Callable[[Result], pl.DataFrame]] = {
+    "save-corrections": lambda result: result.corrections,
+    "suggest-corrections": suggested_corrections,
+}
+"""The options that write a table of corrections. Each other one is named after its `Output`."""
 
 
 @dataclass
 class Target:
     """One file to write. It is given the outcome of each of its inputs, and is written with the last."""
 
-    output: Output
+    option: str
     path: Path
     raw_csv: bool
     awaited: int = 0
     """How many outcomes are still to come."""
     status: int = PASSED
     _combined: Combined | None = field(default=None, init=False)
+
+    @property
+    def output(self) -> Output:
+        """Corrections are written like rejected rows: for one input, in any format for tables."""
+        return "rejected" if self.option in _CORRECTIONS else cast(Output, self.option)
 
     def wants(self, outcome: Outcome) -> bool:
         self.awaited -= 1
@@ -41,6 +56,8 @@ class Target:
 
     def add(self, outcome: Outcome, batches: Batches | None) -> Written | None:
         """None until the last outcome has come."""
+        if self.option in _CORRECTIONS and isinstance(outcome, Result):
+            return save_table(_CORRECTIONS[self.option](outcome), self.path)
         if not self.awaited and not self._combined:
             return save(outcome, self.output, self.path, self.raw_csv, batches)
         self._combined = self._combined or Combined(self.output, format_of(self.output, self.path))
@@ -74,27 +91,31 @@ def write_all(targets: Sequence[Target], outcome: Outcome) -> None:
         target.conclude(done)
 
 
+def for_input(pattern: Path, name: str) -> Path:
+    return Path(str(pattern).replace(_NAME, Path(name.removesuffix(".gz")).stem))
+
+
 def targets_of(
-    patterns: Mapping[Output, Path], names: Sequence[str], protected: Inputs, raw_csv: bool
+    patterns: Mapping[str, Path], names: Sequence[str], protected: Inputs, raw_csv: bool
 ) -> list[list[Target]]:
     """For each input, the files that it goes into. Mistakes are refused before any row is read."""
     by_place: dict[Path, Target] = {}
     by_input: list[list[Target]] = [[] for _ in names]
-    for output, pattern in patterns.items():
-        format_of(output, pattern)
+    for option, pattern in patterns.items():
+        format_of(Target(option, pattern, raw_csv).output, pattern)
         for name, own in zip(names, by_input, strict=True):
-            path = Path(str(pattern).replace(_NAME, Path(name.removesuffix(".gz")).stem))
+            path = for_input(pattern, name)
             protected.refuse_overwriting(path)
             refuse_unwritable(path)
-            target = by_place.setdefault(path.resolve(), Target(output, path, raw_csv))
-            if target.output != output:
+            target = by_place.setdefault(path.resolve(), Target(option, path, raw_csv))
+            if target.option != option:
                 raise WriteError(
-                    f"--{target.output} and --{output} both name {path}. Give each its own file."
+                    f"--{target.option} and --{option} both name {path}. Give each its own file."
                 )
-            if target.awaited and output not in COMBINABLE:
+            if target.awaited and option not in COMBINABLE:
                 has_name = _NAME in str(pattern)
                 advice = "Give the inputs different names" if has_name else f"Put {_NAME} in its name"
-                raise WriteError(f"--{output} would mix the rows of several inputs in {path}. {advice}.")
+                raise WriteError(f"--{option} would mix the rows of several inputs in {path}. {advice}.")
             target.awaited += 1
             own.append(target)
     return by_input

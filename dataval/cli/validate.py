@@ -13,14 +13,13 @@ from dataval.cli.advice import Advice
 from dataval.cli.app import WorkspaceOption
 from dataval.cli.process import COULD_NOT_RUN, HAS_ERRORS, PASSED
 from dataval.cli.sources import From, Query, dask_executor, label, sources_and_tables
-from dataval.cli.targets import targets_of, write_all
+from dataval.cli.targets import for_input, targets_of, write_all
 from dataval.cli.terminal import complain, say, show_findings, showing_progress
 from dataval.engine.findings import TABLE
 from dataval.engine.references import Tables
 from dataval.errors import ReadError
 from dataval.readers import input_paths
 from dataval.readers.databases.database import Database, is_url
-from dataval.report.outputs import Output
 from dataval.report.summary import Outcome, Unreadable, as_dict
 from dataval.schema.load import load_schema
 from dataval.support.files import Inputs
@@ -40,6 +39,10 @@ def validate(
     table: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FILE", help="A table that a `references` rule names.")
     ] = None,
+    corrections: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Corrections to apply, or the corrected rejected rows."),
+    ] = None,
     report: Annotated[Path | None, _output("The findings.")] = None,
     failures: Annotated[Path | None, _output("Every failing cell.")] = None,
     valid: Annotated[Path | None, _output("The rows that pass, harmonized.")] = None,
@@ -47,6 +50,10 @@ def validate(
     data: Annotated[Path | None, _output("Every row, harmonized.")] = None,
     annotated: Annotated[
         Path | None, _output("A workbook with the failing cells marked, for the sender.")
+    ] = None,
+    save_corrections: Annotated[Path | None, _output("The corrections that were applied.")] = None,
+    suggest_corrections: Annotated[
+        Path | None, _output("Corrections that the data supports, to review.")
     ] = None,
     raw_csv: Annotated[
         bool, typer.Option("--raw-csv", help="Do not guard text that looks like a formula.")
@@ -70,22 +77,27 @@ def validate(
     named = _named_tables(table or [])
     inputs, given = sources_and_tables(files, named, from_, query)
     tables = Tables(given)
-    asked: dict[Output, Path | None] = {
+    asked = {
         "report": report,
         "failures": failures,
         "valid": valid,
         "rejected": rejected,
         "data": data,
         "annotated": annotated,
+        "save-corrections": save_corrections,
+        "suggest-corrections": suggest_corrections,
     }
     outputs = {output: path for output, path in asked.items() if path}
-    protected = Inputs(input_paths([schema, *files, *named.values()]))
+    own_corrections = [corrections and for_input(corrections, label(source)) for source in inputs]
+    if corrections and len(inputs) > 1 and len(set(own_corrections)) == 1:
+        raise typer.BadParameter("is for one input. Put {name} in its name", param_hint="--corrections")
+    protected = Inputs(input_paths([schema, *files, *named.values(), *own_corrections]))
     targets = targets_of(outputs, list(map(label, inputs)), protected, raw_csv)
 
     # Each input is finished before the next is opened, so that memory does not grow with their number.
     status, advice = PASSED, Advice(names_sources=len(inputs) > 1)
     written: set[Path] = set()
-    for source, own_targets in zip(inputs, targets, strict=True):
+    for source, its_corrections, own_targets in zip(inputs, own_corrections, targets, strict=True):
         checked: Report | Unreadable
         try:
             _refuse_own_outputs(source, written)
@@ -94,6 +106,7 @@ def validate(
                     source,
                     loaded,
                     tables=tables,
+                    corrections=its_corrections,
                     fail_fast=fail_fast,
                     executor=executor,
                     record=record and workspace,
@@ -151,6 +164,10 @@ def _changes_line(report: Report) -> str:
             parts.append(f"Read as {changes['details'][0]}")
         elif action in ("Rename", "Extra", "Cast"):
             parts.append(f"{action}: {counted(changes.height, 'column')}")
+        elif action in ("Correct", "Exclude"):
+            parts.append(
+                f"{action}: {counted(int(changes['cells'].sum()), 'row' if action == 'Exclude' else 'cell')}"
+            )
         elif action == "Absent" or changes["cells"].has_nulls() or (changes["variable"] == TABLE).all():
             subjects = changes["variable" if action == "Absent" else "details"]
             parts.append(f"{action}: {listed(subjects.to_list(), 3)}")

@@ -58,8 +58,13 @@ def check(
     """
     options = options or Options()
     plan = compile_plan(schema, source.columns, options.depth, options.convert, options.more_rules, positions)
+    alike = (
+        r
+        for r in earlier
+        if r.is_complete and r.source.corrections.rows_version == source.corrections.rows_version
+    )
     return execute(
-        plan, source, options, Tallies.joined([r.tallies for r in earlier if r.tallies and r.is_complete])
+        plan, source, options, Tallies.joined([result.tallies for result in alike if result.tallies])
     )
 
 

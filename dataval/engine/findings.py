@@ -22,6 +22,7 @@ class Code(Enum):
 
     READING = auto()
     """The file's layout or encoding is in doubt."""
+    CORRECTION = auto()
     INCOMPLETE = auto()
     NO_ROWS = auto()
     ROW_SHAPE = auto()
@@ -37,6 +38,7 @@ class Code(Enum):
 
 
 CHECK_NAMES = {
+    Code.CORRECTION: "Correction",
     Code.INCOMPLETE: "Not Checked",
     Code.NO_ROWS: "Row Count",
     Code.ROW_SHAPE: "Row Shape",

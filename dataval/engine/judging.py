@@ -1,6 +1,6 @@
 """From a plan and its tallies to findings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dataval.engine.findings import Code, Finding, Subject
@@ -17,6 +17,7 @@ from dataval.rules.failures import Failures
 from dataval.support.phrases import counted, listed
 
 _WARNING = Grade("warning")
+_MOST_MISFITS = 10
 
 
 class Judge:
@@ -26,10 +27,10 @@ class Judge:
         """`caveats` has what is wrong with the other tables that a rule reads."""
         self._plan, self._tallies, self._caveats = plan, tallies, caveats
         self._verdicts = {job.plan: verdict for job, verdict in tallies.verdicts.items()} if tallies else {}
-        self._rows = tallies.rows if tallies else 0
+        self._rows = tallies.rows - tallies.table.excluded if tallies and tallies.table else 0
 
-    def findings(self, notes: Notes, extras: list[Subject]) -> list[Finding]:
-        found = [*self._about_reading(notes), *self.about_rows()]
+    def findings(self, notes: Notes, extras: list[Subject], misfits: Sequence[str]) -> list[Finding]:
+        found = [*self._about_reading(notes), *_about_corrections(misfits), *self.about_rows()]
         if (policy := self._plan.schema.extra_columns) in ("warn", "error"):
             text = "The schema does not name this column. Remove it, or add it to the schema."
             grade = Grade() if policy == "error" else _WARNING
@@ -150,6 +151,14 @@ class Judge:
             yield replace(
                 finding, failures=failures, is_tolerated=is_tolerated, rejects=finding.rejects or is_error
             )
+
+
+def _about_corrections(misfits: Sequence[str]) -> Iterator[Finding]:
+    if misfits:
+        causes = "; ".join(misfits[:_MOST_MISFITS])
+        text = f"{counted(len(misfits), 'correction')} could not be applied: {causes}"
+        more = f"; and {len(misfits) - _MOST_MISFITS} more" if len(misfits) > _MOST_MISFITS else ""
+        yield Finding(Code.CORRECTION, Subject(), f"{text}{more}.")
 
 
 def _cast_sentence(column: PlannedColumn, tally: ColumnTally, ambiguous: bool) -> str:

@@ -36,6 +36,8 @@ class ColumnPlan:
     type: ColumnType | None
     harmonizer: Harmonizer
     rules: tuple[CellRule, ...]
+    version: bytes = b""
+    """That of its input's corrections."""
 
     def __hash__(self) -> int:
         return hash(self.position)  # Hashing every rule would show in the time of a wide table.
@@ -170,7 +172,9 @@ def with_input(
     rules = tuple(map(with_composed_values, rules)) if harmonizer.composes_text else rules
     cell_rules = tuple(rule for rule in rules if isinstance(rule, CellRule))
     return replace(
-        planned, plan=ColumnPlan(planned.position, column.type, harmonizer, cell_rules), rules=rules
+        planned,
+        plan=ColumnPlan(planned.position, column.type, harmonizer, cell_rules, source.version),
+        rules=rules,
     )
 
 

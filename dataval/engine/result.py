@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import polars as pl
 
 from dataval.engine.changes import changes_of
 from dataval.engine.findings import CHECK_NAMES, TABLE, Change, Code, Finding, Subject
@@ -13,6 +15,7 @@ from dataval.engine.plan import Plan, PlannedColumn, plan_of_empty_cells
 from dataval.engine.scanning.tally import ColumnTally, Tallies
 from dataval.engine.stream import JudgedBatch, judged_batches
 from dataval.errors import DatavalError
+from dataval.readers.corrected.lines import KEYS, as_lines
 from dataval.readers.source import Source, label
 from dataval.rules.rowset import RowSet
 from dataval.support.files import printable
@@ -50,15 +53,16 @@ class Result:
         self.extras = dict(zip(positions, distinct(map(self.label, positions), plan.columns), strict=True))
         """The source's other columns by position, with their names in outputs."""
         self._extra_subjects = [Subject(name, self.label(p), (p,)) for p, name in self.extras.items()]
-        self.findings = judge.findings(self.notes, self._extra_subjects)
+        self.findings = judge.findings(self.notes, self._extra_subjects, source.corrections.misfits)
         self.passed = all(finding.severity != "error" for finding in self.findings)
         self.blockers = [finding for finding in self.findings if finding.rejects and finding.rows is None]
         """The findings that reject every row."""
         self.rejecting = [
             finding for finding in self.findings if finding.rejects and finding.rows is not None
         ]
-        self.rejected = RowSet.union(finding.rows for finding in self.rejecting if finding.rows is not None)
-        self.rejected_rows = self.rows if self.blockers else len(self.rejected)
+        failing = (finding.rows for finding in self.rejecting if finding.rows is not None)
+        self.rejected = RowSet.union([source.corrections.excluded, *failing])
+        self.rejected_rows = self.rows if self.blockers else int(self.rejected.mask(0, self.rows).sum())
 
     @cached_property
     def columns(self) -> dict[str, ColumnResult]:
@@ -70,7 +74,17 @@ class Result:
 
     @cached_property
     def changes(self) -> list[Change]:
-        return list(changes_of(self.plan, self.tallies, self.notes, self._extra_subjects))
+        notes = replace(
+            self.notes, adjustments=[*self.notes.adjustments, *self.source.corrections.adjustments]
+        )
+        return list(changes_of(self.plan, self.tallies, notes, self._extra_subjects))
+
+    @property
+    def corrections(self) -> pl.DataFrame:
+        """The lines that were applied."""
+        if (lines := self.source.corrections.lines) is not None:
+            return lines
+        return as_lines(pl.DataFrame()).select(KEYS if self.source.origin.names_files else KEYS[:-1])
 
     def label(self, position: int) -> str:
         """What to call one of the source's columns."""
@@ -129,6 +143,8 @@ class Result:
             parts.append(counted(len(errors), "problem") + where)
         if warnings := len(self.findings) - len(errors):
             parts.append(counted(warnings, "warning"))
+        if corrections := self.corrections.height:
+            parts.append(counted(corrections, "correction", grouped=True))
         return (
             ", ".join(parts)
             + ". Partial: these are rejected rows, not the whole table" * self.source.origin.is_excerpt

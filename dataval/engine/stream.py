@@ -9,7 +9,7 @@ import polars as pl
 
 from dataval.cells import joined_cells, series_as_text
 from dataval.engine.findings import Code, Finding
-from dataval.readers.batches import MISSHAPEN, ROW, cell_column, no_text
+from dataval.readers.batches import MISSHAPEN, ROW, cell_column, is_set_aside, no_text
 from dataval.rules.rowset import RowSet
 from dataval.support.threads import read_ahead
 
@@ -24,7 +24,8 @@ class JudgedBatch:
     """The source's own batch."""
     start: int
     """The index of its first row among the table's data rows, before any were filtered out."""
-    kept: pl.Series | None = None
+    chosen: pl.Series | None = None
+    """Its rows' indices, unless they follow one another from `start`."""
 
     @property
     def height(self) -> int:
@@ -34,18 +35,27 @@ class JudgedBatch:
     def row_numbers(self) -> pl.Series:
         return self.raw[ROW]
 
+    @property
+    def indices(self) -> pl.Series:
+        if self.chosen is not None:
+            return self.chosen
+        return pl.int_range(self.start, self.start + self.height, dtype=pl.UInt32, eager=True)
+
     @cached_property
     def is_rejected(self) -> pl.Series:
         return self._mask(self.result.rejected) | bool(self.result.blockers)
 
     def filter(self, mask: pl.Series) -> "JudgedBatch":
-        if mask.all():
-            return self
-        kept = mask if self.kept is None else self.kept.clone().scatter(self.kept.arg_true(), mask)
-        return replace(self, raw=self.raw.filter(mask), kept=kept)
+        return (
+            self if mask.all() else replace(self, raw=self.raw.filter(mask), chosen=self.indices.filter(mask))
+        )
+
+    def gather(self, places: pl.Series) -> "JudgedBatch":
+        return replace(self, raw=self.raw[places], chosen=self.indices.gather(places))
 
     def well_shaped(self) -> "JudgedBatch":
-        return self.filter(self.raw[MISSHAPEN].is_null())
+        """The rows that rules see: not the misshapen ones, nor the excluded ones."""
+        return self.filter(~is_set_aside(self.raw))
 
     def source_cells(self, position: int) -> pl.Series:
         return self.raw[cell_column(position)]
@@ -67,15 +77,16 @@ class JudgedBatch:
         if column.harmonizer is None:
             return self.passed_through(column.subject.positions[0])
         tally, is_text = column.tally, column.harmonizer.raw == pl.String == column.harmonizer.dtype
-        # Where the check found nothing to clean up, there is nothing to do. It did not see misshapen rows.
+        # Where the check found nothing to clean up, there is nothing to do. It did not see rows set aside.
         is_clean = (
-            is_text and tally and not (any(tally.steps) or tally.cast.count or self.raw[MISSHAPEN].count())
+            is_text and tally and not (any(tally.steps) or tally.cast.count or is_set_aside(self.raw).any())
         )
         return raw if is_clean and not (raw == "").any() else column.harmonizer.output(raw)
 
     def passed_through(self, position: int) -> pl.Series:
         """A column that no schema type awaits, as an output holds it."""
-        convert = self.result.notes.converters.get(position)
+        is_corrected = self.result.source.columns[position].version
+        convert = None if is_corrected else self.result.notes.converters.get(position)
         return convert(self.source_cells(position)) if convert else self.source_cells(position)
 
     def fails(self, finding: Finding) -> pl.Series:
@@ -101,9 +112,7 @@ class JudgedBatch:
         return pl.DataFrame({"at": mask.arg_true(), "value": series_as_text(raw), "reason": reasons})
 
     def _mask(self, rows: RowSet) -> pl.Series:
-        if self.kept is None:
-            return rows.mask(self.start, self.height)
-        return rows.mask(self.start, len(self.kept)).filter(self.kept)
+        return rows.mask(self.start, self.height) if self.chosen is None else rows.holds(self.chosen)
 
 
 def judged_batches(result: "Result", positions: Sequence[int]) -> Iterator[JudgedBatch]:

@@ -36,6 +36,7 @@ class Problem(StrEnum):
         "(write or format them all alike, or strip a typed sign with `replace`)"
     )
     TIME_ZONE = "no UTC offset, while other times in the column have one (add it with `replace`)"
+    UNLIKE_COLUMN = "corrected with another currency, per cent sign or time zone than its column has"
     NOTE_NEEDED = "it depends on how the original was read (check the row with the `_reasons` that it had)"
 
 
@@ -47,6 +48,7 @@ AMBIGUOUS = frozenset(
         Problem.PERCENT,
         Problem.TIME_ZONE,
         Problem.NOTE_NEEDED,
+        Problem.UNLIKE_COLUMN,
     }
 )
 """The problems of a cell with two readings. All others make it a failed cast."""

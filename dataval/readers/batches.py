@@ -13,6 +13,8 @@ SURPLUS = "surplus"
 """Only for delimited text and workbooks: the text of the row's cells past the last header."""
 FILE = "file"
 """Only for a table of several files: the one that the row is in."""
+EXCLUDED = "excluded"
+"""Only if corrections exclude rows: the note of each such row, which may be empty text."""
 INDEX = "index"
 
 BATCH_CELLS = 2_000_000
@@ -43,13 +45,22 @@ def extended_batch(batch: pl.DataFrame, positions: Iterable[int], extend: Extend
 def projected(batch: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
     """The batch without the cells of other columns."""
     return batch[
-        [*map(cell_column, positions), *(n for n in (ROW, MISSHAPEN, SURPLUS, FILE) if n in batch.columns)]
+        [
+            *map(cell_column, positions),
+            *(n for n in (ROW, MISSHAPEN, SURPLUS, FILE, EXCLUDED) if n in batch.columns),
+        ]
     ]
 
 
+def is_set_aside(batch: pl.DataFrame) -> pl.Series:
+    """For each row, whether no rule is to see it, because it is misshapen or excluded."""
+    is_misshapen = batch[MISSHAPEN].is_not_null()
+    return is_misshapen | batch[EXCLUDED].is_not_null() if EXCLUDED in batch.columns else is_misshapen
+
+
 def well_shaped(batch: pl.DataFrame) -> pl.DataFrame:
-    """The rows whose cells line up with the header."""
-    return batch.filter(pl.col(MISSHAPEN).is_null()) if batch[MISSHAPEN].count() else batch
+    """The rows whose cells line up with the header, and that are not excluded."""
+    return batch.filter(~aside) if (aside := is_set_aside(batch)).any() else batch
 
 
 def numbered(cells: pl.DataFrame, first_row: int) -> pl.DataFrame:

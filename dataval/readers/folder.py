@@ -11,7 +11,7 @@ import polars as pl
 
 from dataval.cells import MIXED, as_text, is_castable, is_native
 from dataval.errors import ReadError
-from dataval.readers.batches import FILE, MISSHAPEN, ROW, cell_column
+from dataval.readers.batches import FILE, MISSHAPEN, ROW, SURPLUS, cell_column, no_text
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.layout.matching import HOW_MATCHED, Match, match_names
 from dataval.readers.listing import Listing
@@ -118,6 +118,15 @@ class Folder(Partitioned):
         yield from chain.from_iterable(readings)
         return self.joined_notes([reading.notes for reading in readings])
 
+    @property
+    def member_paths(self) -> list[str]:
+        return [member.fit.path for member in self._members]
+
+    def member(self, path: str) -> tuple[Source, Sequence[int]]:
+        """One file by itself, and where the table has each of its columns."""
+        member = self._members[self.member_paths.index(path)]
+        return member.inner, [member.fit.positions.index(at) for at in range(len(member.inner.columns))]
+
     def partitions(self) -> Sequence[Callable[[], Source]]:
         return [
             partial(_opened, self._open_file, member.fit, str(path), member.inner.columns)
@@ -152,7 +161,8 @@ class _Member(Source):
         rows = 0
         for batch in (reading := self.inner.read(at for at in own.values() if at is not None)):
             rows += batch.height
-            yield batch.select(*cells, ROW, MISSHAPEN, pl.lit(self.fit.path).alias(FILE))
+            surplus = batch.get_column(SURPLUS, default=no_text(batch.height)).alias(SURPLUS)
+            yield batch.select(*cells, ROW, MISSHAPEN, surplus, pl.lit(self.fit.path).alias(FILE))
         # No error, because Spark and its like write empty parts as a matter of course.
         return self._in_table(reading.notes, *([] if rows else [Notice("This file has no data rows.")]))
 

@@ -7,6 +7,7 @@ from typing import Literal
 import polars as pl
 
 from dataval.rules.base import Severity
+from dataval.rules.rowset import RowSet
 from dataval.support.phrases import counted
 
 DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
@@ -67,7 +68,7 @@ class Notice:
 class Adjustment:
     """Something that a reader did to the cells or rows, which becomes a line of the report's changes."""
 
-    action: Literal["Rename", "Format", "Merge", "Skip"]
+    action: Literal["Rename", "Format", "Merge", "Skip", "Correct", "Exclude"]
     details: str
     cells: int | None = None
     position: int | None = None
@@ -85,3 +86,17 @@ class Notes:
     """How many of the misshapen rows only lack their last cells."""
     converters: Mapping[int, Callable[[pl.Series], pl.Series]] = field(default_factory=dict)
     """For columns whose type shows only once all rows are read: what gives their cells that type."""
+
+
+@dataclass(frozen=True, eq=False)
+class AppliedCorrections:
+    lines: pl.DataFrame | None = None
+    """Those that fit the source, as they are saved."""
+    misfits: Sequence[str] = ()
+    """For each of the others, which line it is and why it does not fit."""
+    adjustments: Sequence[Adjustment] = ()
+    excluded: RowSet = field(default_factory=RowSet)
+    touched: RowSet = field(default_factory=RowSet)
+    """The rows with any correction."""
+    rows_version: bytes = b""
+    """Equal for corrections that exclude and repair the same rows."""

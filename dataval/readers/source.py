@@ -14,7 +14,7 @@ from dataval.cells import MIXED
 from dataval.parsing import Evidence
 from dataval.readers.batches import FIRST_ROWS, MISSHAPEN, ROW, Extend, cell_column, extended_batch
 from dataval.readers.files import File
-from dataval.readers.notes import Notes
+from dataval.readers.notes import AppliedCorrections, Notes
 from dataval.support.names import column_letters
 
 Batches = Iterator[pl.DataFrame]
@@ -41,6 +41,11 @@ class Dialect:
     evidence: Evidence = Evidence()
     """What the original of resubmitted rows showed."""
     resubmitted: Resubmitted | None = None
+    corrected_texts: frozenset[str] = frozenset()
+    """The texts that only corrections have put into the column.
+
+    They are no evidence about its other cells.
+    """
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class SourceColumn:
     """That type, if it has one."""
     is_enforced: bool = False
     """Every cell is of that type. In SQLite it is only advice."""
+    version: bytes = b""
+    """Equal for equal corrections to its cells."""
 
     @classmethod
     def typed(cls, name: str, dtype: pl.DataType) -> "SourceColumn":
@@ -104,6 +111,7 @@ class Source(ABC):
     columns: Sequence[SourceColumn]
     notes: Notes
     """As far as they are known before any row is read."""
+    corrections = AppliedCorrections()
 
     @abstractmethod
     def _batches(self, positions: Sequence[int]) -> Batches:
@@ -159,6 +167,7 @@ class InMemory(Source):
 
     def __init__(self, like: Source, batches: Sequence[pl.DataFrame]) -> None:
         self.origin, self.columns, self.notes, self._held = like.origin, like.columns, like.notes, batches
+        self.corrections = like.corrections
 
     def _batches(self, positions: Sequence[int]) -> Batches:
         return iter(self._held)

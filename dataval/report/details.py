@@ -1,24 +1,16 @@
 """Closer looks at a result, for people: a finding's values and rows, and what a column's cells became."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
-from dataval.cells import series_as_text
+from dataval.cells import detached, series_as_text
 from dataval.engine.findings import Finding
 from dataval.engine.harmonizing.clean_ups import STEP_WORDS
 from dataval.engine.result import Result
-from dataval.readers.batches import ROW, cell_column
+from dataval.readers.batches import INDEX, ROW, cell_column
+from dataval.readers.source import Source
 from dataval.rules.failures import added_up, value_counts
-
-
-@dataclass(frozen=True)
-class RowPage:
-    cells: pl.DataFrame
-    """`row`, then the source's columns as text under their batch names."""
-    reasons: dict[tuple[int, int | None], str]
-    """By row and source column. A reason about the whole row has no column."""
 
 
 def failing_values(result: Result, finding: Finding) -> pl.DataFrame:
@@ -31,25 +23,19 @@ def failing_values(result: Result, finding: Finding) -> pl.DataFrame:
     return _most_frequent_first(counts.with_columns(raw=series_as_text(counts["raw"])))
 
 
-def failing_rows(result: Result, finding: Finding, skip: int, most: int) -> RowPage:
-    """Some of the finding's rows, with everything that is wrong in them."""
-    parts = []
-    reasons: dict[tuple[int, int | None], str] = {}
-    for batch in result.batches():
-        at = batch.fails(finding).arg_true()
-        at, skip = at.slice(skip, most), max(0, skip - len(at))
-        if at.is_empty():
-            continue
-        chosen = batch.filter(pl.repeat(False, batch.height, eager=True).scatter(at, True))
-        for other in (other for other in result.findings if chosen.fails(other).any()):
-            for place, reason in chosen.failures(other).select("at", "reason").iter_rows():
-                for position in other.positions or (None,):
-                    earlier = reasons.get(key := (chosen.row_numbers[place], position))
-                    reasons[key] = f"{earlier}; {reason}" if earlier else reason
-        parts.append(text_frame(chosen.raw, result.positions))
-        if (most := most - len(at)) == 0:
+def rows_at(source: Source, indices: pl.Series) -> pl.DataFrame:
+    """The source's rows with these indices, in this order."""
+    parts, start, last = [], 0, indices.sort()[-1]
+    for batch in source.read():
+        parts.append(
+            batch.with_row_index(INDEX, start)[
+                indices.filter(indices.is_between(start, start + batch.height - 1)) - start
+            ]
+        )
+        if (start := start + batch.height) > last:
             break
-    return RowPage(pl.concat(parts), reasons)
+    rows = indices.to_frame(INDEX).join(pl.concat(parts), INDEX, maintain_order="left").drop(INDEX)
+    return pl.DataFrame([detached(cells).alias(cells.name) for cells in rows])
 
 
 def text_frame(batch: pl.DataFrame, positions: Iterable[int]) -> pl.DataFrame:

@@ -96,6 +96,12 @@ def save(
         return write([outcome], output, file, kind, raw_csv and output not in COMBINABLE, batches=batches)
 
 
+def save_table(table: pl.DataFrame, path: Path) -> Written:
+    kind = format_of("failures", path)
+    with written_whole(path) as file:
+        return write_table([table], file, kind)
+
+
 def write(
     outcomes: Sequence[Outcome],
     output: Output,

@@ -17,6 +17,7 @@ from dataval.report.summary import Outcome, Unreadable, changes_frame, findings_
 from dataval.rules.column import Range
 
 _MOST_HISTOGRAMS = 4
+_MOST_CORRECTIONS = 10_000
 _HEAD = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -73,6 +74,11 @@ def _parts(result: Outcome) -> Iterator[str]:
     if result.findings:
         yield "<h2>Findings</h2>"
         yield html_table(findings_for_people(result))
+    if corrections := result.corrections.height:
+        first = (
+            f", the first {_MOST_CORRECTIONS:,} of {corrections:,}" if corrections > _MOST_CORRECTIONS else ""
+        )
+        yield f"<h2>Corrections{first}</h2>{html_table(result.corrections.head(_MOST_CORRECTIONS))}"
     yield '<div class="charts">'
     for heading, figure in _figures(result):
         yield f'<div><h3>{escape(heading)}</h3><div data-figure="{escape(json.dumps(figure))}"></div></div>'

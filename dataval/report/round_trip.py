@@ -62,7 +62,9 @@ class RoundTripNotes:
             notes[""] = ColumnNote(Trait.TEXT_SOURCE)
         notes = {name: note for name, note in notes.items() if note}
         # Without a single reason, a table would look as if its notes had been cleared.
-        has_reasons = any(finding.rows is not None or finding.rejects for finding in result.findings)
+        has_reasons = result.rejected_rows or any(
+            finding.rows is not None or finding.rejects for finding in result.findings
+        )
         self._note = conventions_note(notes) if notes or not has_reasons else None
         self._is_first_batch = True
 

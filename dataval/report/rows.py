@@ -7,12 +7,11 @@ import polars as pl
 from dataval.engine.findings import Code, Finding
 from dataval.engine.result import Result
 from dataval.engine.stream import JudgedBatch
-from dataval.readers.batches import FILE, cell_column, no_text
-from dataval.readers.resubmitted.notes import NOTES
+from dataval.readers.batches import EXCLUDED, FILE, cell_column, no_text
+from dataval.readers.resubmitted.notes import NOTES, written_names
 from dataval.report.round_trip import FRAME, RoundTripNotes
 from dataval.report.wording import without_schema_advice
-from dataval.schema.checks import RESERVED_NAMES
-from dataval.support.names import column_letters, distinct
+from dataval.support.names import column_letters
 
 Batches = Iterable[JudgedBatch]
 
@@ -31,8 +30,8 @@ FAILURE_COLUMNS = {
 
 def source_names(result: Result) -> dict[int, str]:
     """The source's own headers by position, made fit for a frame."""
-    names = distinct(map(result.label, result.positions), (*RESERVED_NAMES, "_file", NOTES))
-    return dict(zip(result.positions, names, strict=True))
+    names = written_names(result.plan.header)
+    return {position: names[position] for position in result.positions}
 
 
 def kept_extras(result: Result) -> dict[int, str]:
@@ -73,6 +72,8 @@ def with_reasons(
     """The rows as they came, with `_row`, and what these findings say of them in `_reasons`."""
     blockers = "; ".join(f"{finding.variable}: {finding.reason}" for finding in batch.result.blockers)
     parts = [pl.lit(blockers or None, pl.String)]
+    if EXCLUDED in batch.raw.columns:
+        parts.append(("Excluded: " + pl.col(EXCLUDED)).str.strip_suffix(": "))
     for finding in findings:
         if finding.rows is not None and (fails := batch.fails(finding)).any():
             label = finding.source_column or (

@@ -13,7 +13,7 @@ _PLAINER = {
     "Row Shape: past the last header": "More cells than the header has",
     "Row Shape: only": "Only",
     "Row Shape: ": "",
-    "as a number: not a number": "as a number",
+    r"(read as [a-z ]+): not a number\b": "$1",
 }
 
 

@@ -68,7 +68,7 @@ class Accumulator(ABC):
 
     @abstractmethod
     def result(self, rows: int) -> Verdict:
-        """`rows` is the number of data rows, the misshapen ones included."""
+        """`rows` is the number of data rows, with the misshapen ones and without the excluded ones."""
 
 
 class EachRow(Accumulator):

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_origin
 
 import polars as pl
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -104,7 +104,14 @@ class Rule(Graded):
 
     @classmethod
     def _lacking(cls) -> list[str]:
+        # Rules are hashed, to tell which results still stand.
+        unhashable = [
+            name
+            for name, field in cls.model_fields.items()
+            if (get_origin(field.annotation) or field.annotation) in (list, dict, set)
+        ]
         return [
+            *(f"a tuple, such as Texts, for {name}" for name in unhashable),
             *sorted(cls.__abstractmethods__),
             *(name for name in ("label", "check_name") if not hasattr(cls, name)),
         ]

@@ -52,7 +52,7 @@ class ColumnRule(Rule):
 
     def expectation(self) -> str:
         """What it asks for, in a few words."""
-        return f"{self.label}: {self.value if isinstance(self.value, str) else listed(self.value, 20)}"
+        return f"{self.label}: {listed(self.value, 20) if isinstance(self.value, tuple) else self.value}"
 
     def literals(self) -> tuple[str, ...]:
         """The values that the column's type has to read."""

@@ -14,6 +14,13 @@ class RowSet:
         self._bytes = np.zeros(0, np.uint8)
 
     @classmethod
+    def of(cls, indices: pl.Series) -> "RowSet":
+        rows = cls()
+        if len(indices):
+            rows.add(indices.to_numpy())
+        return rows
+
+    @classmethod
     def union(cls, sets: Iterable["RowSet"]) -> "RowSet":
         result = cls()
         for other in sets:
@@ -44,6 +51,15 @@ class RowSet:
             else np.zeros(skipped + length, np.uint8)
         )
         return pl.Series(bits[skipped:].view(np.bool_))
+
+    def holds(self, indices: pl.Series) -> pl.Series:
+        """For each of these rows, whether it is in the set."""
+        at = indices.to_numpy()
+        found = np.append(self._bytes, np.uint8(0)).take(at >> 3, mode="clip")
+        return pl.Series((found & (128 >> (at & 7))) > 0)
+
+    def indices(self) -> pl.Series:
+        return self.mask(0, 8 * len(self._bytes)).arg_true()
 
     def _reserve(self, size: int) -> None:
         if size > len(self._bytes):

@@ -20,11 +20,11 @@ from dataval.suggest.words import case_candidates, list_candidates, marker_candi
 __all__ = ["Suggestion", "as_warning", "best_of_each", "suggest"]
 
 
-def suggest(result: Result, options: Options | None = None) -> list[Suggestion]:
+def suggest(result: Result, options: Options | None = None, only: Finding | None = None) -> list[Suggestion]:
     """In the order of the findings, and for each finding the best first. `options` are the run's own."""
     if not result.is_complete:
         return []
-    findings, evaluator = result.findings, Evaluator(result, options or Options())
+    findings, evaluator = [only] if only else result.findings, Evaluator(result, options or Options())
     failing = [
         f
         for f in findings
@@ -32,15 +32,17 @@ def suggest(result: Result, options: Options | None = None) -> list[Suggestion]:
         and f.rejects
         and f.rows is not None
     ]
+    missing = [finding for finding in result.findings if finding.code == Code.MISSING_COLUMN]
     suggestions = [
         *layout_suggestions(result),
-        *alias_suggestions(
-            evaluator, [finding for finding in findings if finding.code == Code.MISSING_COLUMN]
-        ),
+        *alias_suggestions(evaluator, missing if not only or only in missing else []),
         *_cell_suggestions(evaluator, failing),
     ]
     places = {id(finding): place for place, finding in enumerate(findings)}
-    return sorted(suggestions, key=lambda suggestion: places[id(suggestion.finding)])
+    return sorted(
+        (s for s in suggestions if id(s.finding) in places),
+        key=lambda suggestion: places[id(suggestion.finding)],
+    )
 
 
 def as_warning(schema: Schema, finding: Finding) -> Edit | None:

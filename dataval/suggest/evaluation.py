@@ -11,7 +11,7 @@ from dataval.cells import series_as_text
 from dataval.engine.distinct_values import counted_cells, judged, planned
 from dataval.engine.execute import Options
 from dataval.engine.findings import Code, Finding
-from dataval.engine.harmonizing.harmonizer import Harmonizer
+from dataval.engine.harmonizing.harmonizer import text_before_map
 from dataval.engine.plan import PlannedColumn
 from dataval.engine.result import ColumnResult, Result
 from dataval.errors import SchemaError
@@ -93,14 +93,9 @@ class Evaluator:
         failing = failing.sort("rows", descending=True, maintain_order=True)
         text = series_as_text(failing["value"])
         if finding.is_failed_cast:
-            # `map` and `missing` see a cell after it has been trimmed and rewritten.
-            text_only = column.model_copy(
-                update={"type": "string", "map": (), "missing": (), "default": None}
+            text = text_before_map(
+                column, schema.read, self.result.source.columns[finding.positions[0]], failing["raw"]
             )
-            harmonizer = Harmonizer.of(
-                text_only, schema.read, self.result.source.columns[finding.positions[0]]
-            )
-            text = harmonizer.values(failing["raw"])["value"].fill_null(series_as_text(failing["raw"]))
         cells = partial(self._as_it_is, name)
         return FailingColumn(name, column, schema.read, failing.with_columns(text=text), cells)
 

@@ -37,7 +37,11 @@ def layout_suggestions(result: Result) -> Iterator[Suggestion]:
             edit = partial(edits.set_read_option, key=choice.key, value=choice.value)
             yield Suggestion(choice.action, "settles how the file is read", result.rows, finding, edit)
         is_all_footer = footer and footer.finding is finding and footer.fixed == finding.failed_rows
-        if finding.code == Code.ROW_SHAPE and (short := result.notes.short_rows) and not is_all_footer:
+        if (
+            finding.code == Code.ROW_SHAPE
+            and (short := min(result.notes.short_rows, finding.failed_rows or 0))
+            and not is_all_footer
+        ):
             edit = partial(edits.set_read_option, key="pad_short_rows", value="true")
             yield Suggestion(
                 "Take the cells that short rows lack as empty", _effect(short, finding), short, finding, edit

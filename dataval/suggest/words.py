@@ -31,7 +31,7 @@ _NEGATIONS = ("a", "ab", "il", "im", "in", "ir", "no", "un")
 _MOST_SINGLE_VALUES = 3
 _MOST_WEIGHED = 200
 _LONGEST_VALUE = 200
-_SHORT = 4
+SHORT = 4
 """With fewer letters than this, a value is one slip away from many that it has nothing to do with."""
 
 
@@ -117,8 +117,8 @@ def _meant(subject: FailingColumn, values: Sequence[str], allowed: Sequence[str]
     spellings = [loose(value) for value in allowed]
     meant = {}
     for value in values:
-        near = sorted(_nearest(value, allowed, spellings), key=lambda right: -seen[loose(right)])
-        is_certain = len(near) == 1 and (len(loose(value)) >= _SHORT or loose(near[0]) == loose(value))
+        near = sorted(nearest(value, allowed, spellings), key=lambda right: -seen[loose(right)])
+        is_certain = len(near) == 1 and (len(loose(value)) >= SHORT or loose(near[0]) == loose(value))
         if not is_certain:
             # A slip is rarer than what was meant. With nothing to go by, several matches are no guide.
             near = [right for right in near if seen[loose(right)]] or (near if seen or len(near) == 1 else [])
@@ -136,13 +136,13 @@ def _rows_by_spelling(texts: pl.Series, rows: pl.Series) -> Counter[str]:
     return counts
 
 
-def _nearest(value: str, allowed: Sequence[str], spellings: Sequence[str]) -> list[str]:
+def nearest(value: str, allowed: Sequence[str], spellings: Sequence[str]) -> list[str]:
     """The allowed values that are fewest slips away, and at most one or two."""
     spelling = loose(value)
     slips = 0 if len(spelling) < 2 or _MARKER.fullmatch(value) else 1 if len(spelling) < 9 else 2
     matches = process.extract(spelling, spellings, scorer=OSA.distance, score_cutoff=slips, limit=None)
-    nearest = [allowed[index] for _, distance, index in matches if distance == matches[0][1]]
-    return [right for right in nearest if spelling and not _means_otherwise(value, right)]
+    closest = [allowed[index] for _, distance, index in matches if distance == matches[0][1]]
+    return [right for right in closest if spelling and not _means_otherwise(value, right)]
 
 
 def _means_otherwise(one: str, other: str) -> bool:

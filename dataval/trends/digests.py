@@ -13,6 +13,8 @@ def content_digest(source: Source) -> str:
     digest = hashlib.sha256()
     for file in source.origin.files:
         digest.update(file.digest.encode())
+    if (lines := source.corrections.lines) is not None and lines.height:
+        digest.update(lines.write_csv().encode())
     if not source.origin.files:
         # Column by column, so that the size of the batches makes no difference.
         names = [*map(cell_column, range(len(source.header))), MISSHAPEN]

@@ -1,4 +1,4 @@
-"""Undo, Redo and Save, which every page offers once the schema has been edited, and conflicts with others."""
+"""Undo, Redo and Save, which every page offers once something has been edited, and conflicts with others."""
 
 from contextlib import suppress
 
@@ -17,13 +17,18 @@ from dataval.ui.widgets.text import code, message
 def buttons(state: AppState) -> None:
     if (draft := state.draft) is None:
         return
-    if draft.can_undo or draft.can_redo:
-        for name, do, is_possible in (
-            ("Undo", Draft.undo, draft.can_undo),
-            ("Redo", Draft.redo, draft.can_redo),
+    if state.to_undo or state.to_redo:
+        for name, do, target in (
+            ("Undo", AppState.undo, state.to_undo),
+            ("Redo", AppState.redo, state.to_redo),
         ):
-            look = {"key": name.lower(), "icon": f":material/{name.lower()}:"}
-            st.button(name, disabled=not is_possible, on_click=session.draft_action(do), **look)  # type: ignore[arg-type]
+            st.button(
+                name,
+                name.lower(),
+                disabled=not target,
+                on_click=session.action(do),
+                icon=f":material/{name.lower()}:",
+            )
     if draft.needs_saving and st.button("Save schema", type="primary", icon=":material/save:"):
         # A new schema under a free name has no differences to show, and replaces nothing.
         is_new = draft.path is None and state.workspace.free_name(draft.name) == draft.name != "untitled"

@@ -13,6 +13,7 @@ import streamlit as st
 from dataval.errors import DatavalError
 from dataval.schema.edits import Edit
 from dataval.ui import login
+from dataval.ui.state import saved_corrections
 from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import Draft, new_id
 from dataval.ui.state.private_files import remove_expired
@@ -32,7 +33,8 @@ def store() -> StateStore:
         for module in _NEEDED_SOON:  # Loaded while the first visitor is still looking for a file.
             importlib.import_module(module)
         while True:
-            remove_expired(Workspace.default().folder / "drafts")
+            for folder in ("drafts", saved_corrections.FOLDER):
+                remove_expired(Workspace.default().folder / folder)
             time.sleep(_SWEEP_SECONDS)
             states.sweep()
             gc.collect()  # An idle server would otherwise hold forgotten uploads until its next visitor.
@@ -98,7 +100,7 @@ def action(do: Callable[[AppState], Any]) -> Callable[[], None]:
                 st.session_state["problem"] = str(error)
             if before is not (state.draft and state.draft.revision):
                 state.last_editor = tab
-            state.keep_drafts()
+            state.keep_work()
 
     return callback
 

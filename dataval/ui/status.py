@@ -7,10 +7,10 @@ import streamlit as st
 from dataval.engine.result import Result
 from dataval.errors import SchemaError
 from dataval.report.summary import Outcome
-from dataval.support.phrases import clipped
+from dataval.support.phrases import clipped, counted
 from dataval.support.progress import reporting
 from dataval.ui import saving, session
-from dataval.ui.results import downloads
+from dataval.ui.results import corrections, downloads
 from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import chip, message
 
@@ -34,13 +34,17 @@ def show(state: AppState) -> None:
         if any(isinstance(outcome, Result) for outcome in outcomes):
             downloads.report_button(state)
     with notes:
-        for problem in filter(None, [*problems, state.keeping_problem]):
+        for problem in filter(
+            None, [*problems, state.keeping_problem, *(u.bench.keeping_problem for u in state.uploads)]
+        ):
             message(problem)
         if state.notices:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 message("\n".join(state.notices))
                 st.button("Dismiss", type="tertiary", on_click=session.setting("notices", []))
         saving.conflicts(state, "page")
+        if state.upload:
+            corrections.resume_offer(state.upload)
 
 
 def _checked(state: AppState, line: st.delta_generator.DeltaGenerator) -> list[Outcome]:
@@ -77,6 +81,8 @@ def _chips(state: AppState, outcomes: list[Outcome]) -> list[str]:
         chips.append(_verdict(outcomes))
     if any(isinstance(outcome, Result) and outcome.source.origin.is_excerpt for outcome in outcomes):
         chips.append(chip("Partial: rejected rows only", "warn"))
+    if count := sum(upload.bench.ledger.lines.height for upload in state.uploads):
+        chips.append(chip(counted(count, "correction", grouped=True)))
     if state.is_cancelled:
         chips.append(chip("Not checked: cancelled", "warn"))
     if state.draft and state.draft.has_unsaved_work:

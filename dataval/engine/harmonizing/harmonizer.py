@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import polars as pl
 
-from dataval.cells import MIXED, UNCALCULATED, as_text, is_castable, is_native, is_text
+from dataval.cells import MIXED, UNCALCULATED, as_text, is_castable, is_native, is_text, series_as_text
 from dataval.engine.harmonizing.clean_ups import Cell, CleanUp, Replace, Step, Trim, clean_ups_of
 from dataval.engine.harmonizing.trimming import composed
 from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, parse_literals
@@ -23,6 +23,7 @@ _NATIVE_SPELLING = (
     r"^[-\p{Sc}]*[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?(?:%| [A-Z]{3})?$|^[0-9]{4}(?:-[0-9]{2}){2}"
 )
 _RAW, _TEXT, _NATIVE, _STEPS = map(pl.col, ("raw", "text", "native", "steps"))
+_UNITS = Clue.PERCENT | Clue.BARE
 _NO_STEPS = pl.lit(0, pl.UInt16)
 
 
@@ -37,6 +38,8 @@ class Harmonizer:
     """None keeps a typed column as it comes, apart from the words that mean no value."""
     missing: tuple[str, ...]
     default: Any
+    units: Evidence = Evidence()
+    """Only for a corrected column: the currencies, per cent signs and zones that its own cells show."""
 
     @classmethod
     def of(cls, column: Column, read: ReadOptions, source: SourceColumn) -> "Harmonizer":
@@ -148,7 +151,7 @@ class Harmonizer:
                 problem=pl.when(differs).then(pl.lit(Problem.NOTE_NEEDED.value)).otherwise("problem"),
                 evidence=pl.when(~applies).then("evidence").otherwise(other["evidence"]),
             )
-        return read
+        return self._without_corrections_evidence(read, cells) if self.dialect.corrected_texts else read
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         """Without what it has cached, which holds functions that cannot be sent to another process."""
@@ -186,6 +189,26 @@ class Harmonizer:
             raw.to_frame("raw")
             .join(results, "raw", "left", nulls_equal=True, maintain_order="left")
             .drop("raw")
+        )
+
+    def _without_corrections_evidence(self, read: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+        """A corrected cell cannot change how the others are read, so where it disagrees with them, it
+        fails."""
+        is_corrected = cells["text"].is_in(list(self.dialect.corrected_texts)) & ~cells["native"]
+        clues, currency = (pl.col("evidence").struct.field(name) for name in ("clues", "currency"))
+        foreign = Clue.ZONED & ~self.units.clues if self.dtype == pl.Datetime else Clue(0)
+        foreign |= (
+            Clue.BARE if self.units.clues & _UNITS == Clue.PERCENT else Clue.PERCENT & ~self.units.clues
+        )
+        differs = ((clues & foreign.value) > 0) | ~currency.is_in(list(self.units.currencies))
+        is_unlike = (is_corrected & differs & pl.col("problem").is_null()).fill_null(False)
+        harmless = pl.col("evidence").struct.with_fields(
+            pl.field("clues") & (~(MARKS | ORDERS | _UNITS | Clue.ZONED)).value, currency=NO_TEXT
+        )
+        return read.with_columns(
+            value=pl.when(~is_unlike).then("value"),
+            problem=pl.when(is_unlike).then(pl.lit(Problem.UNLIKE_COLUMN.value)).otherwise("problem"),
+            evidence=pl.when(is_corrected).then(harmless).otherwise("evidence"),
         )
 
     def _other_readings(self, cells: pl.DataFrame) -> Iterator[tuple[pl.Series, pl.DataFrame]]:
@@ -235,6 +258,12 @@ class Harmonizer:
         return cells.with_columns(is_error=cell.is_error)
 
 
+def text_before_map(column: Column, read: ReadOptions, source: SourceColumn, raw: pl.Series) -> pl.Series:
+    """The cells as `map` and `missing` see them: trimmed and rewritten."""
+    text_only = column.model_copy(update={"type": "string", "map": (), "missing": (), "default": None})
+    return Harmonizer.of(text_only, read, source).values(raw)["value"].fill_null(series_as_text(raw))
+
+
 @lru_cache(maxsize=1024)
 def _with_evidence(harmonizer: Harmonizer, evidence: Evidence) -> Harmonizer:
     if harmonizer.parser is None:
@@ -246,7 +275,10 @@ def _with_evidence(harmonizer: Harmonizer, evidence: Evidence) -> Harmonizer:
         known |= Evidence(MARKS)  # The default would depend on the original's delimiter.
     if isinstance(harmonizer.default, Decimal):
         known |= Evidence(scales=frozenset([Digits(len(f"{harmonizer.default:f}".partition(".")[2]))]))
-    return _shared(replace(harmonizer, parser=harmonizer.parser.with_evidence(known)))
+    # A number that the fast cast takes shows nothing, so `BARE` counts only where it is looked for.
+    clues = known.clues & (Clue.ZONED | (_UNITS if Clue.PERCENT in known else 0))
+    units = Evidence(clues, known.currencies) if harmonizer.dialect.corrected_texts else Evidence()
+    return _shared(replace(harmonizer, parser=harmonizer.parser.with_evidence(known), units=units))
 
 
 @lru_cache(maxsize=1024)

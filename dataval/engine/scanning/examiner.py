@@ -28,7 +28,7 @@ class Examiner:
         self._waiting_cells = self._attached_cells = 0
 
     def add(self, screened: Screened, start: int) -> None:
-        cells = screened.rows - (len(screened.misshapen[0]) if screened.misshapen else 0)
+        cells = screened.rows - screened.excluded - (len(screened.misshapen[0]) if screened.misshapen else 0)
         for (plan, tally), empty, suspects in zip(
             self._tallies.items(), screened.empty, screened.suspects, strict=True
         ):

@@ -29,7 +29,10 @@ class Schedule:
 
 
 class Pass:
-    """It adds to `evidence`, and gives only the tallies that the evidence has not overturned."""
+    """One reading of the source.
+
+    It drops the tallies that new `evidence` overturns, and `scan` reads those again.
+    """
 
     def __init__(
         self,
@@ -74,6 +77,7 @@ class Pass:
     def _add(self, screened: Screened) -> None:
         start = self._table.rows
         self._table.rows += screened.rows
+        self._table.excluded += screened.excluded
         if screened.misshapen:
             self._table.misshapen.add(screened.misshapen[0] + start, screened.misshapen[1])
         self._examiner.add(screened, start)
@@ -112,7 +116,9 @@ class Pass:
 
     def _verdict(self, job: RuleJob) -> Verdict:
         try:
-            return self._not_run.get(job) or self._accumulators[job].result(self._table.rows)
+            return self._not_run.get(job) or self._accumulators[job].result(
+                self._table.rows - self._table.excluded
+            )
         except pl.exceptions.PolarsError as error:
             return _incalculable(error)
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from dataval.cells import is_among
 from dataval.engine.plan import ColumnPlan
-from dataval.readers.batches import INDEX, MISSHAPEN, cell_column
+from dataval.readers.batches import EXCLUDED, INDEX, MISSHAPEN, cell_column, is_set_aside
 from dataval.readers.notes import Notes
 from dataval.readers.source import Searchable, Source
 
@@ -22,6 +22,7 @@ class Screened:
     """What is left of a batch once it has been screened. Rows are counted from the batch's first."""
 
     rows: int
+    excluded: int
     misshapen: IndexedCells | None
     empty: list[int]
     suspects: list[IndexedCells | None]
@@ -80,7 +81,7 @@ class Screen:
             suspects.append((indices, raw) if len(raw) else None)
         whole = {cell_column(p): source.search(p, rows, None).to_series() for p in self._whole}
         indices = pl.int_range(len(rows) if self._numbers_rows else 0, dtype=pl.UInt32, eager=True)
-        return Screened(len(rows), None, empty, suspects, indices, whole)
+        return Screened(len(rows), 0, None, empty, suspects, indices, whole)
 
     def _with_masks(self, cells: pl.LazyFrame) -> pl.LazyFrame:
         return cells.with_columns(self._values).select(pl.exclude("^.* value$"), *self._masks)
@@ -88,10 +89,11 @@ class Screen:
     def _screened(self, batch: pl.DataFrame) -> Screened:
         rows, problems, misshapen = batch.height, batch.get_column(MISSHAPEN), None
         indices = pl.int_range(rows, dtype=pl.UInt32, eager=True)
-        if problems.null_count() < rows:
-            bad = problems.is_not_null()
-            misshapen = indices.filter(bad), problems.filter(bad)
-            batch, indices = batch.filter(~bad), indices.filter(~bad)
+        excluded = 0
+        if (aside := is_set_aside(batch)).any():
+            bad = aside & batch[EXCLUDED].is_null() if EXCLUDED in batch.columns else aside
+            misshapen, excluded = (indices.filter(bad), problems.filter(bad)), int((aside & ~bad).sum())
+            batch, indices = batch.filter(~aside), indices.filter(~aside)
         empty, suspects = [], []
         for name in self._columns:
             raw, mask = batch.get_column(name), batch.get_column(f"{name} suspect")
@@ -99,7 +101,7 @@ class Screen:
             suspects.append((indices.filter(mask), raw.filter(mask)) if mask.any() else None)
         whole = {name: batch.get_column(name) for name in map(cell_column, self._whole)}
         indices = indices if self._numbers_rows else indices.clear()
-        return Screened(rows, misshapen, empty, suspects, indices, whole)
+        return Screened(rows, excluded, misshapen, empty, suspects, indices, whole)
 
 
 def gains_by_looking_up(plan: ColumnPlan) -> bool:

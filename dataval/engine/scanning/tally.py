@@ -30,6 +30,7 @@ class ColumnTally:
 class TableTally:
     notes: Notes
     rows: int = 0
+    excluded: int = 0
     misshapen: Failures = field(default_factory=Failures)
 
 

@@ -14,6 +14,9 @@ import polars as pl
 
 from dataval.parsing import Problem
 from dataval.parsing.evidence import Clue
+from dataval.readers.source import label
+from dataval.schema.checks import RESERVED_NAMES
+from dataval.support.names import distinct
 
 NOTES = "_notes"
 """A hidden column of the sender's workbook. It has the notes, so that `_reasons` can be plain words."""
@@ -87,8 +90,13 @@ _OPENINGS = [
     ),
     *("No column is called ", "The header ", "The column is ", "Not run: "),
 ]
-_OWN_REASON = rf"Row Shape: |: \d+ columns fit|: (?:{'|'.join(map(pl.escape_regex, _OPENINGS))})"
+_OWN_REASON = rf"Row Shape: |Excluded|: \d+ columns fit|: (?:{'|'.join(map(pl.escape_regex, _OPENINGS))})"
 """How dataval's reasons start. One that is worded otherwise only makes cells with two readings fail."""
+
+
+def written_names(header: Sequence[str]) -> list[str]:
+    """A name for each column that no other has, for rejected rows and corrections."""
+    return distinct((label(header, p) for p in range(len(header))), (*RESERVED_NAMES, "_file", NOTES))
 
 
 def conventions_note(notes: Mapping[str, ColumnNote]) -> str:

@@ -46,7 +46,7 @@ class Resubmission(Source):
         added = _ADDED if set(RESERVED_NAMES) <= set(inner.header) else ()
         self._own = frozenset(p for p, name in enumerate(inner.header) if name in added)
         self._reasons = NOTES if self._own and NOTES in inner.header else "_reasons"
-        self._names = pl.select(unguarded(pl.lit(pl.Series(inner.header)))).to_series().to_list()
+        self.written_names = pl.select(unguarded(pl.lit(pl.Series(inner.header)))).to_series().to_list()
         self._is_whole = self._layout.sheets[:2] == ("Summary", "Data")
         notes, is_template = self._column_notes()
         was_text = Trait.TEXT_SOURCE in notes.get("", ColumnNote()).traits
@@ -55,7 +55,7 @@ class Resubmission(Source):
         )
         self.columns = [
             self._as_original(column, "" if position in self._own else name, notes, was_text)
-            for position, (column, name) in enumerate(zip(inner.columns, self._names, strict=True))
+            for position, (column, name) in enumerate(zip(inner.columns, self.written_names, strict=True))
         ]
         self.notes = replace(inner.notes, unused=inner.notes.unused | self._own)
 
@@ -83,7 +83,7 @@ class Resubmission(Source):
     def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
         texts = [p for p in positions if self._inner.columns[p].dtype in (pl.String, MIXED)]
         for batch in (reading := self._inner.read()):
-            reasons = self._column(batch, self._reasons)
+            reasons = self.own_column(batch, self._reasons)
             has_shape_note = reasons.str.contains(SHAPE_NOTE, literal=True)
             if has_shape_note.any():
                 batch = batch.with_columns(self._misshapen(batch, reasons, has_shape_note))
@@ -91,7 +91,8 @@ class Resubmission(Source):
             yield batch.with_columns(self._restored(position, reasons, has_notes) for position in texts)
         return replace(reading.notes, unused=reading.notes.unused | self._own)
 
-    def _column(self, batch: pl.DataFrame, name: str) -> pl.Series:
+    def own_column(self, batch: pl.DataFrame, name: str) -> pl.Series:
+        """One of the columns that dataval added, as text."""
         if name not in self._inner.header:
             return pl.repeat("", batch.height, eager=True)
         return series_as_text(batch[cell_column(self._inner.header.index(name))]).fill_null("")
@@ -102,20 +103,22 @@ class Resubmission(Source):
         written: set[str] = set()
         is_template = self._layout.sheet is not None
         for batch in self._inner.read(p for p, name in enumerate(self._inner.header) if name in _ADDED):
-            written.update(conventions_json(self._column(batch, self._reasons)).drop_nulls().unique())
-            is_template = is_template and (self._column(batch, "_row") == "").all()
+            written.update(conventions_json(self.own_column(batch, self._reasons)).drop_nulls().unique())
+            is_template = is_template and (self.own_column(batch, "_row") == "").all()
         if (agreed := agreed_notes(written)) is not None or is_template:
             return agreed or {}, is_template
         traits = Trait.LOST | Trait.ALL_ROWS if self._is_whole else Trait.LOST
         if self._inner.columns[0].is_typed and self._own:
             traits |= Trait.TEXT_SOURCE  # This counts what it trims, and lets no error cell pass as text.
-        return dict.fromkeys(filter(None, self._names), ColumnNote(traits)), False
+        return dict.fromkeys(filter(None, self.written_names), ColumnNote(traits)), False
 
     def _restored(self, position: int, reasons: pl.Series, has_notes: pl.Series) -> pl.Expr:
         """The cells without their guards, and with those that were numbers or dates marked as such."""
         cells, column = pl.col(cell_column(position)), self._inner.columns[position]
         text = as_text(cells, column.dtype)
-        is_original = pl.lit(reasons).str.contains(cell_note(self._names[position], text), literal=True)
+        is_original = pl.lit(reasons).str.contains(
+            cell_note(self.written_names[position], text), literal=True
+        )
         # Only CSV is guarded. Where no note tells, trust that the rows are in the format they left in.
         never_guarded = ~has_notes & (column.is_typed or self._layout.sheet == "Data")
         restored = pl.when(is_original | never_guarded).then(text).otherwise(unguarded(text))

@@ -13,7 +13,7 @@ from dataval.schema import edits
 from dataval.schema.checks import applies_to_type
 from dataval.support.phrases import clipped, listed
 from dataval.ui import links, session
-from dataval.ui.results.findings import column_values
+from dataval.ui.results.remedies import column_values
 from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets import charts
 from dataval.ui.widgets.text import code, heading, small, table, visible_spaces

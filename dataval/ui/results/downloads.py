@@ -56,9 +56,14 @@ def result_buttons(state: AppState, result: Result) -> None:
         "rejected": result.rejected_rows,
     }
     for output, rows in counts.items():
+        look: dict[str, Any]
+        is_clean = output == "valid" and result.passed
+        label, look = ("Clean file", {"type": "primary"}) if is_clean else (_OUTPUTS[output][0], {})
         if rows and spreadsheet_format(rows, len(result.plan.header) + 2) == "xlsx":
-            _button(_OUTPUTS[output][0], [result], output, "xlsx")
-        elif rows and st.button(_OUTPUTS[output][0], icon=":material/download:"):
+            _button(label, [result], output, "xlsx", **look)
+        elif rows and is_clean:
+            _button(label, [result], output, "csv", **look)
+        elif rows and st.button(label, icon=":material/download:"):
             _dialog(output)
     if st.button("More downloads", icon=":material/download:"):
         _dialog("valid")

@@ -24,9 +24,11 @@ def suggestions(state: AppState, result: Result) -> list[Suggestion]:
 
 
 def for_finding(state: AppState, result: Result, finding: Finding) -> None:
-    _show(
-        [suggestion for suggestion in suggestions(state, result) if suggestion.finding is finding], "finding"
-    )
+    if upload := state.upload:
+        key = ("suggestions", result, id(finding))
+        _show(
+            upload.detail(key, lambda: suggest(result, Options(tables=state.tables), only=finding)), "finding"
+        )
 
 
 def for_column(state: AppState, result: Result, name: str) -> None:
@@ -60,7 +62,13 @@ def best(state: AppState, result: Result) -> None:
 def warning_button(result: Result, finding: Finding) -> None:
     if edit := as_warning(result.schema, finding):
         label = "Make the column optional" if finding.code == Code.MISSING_COLUMN else "Make it a warning"
-        st.button(label, icon=":material/warning:", type="tertiary", on_click=session.edit_action(edit))
+        st.button(
+            label,
+            type="tertiary",
+            size="small",
+            key=f"warn {finding.variable} {finding.key} {finding.code}",
+            on_click=session.edit_action(edit),
+        )
 
 
 def _show(shown: Sequence[Suggestion], place: str, named: bool = False) -> None:

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from dataval.correcting.loading import kind_of_corrections
 from dataval.drafting.infer import infer_schema
 from dataval.engine.references import Tables
 from dataval.engine.result import Result
 from dataval.errors import DatavalError
 from dataval.readers.files import File
 from dataval.readers.layout.header import LayoutHints
+from dataval.readers.notes import AppliedCorrections
 from dataval.report.summary import Outcome
 from dataval.schema.edits import Edit
 from dataval.schema.load import parse_schema, schema_text
@@ -19,9 +21,11 @@ from dataval.schema.merging import Side
 from dataval.schema.model import ReadOptions, Schema
 from dataval.schema.table_schema.importing import import_table_schema
 from dataval.support.names import distinct
+from dataval.support.phrases import counted
 from dataval.trends.changes import Changes
 from dataval.trends.store import History
 from dataval.ui.state.draft import Draft
+from dataval.ui.state.ledger import Ledger
 from dataval.ui.state.picking import belongs_in_history, fit_scores
 from dataval.ui.state.saved_drafts import SavedDrafts
 from dataval.ui.state.upload import Upload
@@ -103,6 +107,38 @@ class AppState:
             self.uploads, self.upload, self.old, self.tables = [], None, None, Tables()
             self.notices = ["Your files were let go to make room for others'. Your draft is kept."]
 
+    def keep_work(self) -> None:
+        self.keep_drafts()
+        for upload in self.uploads:
+            upload.bench.keep()
+
+    @property
+    def _histories(self) -> list[Draft | Ledger]:
+        return [*([self.draft] if self.draft else []), *([self.upload.bench.ledger] if self.upload else [])]
+
+    @property
+    def to_undo(self) -> Draft | Ledger | None:
+        """The schema or the corrections, whichever changed last."""
+        times = [
+            (at, n) for n, history in enumerate(self._histories) if (at := history.undo_time) is not None
+        ]
+        return self._histories[max(times)[1]] if times else None
+
+    @property
+    def to_redo(self) -> Draft | Ledger | None:
+        times = [
+            (at, n) for n, history in enumerate(self._histories) if (at := history.redo_time) is not None
+        ]
+        return self._histories[min(times)[1]] if times else None
+
+    def undo(self) -> None:
+        if history := self.to_undo:
+            history.undo()
+
+    def redo(self) -> None:
+        if history := self.to_redo:
+            history.redo()
+
     def keep_drafts(self) -> None:
         unsaved = [draft for draft in self._drafts if draft.has_unsaved_work]
         try:
@@ -157,6 +193,8 @@ class AppState:
         return self.upload.recording.since_last_run(self.history, result, self.draft.name)
 
     def edit(self, edit: Edit) -> None:
+        if self.upload:
+            self.upload.bench.is_held = False
         if self.draft:
             self.draft.edit(edit)
 
@@ -178,9 +216,11 @@ class AppState:
         self.equal_fits = best if len(best) > 1 else []
 
     def take_files(self, files: Files) -> None:
-        """A schema among the files is opened as one."""
+        """A schema among the files is opened as one, and corrections to the open file are applied to it."""
         schemas = [file for file in files if file[0].lower().endswith((".yaml", ".yml"))]
         uploads = [Upload.of_file(*file) for file in files if file not in schemas]
+        if not schemas and len(uploads) == 1 and self._has_taken_as_corrections(*files[0]):
+            return
         try:
             for name, content in schemas:
                 self.open_schema(name, content)
@@ -197,7 +237,34 @@ class AppState:
         elif uploads:
             self.take(uploads)
 
+    def take_corrections(self, name: str, content: bytes) -> None:
+        if self.upload and self.draft:
+            self._take_corrections(
+                name, self.upload.corrections_in(File(name, content), self.draft.schema, self.tables)
+            )
+
+    def _has_taken_as_corrections(self, name: str, content: bytes) -> bool:
+        """Rows that come back from another original are a table of their own."""
+        file, result = File(name, content, keeps_parts=True), self.result
+        if not (self.upload and result) or (kind := kind_of_corrections(file, result)) is None:
+            return False
+        found = self.upload.corrections_in(file, result.schema, self.tables)
+        if kind == "rows" and found.misfits and not len(found.touched):
+            return False
+        self._take_corrections(name, found)
+        return True
+
+    def _take_corrections(self, name: str, found: AppliedCorrections) -> None:
+        if self.upload and found.lines is not None:
+            taken = counted(
+                self.upload.bench.correct(f"From {name}", found.lines), "new correction", grouped=True
+            )
+            left = [f"{counted(len(found.misfits), 'line')} could not be applied:", *found.misfits[:8]]
+            self.notices = [f"{name} gave {taken} to {self.upload.name}.", *(left if found.misfits else [])]
+
     def _replace_uploads(self, uploads: Sequence[Upload]) -> None:
+        for upload in uploads:
+            upload.keep_corrections_in(self.workspace)
         self.uploads, self.upload = list(uploads), uploads[0]
         self.is_cancelled, self.read, self.notices, self.equal_fits = False, ReadOptions(), [], []
 

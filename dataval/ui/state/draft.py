@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import secrets
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -44,6 +45,7 @@ class Revision:
     unfinished: Mapping[FieldKey, Unfinished] = field(default_factory=dict)
     merges: int = 0
     """How many of other people's saves it includes."""
+    made_at: float = field(default=0, compare=False)
 
 
 class OutdatedEditError(DatavalError):
@@ -105,12 +107,13 @@ class Draft:
         return self.needs_saving or bool(self.unfinished)
 
     @property
-    def can_undo(self) -> bool:
-        return bool(self._done)
+    def undo_time(self) -> float | None:
+        """When the step that Undo would take back was made, if there is one."""
+        return self.revision.made_at if self._done else None
 
     @property
-    def can_redo(self) -> bool:
-        return bool(self._undone)
+    def redo_time(self) -> float | None:
+        return self._undone[-1].made_at if self._undone else None
 
     @property
     def content(self) -> bytes:
@@ -257,7 +260,7 @@ class Draft:
         """Take one step that Undo can take back."""
         if revision != self.revision:
             earlier = self.revision
-            self._show(revision, schema)
+            self._show(replace(revision, made_at=time.monotonic()), schema)
             self._done, self._undone = (
                 [*(self._done if self._settlements else self._done[-_MOST_UNDOS:]), earlier],
                 [],
@@ -281,7 +284,11 @@ class Draft:
             old, new = (read_document(version).tree.get("rules") or [] for version in (of.text, text))
             rule_ids = tuple(new_id() if at is None else of.rule_ids[at] for at in origins_of(new, old))
         return Revision(
-            text, of.rule_ids if rule_ids is None else rule_ids, of.unfinished, len(self._others_saves)
+            text,
+            of.rule_ids if rule_ids is None else rule_ids,
+            of.unfinished,
+            len(self._others_saves),
+            of.made_at,
         )
 
     def _return_to(self, revision: Revision) -> None:

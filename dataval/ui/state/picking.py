@@ -50,6 +50,9 @@ def _wanted(schema: Schema, found: Collection[str]) -> int:
 
 
 def belongs_in_history(result: Result) -> bool:
-    """False for a file that was not meant for the schema, and for rejected rows that came back."""
+    """False for a file that was not meant for the schema, for rejected rows that came back, and once
+    corrected."""
     found = [name for name, column in result.columns.items() if column.match.how or column.match.rivals]
-    return has_half(result.schema, found) and not result.source.origin.is_excerpt
+    return has_half(result.schema, found) and not (
+        result.source.origin.is_excerpt or result.corrections.height
+    )

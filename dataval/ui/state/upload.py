@@ -6,21 +6,28 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, TypeVar
 
+from dataval.correcting.loading import lines_of, open_corrections
 from dataval.engine.execute import Options, check
 from dataval.engine.references import Tables
 from dataval.engine.result import Result
 from dataval.errors import DatavalError, ReadError
 from dataval.readers import database_rows, open_source
+from dataval.readers.corrected.source import Corrected, original_of
 from dataval.readers.databases.database import Database
 from dataval.readers.files import File
 from dataval.readers.layout.header import LayoutHints
+from dataval.readers.notes import AppliedCorrections
 from dataval.readers.replay import Replay
 from dataval.readers.source import Source
 from dataval.readers.text.delimited import Delimited
 from dataval.report.summary import Outcome, Unreadable
 from dataval.schema.model import Schema
+from dataval.ui.state.draft import new_id
 from dataval.ui.state.memory import held_bytes
 from dataval.ui.state.recording import Recording
+from dataval.ui.state.saved_corrections import SavedCorrections
+from dataval.ui.state.workbench import Workbench
+from dataval.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -34,11 +41,11 @@ class Upload:
         self.name, self._given = name, given
         self.size = given.size if isinstance(given, File) else 0
         """The memory that it held when it was last measured, with all that has been worked out from it."""
-        self.recording = Recording()
+        self.id, self.recording, self.bench = new_id(), Recording(), Workbench()
         self._lock = threading.RLock()
         self._fetched: Replay | DatavalError | None = None
         self._sources: dict[LayoutHints, Source] = {}
-        self._results: dict[tuple[str, Tables], Outcome] = {}
+        self._results: dict[Hashable, Outcome] = {}
         self._details: dict[Hashable, Any] = {}
         self._large_details: dict[Hashable, Any] = {}
         self._measured: object = None
@@ -82,7 +89,9 @@ class Upload:
         held = [self._fetched is None, {id(value) for cache in caches for value in cache.values()}]
         if held != self._measured:
             # A comparison's key holds the other upload, which counts for itself.
-            self.size = held_bytes([self._given, self._fetched, *(list(cache.values()) for cache in caches)])
+            self.size = held_bytes(
+                [self._given, self._fetched, self.bench, *(list(cache.values()) for cache in caches)]
+            )
             self._measured = held
 
     def forget_results(self) -> None:
@@ -100,10 +109,26 @@ class Upload:
         """Of a database table, without fetching its rows."""
         return self.source(hints).header if self.is_at_hand else open_source(self._given, hints).header
 
-    def check(self, schema: Schema, tables: Tables) -> Outcome:
+    def check(self, schema: Schema, tables: Tables, corrected: bool = True) -> Outcome:
         with self._lock:
-            key = (schema.to_yaml(), tables)
-            return _recent(self._results, key, lambda: self._checked(schema, tables), _KEPT_RESULTS)
+            version = self.bench.ledger.version if corrected else ()
+            key = (schema.to_yaml(), tables, version)
+            return _recent(
+                self._results, key, lambda: self._checked(schema, tables, bool(version)), _KEPT_RESULTS
+            )
+
+    def corrections_in(self, file: File, schema: Schema, tables: Tables) -> AppliedCorrections:
+        """What a corrections file, or corrected rows that come back, would do to this table."""
+        original = self.check(schema, tables, corrected=False)
+        if isinstance(original, Unreadable):
+            raise ReadError(original.error)
+        lines = lines_of(open_corrections(file, original.source), lambda: original)
+        return Corrected(original.source, schema, lines).corrections
+
+    def keep_corrections_in(self, workspace: Workspace) -> None:
+        """A database's rows may differ next time, so only a file's corrections are kept."""
+        if isinstance(self._given, File):
+            self.bench.keep_in(SavedCorrections(workspace, self._given.digest))
 
     def detail(self, key: Hashable, work_out: Callable[[], T], large: bool = False) -> T:
         """Remember a closer look, so that a click elsewhere does not repeat it. One large one is kept."""
@@ -121,15 +146,13 @@ class Upload:
                 return known
         return Replay(source) if isinstance(source, Delimited) else source
 
-    def _checked(self, schema: Schema, tables: Tables) -> Outcome:
+    def _checked(self, schema: Schema, tables: Tables, corrected: bool) -> Outcome:
         try:
             source = self.source(LayoutHints.of(schema))
-            earlier = [
-                result
-                for result in self._results.values()
-                if isinstance(result, Result) and result.source is source
-            ]
-            return check(source, schema, Options(tables=tables), earlier)
+            results = (result for result in self._results.values() if isinstance(result, Result))
+            earlier = [result for result in results if original_of(result.source) is source]
+            checked = Corrected(source, schema, self.bench.ledger.lines) if corrected else source
+            return check(checked, schema, Options(tables=tables), earlier)
         except DatavalError as error:
             return Unreadable(self.name, str(error))
 

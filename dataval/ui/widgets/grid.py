@@ -1,78 +1,130 @@
-"""Failing rows in a grid, with the bad cells marked."""
+"""Rows in an editable grid, with failing cells marked and corrected cells beside their original."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 import streamlit as st
-from st_aggrid import AgGrid
+from st_aggrid import AgGrid, JsCode
 
-from dataval.readers.batches import ROW, cell_column
-from dataval.report.details import RowPage
+from dataval.readers.batches import cell_column
+from dataval.ui import session
+from dataval.ui.state.app_state import AppState
 
+GridEdit = Mapping[str, Any]
+"""The `field`, its `old` and `new` value, and the `row`, `file` and `upload` that it is in."""
+
+_KEY = "rows grid"
 _ROW_HEIGHT = 28
+_CODE_MARK = "::JSCODE::"
+"""The grid runs any option that has this in it."""
+_SCRIPT = Path(__file__).with_suffix(".js").read_text("utf-8")
+_CELL_OPTIONS = (
+    "cellRenderer",
+    "cellClassRules",
+    "tooltipValueGetter",
+    "equals",
+    "editable",
+    "cellEditorSelector",
+)
+_STYLES = {
+    ".failing": {"background-color": "rgba(220, 70, 60, .22) !important", "font-weight": "600"},
+    ".warned": {"background-color": "rgba(225, 150, 20, .22) !important"},
+    ".corrected": {"background-color": "rgba(33, 160, 90, .2) !important"},
+    ".ag-cell s": {"opacity": ".65", "margin-left": ".6em", "font-weight": "400"},
+    ".excluded .ag-center-cols-container, .excluded .ag-cell:not([col-id=excluded])": {"opacity": ".5"},
+    ".ag-cell-wrap-text": {"line-height": "18px !important", "padding-block": "4px", "word-break": "normal"},
+}
 
 
-def failing_grid(page: RowPage, names: Mapping[int, str], first: Sequence[int], key: str) -> None:
-    """The columns `first` come first, and say in words what is wrong."""
-    rows = page.cells[ROW].to_list()
-    marked = {position for _, position in page.reasons if position is not None}
-    why = [next(filter(None, (page.reasons.get((row, p)) for p in (*first, None))), "") for row in rows]
-    reasons = {f"why{p}": pl.Series([page.reasons.get((row, p), "") for row in rows]) for p in marked}
-    # The sign marks a cell for those who cannot see its colour.
-    signed = [
-        pl.when(pl.col(f"why{p}") != "")
-        .then("✕ " + pl.col(cell_column(p)).fill_null(""))
-        .otherwise(cell_column(p))
-        .alias(cell_column(p))
-        for p in marked
-    ]
-    data = (
-        page.cells.with_columns(why=pl.Series(why), **reasons)
-        .with_columns(signed)
-        .cast(pl.String)
-        .fill_null("")
-    )
+def editable_grid(
+    rows: pl.DataFrame,
+    names: Mapping[int, str],
+    first: Sequence[int],
+    choices: Mapping[int, Sequence[str]],
+    apply: Callable[[AppState, GridEdit], None],
+) -> None:
+    """The columns `first` come first, and those with `choices` have a drop-down."""
 
     def column(position: int) -> dict[str, Any]:
-        width = min(max(len(names[position]) * 8 + 36, 100), 260)
-        definition = {"field": cell_column(position), "headerName": names[position], "width": width}
-        if position not in marked:
-            return definition
-        # Rules are JavaScript, so they hold only field names that are made here.
-        return definition | {
-            "cellClassRules": {"failing": f"!!data.why{position}"},
-            "tooltipField": f"why{position}",
-        }
+        name = names[position].replace(_CODE_MARK, _CODE_MARK.replace("J", "\N{ZERO WIDTH SPACE}J"))
+        offered = [choice for choice in choices.get(position, ()) if _CODE_MARK not in choice]
+        width = min(max(len(name) * 8 + 36, 190 if position in first else 110), 260)
+        look = {"field": cell_column(position), "headerName": name, "width": width, "type": "cell"}
+        return look | ({"context": {"choices": offered}} if offered else {})
 
-    others = sorted(names.keys() - set(first), key=lambda position: (position not in marked, position))
+    def received(state: AppState) -> None:
+        sent = st.session_state[_KEY]
+        grid, done = st.session_state.get("grid edits", (None, 0))
+        st.session_state["grid edits"] = sent["grid"], len(sent["edits"])
+        for edit in sent["edits"][done if grid == sent["grid"] else 0 :]:
+            apply(state, edit)
+
+    has_files, has_whole = (rows["file"] != "").any(), (rows["whole"] != "").any()
     columns = [
-        {"field": ROW, "headerName": "Row", "pinned": "left", "width": 80},
+        {
+            "field": "row",
+            "headerName": "Row",
+            "pinned": "left",
+            "width": 60 + 6 * len(str(rows["row"].max())),
+        },
+        {
+            "field": "excluded",
+            "headerName": "Exclude",
+            "pinned": "left",
+            "width": 82,
+            "editable": True,
+            "cellDataType": "boolean",
+        },
+        *([{"field": "file", "headerName": "File"}] if has_files else []),
+        *([{"field": "whole", "headerName": "Whole row", "width": 460, "type": "cell"}] if has_whole else []),
         *map(column, first),
-        {"field": "why", "headerName": "Why", "width": 320, "tooltipField": "why"},
-        *map(column, others),
+        {"field": "why", "headerName": "Why", "width": 340, "wrapText": True, "autoHeight": True},
+        *(column(position) for position in names if position not in first),
     ]
     dark = st.context.theme.type == "dark"
     colours = {
         "--ag-background-color": "#0e1117" if dark else "#fff",
         "--ag-foreground-color": "#fafafa" if dark else "#31333f",
     }
+    callback = session.action(received)
     AgGrid(
-        data,
+        # The count of edits makes the grid take these rows, even if the last edit changed nothing.
+        rows.with_columns(edits=st.session_state.get("grid edits", (None, 0))[1]),
         gridOptions={
             "columnDefs": columns,
-            "defaultColDef": {"sortable": False, "resizable": True, "cellDataType": False},
+            "columnTypes": {"cell": {option: _script(option) for option in _CELL_OPTIONS}},
+            "defaultColDef": {
+                "sortable": False,
+                "resizable": True,
+                "cellDataType": False,
+                "suppressMovable": True,
+            },
+            "rowClassRules": {"excluded": "data.excluded"},
             "rowHeight": _ROW_HEIGHT,
             "headerHeight": _ROW_HEIGHT + 4,
-            "enableCellTextSelection": True,
-            "tooltipShowDelay": 200,
+            "tooltipShowDelay": 300,
+            # An edit is only a request, so the grid goes on taking the server's rows without closing its
+            # editor.
+            "readOnlyEdit": True,
+            "enterNavigatesVerticallyAfterEdit": True,
+            "stopEditingWhenCellsLoseFocus": True,
+            "onRowDataUpdated": _script("onRowDataUpdated"),
         },
-        height=_ROW_HEIGHT * min(data.height, 12) + 56,
-        custom_css={
-            ".failing": {"background-color": "rgba(220, 70, 60, .22) !important", "font-weight": "600"},
-            ".ag-root-wrapper": colours,
-        },
-        update_on=[],
-        server_sync_strategy="server_wins",
-        key=key,
+        height=_ROW_HEIGHT * 9 + 50,
+        custom_css=_STYLES | {".ag-root-wrapper": colours},
+        update_on=["cellEditRequest"],
+        data_return_mode="CUSTOM",
+        custom_jscode_for_grid_return=_script("edits"),
+        callback=lambda _: callback(),
+        key=_KEY,
     )
+
+
+def _script(name: str) -> JsCode:
+    """One member of the script. `JsCode` would mangle it, so it travels as the text of a function's body."""
+    code, body = JsCode(""), json.dumps(f"return (0,\n{_SCRIPT})")
+    code.js_code = f"{_CODE_MARK}(window.script ??= new Function({body})()).{name}{_CODE_MARK}"
+    return code

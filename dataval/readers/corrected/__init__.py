@@ -1,0 +1,1 @@
+"""A source with corrections laid over it. The source itself is never touched."""
