@@ -43,10 +43,17 @@ def timings(visitor: Visitor, job: Job) -> Iterator[tuple[str, float]]:
         page.locator("input[type=file]").first.set_input_files(job.path)
     yield "Upload finished to verdict", until("Failed: ", time.perf_counter())
     yield "Open Columns", after(tab("Columns").click, "with failed casts")
-    yield "Open Results", after(tab("Results").click, "Its rows")
+    yield "Open Results", after(tab("Results").click, "Find and replace")
+    visitor.items("Problems").filter(has_text="not between").first.click()
+    visitor.settle()
+    visitor.grid.locator(".failing").first.click()
+    page.keyboard.type("1")
+    yield "Correct a cell and see the verdict", after(lambda: page.keyboard.press("Enter"), "1 correction")
+    page.keyboard.type("1")
+    yield "Correct the next", after(lambda: page.keyboard.press("Enter"), "2 corrections")
     yield "Open Schema", after(tab("Schema").click, "distinct")
     column = next(column.name for column in job.columns if column.name.startswith("quantity"))
-    choice = page.locator(".st-key-column-list").get_by_text(column, exact=True)
+    choice = visitor.items("Column list").get_by_text(column, exact=True)
     yield "Select a column", after(choice.click, "Range from")
     field = page.get_by_role("textbox", name="Range to")
     field.fill("4000")
@@ -59,15 +66,16 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET_BROWSER)
         for workload in (SMALL, WIDE):
             job = Input(workload).job()
-            with tempfile.TemporaryDirectory() as name, Server(folder := Path(name)) as address:
+            with tempfile.TemporaryDirectory() as name, Server(folder := Path(name)) as server:
                 (schemas := folder / "dataval-workspace" / "schemas").mkdir(parents=True)
                 shutil.copy(job.schema_path, schemas)
                 for repeat in range(REPEATS + 1):  # The first visit warms the server up.
                     print(f"{workload.name}, visit {repeat}", file=sys.stderr)
-                    visitor = Visitor(browser, address)
+                    visitor = Visitor(browser, server.address)
                     for action, seconds in timings(visitor, job):
                         results[action][workload.name] += [seconds] if repeat else []
                     visitor.context.close()
+                    shutil.rmtree(schemas.parent / "corrections")
     print("| Action | small | wide |\n| --- | ---: | ---: |")
     for action, by_workload in results.items():
         print(f"| {action} |", *(f"{statistics.median(times):.2f} s |" for times in by_workload.values()))

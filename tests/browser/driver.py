@@ -79,6 +79,10 @@ class Visitor:
     def main(self):
         return self.page.get_by_test_id("stMain")
 
+    @property
+    def grid(self):
+        return self.page.frame_locator("iframe")
+
     def settle(self):
         """Wait until the page has stopped changing."""
         idle = self.page.locator('[data-test-script-state="notRunning"]')

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.report.workbooks import cells
 from tests.support import cli, written
+from tests.tables import as_xlsx
 
 SCHEMA = """\
 schema:
@@ -89,7 +90,7 @@ def test_downloads_can_drop_empty_rows_and_be_workbooks(visitor, saved, tmp_path
     assert sheet.to_python() == [["a", "b"], [1, "=1+1"]]
 
 
-def test_one_click_gives_workbooks_and_rejected_rows_come_back_as_partial(visitor, saved, tmp_path):
+def test_one_click_gives_workbooks_and_rejected_rows_come_back_as_corrections(visitor, saved, tmp_path):
     written(saved / "pairs.yaml", "schema: {a: {type: integer}, b: {type: string}}")
     visitor.drop(written(tmp_path / "pairs.csv", "a;b\n1;=1+1\nx;7,125\n"))
     visitor.go("Results")
@@ -97,8 +98,9 @@ def test_one_click_gives_workbooks_and_rejected_rows_come_back_as_partial(visito
         (path := tmp_path / "rows.xlsx").write_bytes(visitor.download(name))
         assert cells(path)[1][:2] == row
     visitor.go("Data")
+    path.write_bytes(as_xlsx([cells(path)[0], [2, *cells(path)[1][1:]]]))
     visitor.drop(path)
-    expect(visitor.status).to_contain_text("Partial")
+    expect(visitor.status).to_contain_text("Passed: 2 rows")
 
 
 def test_data_offers_the_fix_that_does_most(visitor, saved, tmp_path):

@@ -25,8 +25,10 @@ def test_the_example_shows_renames_casts_and_marked_cells_without_leaving_this_m
     expect(visitor.main).to_contain_text("ENG_HP → horsepower")
     expect(visitor.main.locator("td").get_by_text("150 hp", exact=True)).to_be_attached()
     visitor.go("Results")
-    expect(visitor.page.frame_locator("iframe").locator(".failing").first).to_have_text("✕ runabuot")
-    expect(visitor.main.locator(".js-plotly-plot").last).to_contain_text("horsepower")
+    expect(visitor.grid.locator(".failing").first).to_have_text("✕ runabuot")
+    visitor.click("Failures by column")
+    expect(visitor.page.locator(".js-plotly-plot").last).to_contain_text("ENG_HP")
+    visitor.page.keyboard.press("Escape")
     visitor.go("Schema")
     expect(visitor.main).to_contain_text("Rejects 2 rows")
     hosts = {urlsplit(url).netloc for url in visitor.requests if not url.startswith(("data:", "blob:"))}

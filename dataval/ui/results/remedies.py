@@ -16,7 +16,7 @@ from dataval.report import details, figures
 from dataval.rules.column import AllowedValues, Range, Unique
 from dataval.rules.table import UniqueKey
 from dataval.support.phrases import clipped, counted
-from dataval.ui import links
+from dataval.ui import links, session
 from dataval.ui.results import corrections, fixes, problems
 from dataval.ui.state.app_state import AppState
 from dataval.ui.state.upload import Upload
