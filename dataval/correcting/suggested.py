@@ -29,6 +29,8 @@ class NearMiss:
     new: str
     rows: int
     note: str
+    fails: bool
+    """Otherwise the value may well be right, as Cortland is beside Portland."""
 
 
 def near_misses(result: Result, names: Iterable[str]) -> list[NearMiss]:
@@ -108,4 +110,4 @@ def _near_misses(column: ColumnResult, counts: pl.DataFrame) -> Iterator[NearMis
                 if allowed
                 else f"close to a value that {common[near[0]]:,} rows have"
             )
-            yield NearMiss(column, old, near[0], rows, note)
+            yield NearMiss(column, old, near[0], rows, note, allowed is not None)

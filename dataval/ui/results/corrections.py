@@ -48,7 +48,9 @@ def offers(upload: Upload, result: Result) -> None:
         if result.corrections.height > 1
         else []
     )
-    for offer in found[:1]:
+    steps = upload.bench.ledger.steps
+    just_made = set(steps[-1].lines["old"].unique()) if steps and found else set()
+    for offer in [offer for offer in found if offer.old in just_made][:1]:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             key = f"map {hash((offer.name, offer.old))}"
             st.button("Do so for every file", key=key, size="small", on_click=session.edit_action(offer.edit))
@@ -67,8 +69,9 @@ def column_tools(result: Result, position: int | None) -> None:
         name = st.selectbox(
             "Column", names, next((n for n, at in enumerate(names.values()) if at == position), 0)
         )
-        found = st.text_input("Find", placeholder="Left empty, it finds the empty cells", live=True)
-        new = st.text_input("Replace with", live=True)
+        left, right = st.columns(2)
+        found = left.text_input("Find", placeholder="Empty cells", live=True)
+        new = right.text_input("Replace with", placeholder="Nothing", live=True)
 
         def lines(result: Result) -> pl.DataFrame:
             at = names[name]
@@ -90,8 +93,6 @@ def column_tools(result: Result, position: int | None) -> None:
             st.session_state["column tools"] = False
             action(label, lambda _: changes)()
 
-        if changes.height:
-            table(changes.head(100).select(Row="row", Now="old", Then="new"), 3)
         # The key keeps a click from applying anything but the changes that were shown.
         key = f"replace {hash(label)}"
         st.button(
@@ -101,6 +102,8 @@ def column_tools(result: Result, position: int | None) -> None:
             key=key,
             on_click=apply,
         )
+        if changes.height:
+            table(changes.head(100).select(Row="row", Now="old", Then="new"), 2)
 
 
 @st.dialog("Suggested corrections, for this file", width="medium", on_dismiss="rerun")
@@ -125,7 +128,7 @@ def _review(misses: list[NearMiss]) -> None:
                 f"{code(miss.column.subject.source_column, 24)}: {code(miss.old, 24)} → {code(miss.new, 24)}"
             )
             label = f"{change} · {counted(miss.rows, 'row', grouped=True)}, {miss.note}"
-            if st.checkbox(label, True, key=f"miss {hash((miss.column.name, miss.old, miss.new))}"):
+            if st.checkbox(label, miss.fails, key=f"miss {hash((miss.column.name, miss.old, miss.new))}"):
                 chosen.append(miss)
     if len(misses) > _MOST_SUGGESTED:
         small(f"{len(misses) - _MOST_SUGGESTED:,} more will show once these are dealt with.")

@@ -50,7 +50,8 @@ def for_this_file(upload: Upload, result: Result, finding: Finding | None) -> No
         small(finding.description + (f" Such as: {finding.examples}" if finding.examples else ""))
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        heading("For this file", 5)
+        values = finding.values.height if finding.values is not None and finding.source_column else 0
+        heading("For this file" + f": {values:,} values" * (values > 3), 5)
         rows = counted(finding.failed_rows or 0, "row", grouped=True)
         [note] = problems.plain(
             [f"{problems.title(finding)}: {finding.sentence if finding.is_failed_cast else finding.reason}"]

@@ -106,6 +106,7 @@ def editable_grid(
             "rowHeight": _ROW_HEIGHT,
             "headerHeight": _ROW_HEIGHT + 4,
             "tooltipShowDelay": 300,
+            "ensureDomOrder": True,
             # An edit is only a request, so the grid goes on taking the server's rows without closing its
             # editor.
             "readOnlyEdit": True,
