@@ -11,6 +11,8 @@ import polars as pl
 MIXED = pl.Struct({"text": pl.String, "native": pl.Boolean})
 UNCALCULATED = "#UNCALCULATED"
 """The error cell that stands for a formula whose result the workbook does not hold."""
+INCALCULABLE = "#INCALCULABLE"
+"""The error cell that stands for a row in which `compute` cannot be calculated."""
 DIGIT_GROUPS = r"(?:\([0-9]+\) ?|[0-9]+[- ])(?:[0-9]+[- ])*[0-9]+"
 """A code that a format lays out in groups, such as 01001-1234 or (030) 555-0100."""
 EMPTY = "(empty)"
@@ -24,7 +26,7 @@ def is_text(dtype: pl.DataType) -> bool:
 
 def is_castable(dtype: pl.DataType) -> bool:
     """Whether the cells are single values that a schema type could describe."""
-    simple = pl.Boolean | pl.Date | pl.Datetime | pl.Time | pl.Null
+    simple = pl.Boolean | pl.Date | pl.Datetime | pl.Time | pl.Duration | pl.Null
     return is_text(dtype) or dtype.is_numeric() or isinstance(dtype, simple) or dtype == MIXED
 
 
@@ -42,6 +44,8 @@ def as_text(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         return text.fill_null(cells.to_physical().cast(pl.String) + " (outside the years 1 to 9999)")
     if dtype == pl.Time:
         return cells.dt.to_string("%H:%M:%S%.f")
+    if isinstance(dtype, pl.Duration):
+        return _hours_first(cells.to_physical(), {"ms": 3, "us": 6, "ns": 9}[dtype.time_unit])
     if is_castable(dtype):
         return cells.cast(pl.String)
     return cells.map_batches(_printed, return_dtype=pl.String)
@@ -117,6 +121,22 @@ def is_among(cells: pl.Expr, values: pl.Series) -> pl.Expr:
     return cells.is_in(pl.lit(values.implode()))
 
 
+def _hours_first(ticks: pl.Expr, places: int) -> pl.Expr:
+    """A duration such as 37:30:00."""
+    size = ticks.cast(pl.Int128).abs()
+    seconds, fraction = size // 10**places, (size % 10**places).cast(pl.String).str.zfill(places)
+    minutes, rest = ((part % 60).cast(pl.String).str.zfill(2) for part in (seconds // 60, seconds))
+    text = (
+        (seconds // 3600).cast(pl.String)
+        + ":"
+        + minutes
+        + ":"
+        + rest
+        + ("." + fraction).str.replace(r"\.?0*$", "")
+    )
+    return pl.when(ticks >= 0).then(text).otherwise("-" + text)
+
+
 def _printed(cells: pl.Series) -> pl.Series:
-    # Polars has no cast to text for nested, binary and duration columns.
+    # Polars has no cast to text for nested and binary columns.
     return pl.Series([None if cell is None else str(cell) for cell in cells.to_list()], dtype=pl.String)

@@ -26,7 +26,7 @@ def column_rules():
         [
             f"`{key}`",
             kind.__doc__,
-            "any" if len(kind.types) > 8 else ", ".join(filter(None, kind.types)),
+            "any" if len(kind.types) > 9 else ", ".join(filter(None, kind.types)),
             kind.check_name,
         ]
         for key, kind in COLUMN_RULES.items()

@@ -162,7 +162,7 @@ def _changes_line(report: Report) -> str:
     for (action,), changes in report.changes.group_by("action", maintain_order=True):
         if action == "Read":
             parts.append(f"Read as {changes['details'][0]}")
-        elif action in ("Rename", "Extra", "Cast"):
+        elif action in ("Rename", "Extra", "Cast", "Drop"):
             parts.append(f"{action}: {counted(changes.height, 'column')}")
         elif action in ("Correct", "Exclude"):
             parts.append(

@@ -125,7 +125,7 @@ def pairs(old: LoadedTable, new: LoadedTable, schema: Schema | None) -> Iterator
     names, untried = shared_names(old, new), {}
     for name, new_name in names.items():
         column = schema.columns.get(name, Column()) if schema else Column()
-        keys: dict[str, object] = {"convert": True}
+        keys: dict[str, object] = {"convert": True, "compute": None}
         if column.trim is None and old.column(name).dialect.is_exact != new.column(new_name).dialect.is_exact:
             keys["trim"] = True  # Or only the text file's "Ann " would lose its space.
         is_stated = column.type or column.default

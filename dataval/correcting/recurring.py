@@ -30,7 +30,9 @@ def recurring(result: Result) -> Iterator[Recurring]:
     """The commonest first. One is left out if its `map` would change another cell, or give another value."""
     names = source_names(result)
     columns = {
-        names[column.position]: column for column in result.columns.values() if column.position in names
+        names[column.position]: column
+        for column in result.columns.values()
+        if column.position in names and not column.computation
     }
     lines = result.corrections.filter(pl.col("column").is_in(list(columns)), action="set").drop_nulls("old")
     counts = lines.group_by("column", "old", "new", maintain_order=True).len()

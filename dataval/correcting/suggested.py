@@ -68,7 +68,9 @@ def suggested_corrections(result: Result) -> pl.DataFrame:
 
 def _may_have_slips(column: ColumnResult) -> bool:
     holds_words = column.harmonizer and (column.harmonizer.gives_text or column.column.type == "boolean")
-    return bool(column.is_read and holds_words) and not any(isinstance(rule, Unique) for rule in column.rules)
+    return bool(column.is_read and holds_words and not column.computation) and not any(
+        isinstance(rule, Unique) for rule in column.rules
+    )
 
 
 def _near_misses(column: ColumnResult, counts: pl.DataFrame) -> Iterator[NearMiss]:

@@ -36,9 +36,13 @@ def _of_column(column: PlannedColumn, tallies: Tallies | None) -> Iterator[Chang
         yield Change(
             "Rename", subject, f"{subject.source_column} -> {column.name} ({HOW_MATCHED[column.match.how]})"
         )
+    if keys.drop:
+        yield Change("Drop", subject, "checked, and left out of the harmonized rows")
     if not (tallies and column.plan and column.is_read):
         return
     tally = tallies.columns[column.plan]
+    if keys.compute:
+        yield Change("Compute", subject, keys.compute, tally.computed)
     counts = (
         {step: sum(n for steps, n in tally.steps.items() if steps & step) for step in Step}
         if any(tally.steps)

@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol
 
 import polars as pl
 
+from dataval.engine.harmonizing.computed import WithComputed
 from dataval.engine.judging import Judge
-from dataval.engine.plan import Depth, Plan, RulePlan, compile_plan
+from dataval.engine.plan import Depth, KnownOfInputs, Plan, RulePlan, compile_plan
 from dataval.engine.result import Result
 from dataval.engine.scanning.passes import Schedule
 from dataval.engine.scanning.scan import scan
 from dataval.engine.scanning.tally import RuleJob, Tallies
+from dataval.parsing import Evidence
 from dataval.readers.source import Source
 from dataval.rules.accumulators import Breach, NotRun
 from dataval.rules.base import Context
@@ -57,15 +59,56 @@ def check(
     What `earlier` results of the same rows have counted is not counted again.
     """
     options = options or Options()
-    plan = compile_plan(schema, source.columns, options.depth, options.convert, options.more_rules, positions)
-    alike = (
-        r
-        for r in earlier
-        if r.is_complete and r.source.corrections.rows_version == source.corrections.rows_version
+    version = source.corrections.rows_version
+    earlier = [r for r in earlier if r.is_complete and r.source.corrections.rows_version == version]
+    compiled = partial(
+        compile_plan, schema, source.columns, options.depth, options.convert, options.more_rules, positions
     )
-    return execute(
-        plan, source, options, Tallies.joined([result.tallies for result in alike if result.tallies])
-    )
+    known = KnownOfInputs(origins=_origins(source))
+    plan = compiled(known)
+    if plan.computations and plan.depth != "columns":
+        plan = compiled(known := replace(known, evidence=_first_evidence(plan, source, earlier)))
+    while True:
+        result = execute(plan, source, options, Tallies.joined([r.tallies for r in earlier if r.tallies]))
+        if not plan.computations or not result.tallies:
+            return result
+        # Columns were computed from their inputs as these seemed to be written. The run has shown how they
+        # are.
+        settled = compiled(known := replace(known, evidence=_evidence_in(result)))
+        if settled.computations == plan.computations:
+            return result
+        plan, options, earlier = (
+            settled,
+            replace(options, fail_fast=False),
+            [*earlier, *[result] * result.is_complete],
+        )
+
+
+def _origins(source: Source) -> tuple[tuple[str, str | None], ...]:
+    origin = source.origin
+    is_one_file = origin.files and not origin.names_files
+    known = ("_file", origin.short_name if is_one_file else None), ("_sheet", source.notes.layout.sheet)
+    return () if origin.is_resubmitted else known
+
+
+def _evidence_in(result: Result) -> dict[str, Evidence]:
+    return {name: column.tally.evidence for name, column in result.columns.items() if column.tally}
+
+
+def _first_evidence(plan: Plan, source: Source, earlier: Sequence[Result]) -> dict[str, Evidence]:
+    """A guess at how the computed columns' inputs are written, so that one run is likely to do."""
+    if earlier:
+        return _evidence_in(earlier[-1])
+    names = {name for computation in plan.computations.values() for name in computation.formula.columns}
+    inputs = [column for name in names if (column := plan.columns[name]).is_read and not column.computation]
+    first = source.first_rows([position for column in inputs for position in column.subject.positions])
+    return {
+        column.name: Evidence.of_cells(
+            column.plan.harmonizer.settled_on(first[column.plan.slot])[1]["evidence"]
+        )
+        for column in inputs
+        if column.plan and first is not None
+    }
 
 
 def execute(plan: Plan, source: Source, options: Options, known: Tallies) -> Result:
@@ -78,7 +121,8 @@ def execute(plan: Plan, source: Source, options: Options, known: Tallies) -> Res
     tallies = None
     if plan.depth != "columns" and not (options.fail_fast and must_fail(None)):
         schedule = Schedule(options.executor, must_fail if options.fail_fast else None)
-        tallies = scan(source, plan.column_plans, jobs, known, schedule)
+        reader = WithComputed(source, plan.computations) if plan.computations else source
+        tallies = scan(reader, plan.column_plans, jobs, known, schedule)
     return Result(plan, source, tallies, Judge(plan, tallies, caveats))
 
 

@@ -3,22 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import polars as pl
 
-from dataval.cells import is_castable
+from dataval.cells import MIXED, is_castable
 from dataval.engine.findings import RuleId, Subject
+from dataval.engine.harmonizing.computed import Computation, Input, computed_column
 from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.engine.harmonizing.trimming import with_composed_literals, with_composed_values
 from dataval.parsing import PARSERS, ColumnType, Evidence
 from dataval.readers.batches import cell_column, no_text
 from dataval.readers.layout.matching import Match, match_names
-from dataval.readers.source import SourceColumn, label
+from dataval.readers.source import Dialect, SourceColumn, label
 from dataval.rules.base import Grade
 from dataval.rules.column import CellRule, ColumnRule, CrossRowRule
 from dataval.rules.table import TableRule
+from dataval.schema.computing import formulas
 from dataval.schema.model import Column, ReadOptions, Schema
+
+if TYPE_CHECKING:
+    from dataval.rules.expressions.formula import Formula
 
 Depth = Literal["columns", "casts", "rules"]
 """How far a run goes: names and types only, also the casts, or everything."""
@@ -36,8 +41,8 @@ class ColumnPlan:
     type: ColumnType | None
     harmonizer: Harmonizer
     rules: tuple[CellRule, ...]
-    version: bytes = b""
-    """That of its input's corrections."""
+    version: object = b""
+    """That of its input: its corrections, or its `Computation`."""
 
     def __hash__(self) -> int:
         return hash(self.position)  # Hashing every rule would show in the time of a wide table.
@@ -102,12 +107,16 @@ class PlannedColumn:
     @property
     def is_absent(self) -> bool:
         """Whether it is an optional column that the source does not have."""
-        return self.column.optional and self.match == Match()
+        return self.column.optional and self.match == Match() and not self.column.compute
 
     @property
     def is_read(self) -> bool:
         """Whether it has cells of its own, which are cast and judged."""
-        return self.plan is not None and self.position is not None
+        return self.plan is not None and self.plan.position is not None
+
+    @property
+    def computation(self) -> Computation | None:
+        return self.plan.version if self.plan and isinstance(self.plan.version, Computation) else None
 
 
 @dataclass(frozen=True)
@@ -120,8 +129,22 @@ class Plan:
     """The columns' rules across rows, then the table's."""
 
     @cached_property
+    def computations(self) -> dict[int, Computation]:
+        """By their positions, which follow the source's own."""
+        return {p.position or 0: p.version for p in self.column_plans if isinstance(p.version, Computation)}
+
+    @cached_property
     def column_plans(self) -> list[ColumnPlan]:
         return [column.plan for column in self.columns.values() if column.plan and column.is_read]
+
+
+@dataclass(frozen=True)
+class KnownOfInputs:
+    """What computed columns take for granted about the source."""
+
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    """By column. If a run shows otherwise, it is repeated for the columns computed from that one."""
+    origins: tuple[tuple[str, str | None], ...] = ()
 
 
 def compile_plan(
@@ -131,11 +154,12 @@ def compile_plan(
     convert: bool = True,
     more_rules: Sequence[TableRule] = (),
     positions: Mapping[str, int] | None = None,
+    known: KnownOfInputs | None = None,
 ) -> Plan:
     """`positions` says where the columns are. Without it, they are matched to the header by name."""
     header = [column.name for column in source]
     matches = (
-        match_names(schema.aliases, header)
+        match_names(schema.aliases, header, schema.read.is_strict)
         if positions is None
         else {
             name: Match(positions[name], "name") if name in positions else Match() for name in schema.columns
@@ -150,6 +174,24 @@ def compile_plan(
         elif planned.is_absent:
             planned = replace(planned, plan=plan_of_empty_cells(column.type, column.default))
         columns[name] = planned
+    for place, (name, formula) in enumerate(formulas(schema).items(), len(source)):
+        planned, own = (
+            columns[name],
+            source[columns[name].position or 0] if source else SourceColumn("", MIXED),
+        )
+        if planned.type_fault:
+            continue
+        computation = _computation(planned, formula, columns, source, known or KnownOfInputs())
+        dialect = (
+            own.dialect
+            if planned.position is not None
+            else Dialect(own.dialect.is_exact, own.dialect.semicolons)
+        )
+        cells = computed_column(replace(own, dialect=dialect), computation)
+        found = with_input(replace(planned, match=Match(place)), cells, schema.read, True, depth == "rules")
+        columns[name] = replace(
+            found, match=planned.match, subject=replace(planned.subject, positions=computation.positions)
+        )
     rules = [
         RulePlan(rule, ((c.name, c.plan),), c.subject, rule.key, c.column.grade.under(rule))
         for c in columns.values()
@@ -178,6 +220,32 @@ def with_input(
     )
 
 
+def _computation(
+    planned: PlannedColumn,
+    formula: "Formula",
+    columns: Mapping[str, PlannedColumn],
+    source: Sequence[SourceColumn],
+    known: KnownOfInputs,
+) -> Computation:
+    from dataval.rules.expressions.formula import raw_name
+
+    inputs = {}
+    for name in formula.columns:
+        plan = columns[name].plan or plan_of_empty_cells(columns[name].column.type)
+        inputs[name] = Input(
+            plan.position, plan.harmonizer.with_evidence(known.evidence.get(name, Evidence())), plan.version
+        )
+    for name in formula.raw_columns:
+        position = columns[name].position
+        inputs[raw_name(name)] = Input(position, None, b"" if position is None else source[position].version)
+    own = (
+        Input(planned.position, replace(planned.plan.harmonizer, default=None), planned.plan.version)
+        if planned.plan
+        else None
+    )
+    return Computation(formula, tuple(inputs.items()), own, known.origins)
+
+
 def plan_of_empty_cells(column_type: ColumnType | None, default: str | None = None) -> ColumnPlan:
     column, source = Column(type=column_type, default=default), SourceColumn.typed("", pl.String())
     return ColumnPlan(None, column_type, Harmonizer.of(column, ReadOptions(), source), ())
@@ -190,7 +258,7 @@ def _rule_plan(
     if any(column.plan and column.plan.harmonizer.composes_text for column in used):
         rule = with_composed_literals(rule)
     shown = [column for name in rule.judged_columns(types) if (column := columns[name]).is_read]
-    positions = tuple(position for column in shown for position in column.subject.positions)
+    positions = tuple(dict.fromkeys(position for column in shown for position in column.subject.positions))
     return RulePlan(
         rule,
         tuple((column.name, column.plan) for column in used if column.plan),

@@ -17,7 +17,7 @@ from dataval.schema.model import ReadOptions, Schema
 from dataval.support.phrases import counted, listed
 
 # Not `default`, which would make a key out of an empty cell.
-_COLUMN_KEYS = {"type", "trim", "replace", "case", "map", "missing", "date_format", "decimal_mark"}
+_COLUMN_KEYS = {"type", "trim", "replace", "case", "map", "missing", "date_format", "decimal_mark", "round"}
 _VALUE_OPTIONS = {"day_first", "decimal_mark", "missing"}
 _FORMATS = {"date_format", "decimal_mark"}
 

@@ -61,7 +61,9 @@ class JudgedBatch:
         return self.raw[cell_column(position)]
 
     def cells(self, name: str) -> pl.Series:
-        """A schema column's cells as they came."""
+        """A schema column's cells as they came, or as they were computed."""
+        if computation := self.result.columns[name].computation:
+            return computation.cells(self.raw)[0]
         position = self.result.columns[name].position
         return no_text(self.height) if position is None else self.source_cells(position)
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from dataval.parsing.base import Parser, Spelling
 from dataval.parsing.dates import DateParser, DatetimeParser, TimeParser
+from dataval.parsing.durations import DurationParser
 from dataval.parsing.evidence import Evidence
 from dataval.parsing.numbers import DecimalParser, FloatParser, IntegerParser
 from dataval.parsing.problems import AMBIGUOUS, IS_AMBIGUOUS, Problem
@@ -14,7 +15,9 @@ from dataval.parsing.words import BooleanParser, StringParser
 
 __all__ = ["AMBIGUOUS", "IS_AMBIGUOUS", "PARSERS", "ColumnType", "Evidence", "Parser", "Problem", "Spelling"]
 
-ColumnType = Literal["string", "integer", "float", "decimal", "boolean", "date", "datetime", "time"]
+ColumnType = Literal[
+    "string", "integer", "float", "decimal", "boolean", "date", "datetime", "time", "duration"
+]
 
 PARSERS: dict[ColumnType, type[Parser]] = {
     "string": StringParser,
@@ -25,6 +28,7 @@ PARSERS: dict[ColumnType, type[Parser]] = {
     "date": DateParser,
     "datetime": DatetimeParser,
     "time": TimeParser,
+    "duration": DurationParser,
 }
 NUMBERS: tuple[ColumnType, ...] = ("integer", "float", "decimal")
 MOMENTS: tuple[ColumnType, ...] = ("date", "datetime", "time")

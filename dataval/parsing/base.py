@@ -22,6 +22,8 @@ class Spelling:
     date_formats: tuple[str, ...] = ()
     semicolons: bool = False
     dates_from_1904: bool = False
+    places: int | None = None
+    """The decimal places to round to, halves away from zero."""
     in_schema: bool = False
     """The values are a schema's own, so 1e12 is meant as it stands and no spreadsheet has shortened it."""
 
@@ -71,6 +73,11 @@ class Parser(ABC):
     def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
         """Like `fast_cast` for a typed column, or None if its cells have to go through text."""
         return FastCast(cells) if dtype == self.dtype else None
+
+    @property
+    def plain_form(self) -> str | None:
+        """A pattern for the only text that a strict schema takes. None takes all that the parser reads."""
+        return None
 
     def is_exact(self, dtype: pl.DataType) -> bool:
         """Whether a typed column needs no conversion to count as this type."""

@@ -18,6 +18,7 @@ SERIAL_FORMAT = "excel"
 _OFFSET = re.compile("%[:#]*z")
 _OFFSET_TEXT = " ?(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)$"
 _ISO_DATETIME = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?"
+_ISO_DATE, _ISO_TIME = "[0-9]{4}-[0-9]{2}-[0-9]{2}", r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?"
 _TEXT = pl.col("text")
 _MOMENT = pl.col("moment")
 _PROBLEM = pl.col("problem")
@@ -47,6 +48,7 @@ class MomentParser(Parser):
     unit: Literal["us", "ns"] = "us"
 
     applies_offsets: ClassVar[bool] = False
+    iso_form: ClassVar[str]
 
     @abstractmethod
     def _iso(self, text: pl.Expr) -> FastCast: ...
@@ -54,6 +56,13 @@ class MomentParser(Parser):
     @abstractmethod
     def _narrowed(self) -> tuple[pl.Expr, pl.Expr]:
         """The value of `moment`, and the problem if taking it would lose something."""
+
+    @property
+    def plain_form(self) -> str | None:
+        if self.spelling.date_formats:
+            return None
+        ordered = self.iso_form.replace(_ISO_DATE, "[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}")
+        return self.iso_form if self.spelling.day_first is None else f"{self.iso_form}|{ordered}"
 
     def with_evidence(self, evidence: Evidence) -> Self:
         order = dotted = self.spelling.day_first
@@ -196,7 +205,7 @@ def _read(cells: pl.DataFrame, clues: list[pl.Expr], zoned: pl.Expr) -> pl.DataF
 
 @dataclass(frozen=True)
 class DateParser(MomentParser):
-    noun = "a date"
+    noun, iso_form = "a date", _ISO_DATE
 
     @property
     def dtype(self) -> pl.DataType:
@@ -223,7 +232,7 @@ class DatetimeParser(MomentParser):
     zoned: bool = False
     """The column has offsets. Rules see its values as plain UTC times; outputs carry the zone."""
 
-    noun = "a date and time"
+    noun, iso_form = "a date and time", f"{_ISO_DATE}[T ]{_ISO_TIME}(?:Z|[-+][0-9]{{2}}(?::?[0-9]{{2}})?)?"
     applies_offsets = True
 
     @property
@@ -264,7 +273,7 @@ class DatetimeParser(MomentParser):
 class TimeParser(MomentParser):
     unit: Literal["us", "ns"] = "ns"
 
-    noun = "a time"
+    noun, iso_form = "a time", _ISO_TIME
 
     @property
     def dtype(self) -> pl.DataType:

@@ -29,6 +29,7 @@ class Clue(IntFlag):
     """A year of two digits."""
     ZONED = auto()
     NANOSECONDS = auto()
+    ROUNDED = auto()
 
 
 MARKS = Clue.POINT | Clue.COMMA

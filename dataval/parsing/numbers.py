@@ -49,6 +49,11 @@ class NumberParser(Parser):
     def _valued(self, numbers: pl.DataFrame) -> pl.DataFrame:
         """Add `value` and `loss`, given `sign`, `digits` (no zeros at either end) and `exponent`."""
 
+    @property
+    def plain_form(self) -> str:
+        fraction = rf"(?:[{self.spelling.decimal_mark or '.'}][0-9]+)?(?:[eE][-+]?[0-9]+)?"
+        return "[-+]?[0-9]+" + ("" if self.whole else fraction)
+
     def with_evidence(self, evidence: Evidence) -> Self:
         stated, semicolons = self.spelling.decimal_mark, self.spelling.semicolons
         shown = [mark for mark, clue in _MARK_CLUES.items() if clue in evidence]
@@ -93,6 +98,8 @@ class NumberParser(Parser):
         else:
             fast = self._cast(text.str.replace(",", ".", literal=True) if self.fast_mark else text)
             fast = fast.also(lambda _: [~text.str.contains(".", literal=True)])
+        if (places := self.spelling.places) is not None:
+            fast = fast.also(lambda _: [~text.str.contains(f"[eE]|[.,][0-9]{{{places + 1}}}")])
         looking_for_bare_numbers = self.percentages and not self.bare_numbers
         return fast.also(lambda value: [value == 0]) if looking_for_bare_numbers else fast
 
@@ -118,6 +125,7 @@ class NumberParser(Parser):
             .otherwise(pl.col("shift") + _length(written) - _length(written.str.strip_chars_end("0"))),
             clues=pl.col("clues") & pl.when(written == "").then((~Clue.BARE).value).otherwise("clues"),
         )
+        numbers = numbers if self.spelling.places is None else _rounded(numbers, self.spelling.places)
         problem = pl.coalesce("problem", "loss")
         evidence = cell_evidence(pl.col("clues"), currency=pl.col("currency"), **self._lengths())
         return self._valued(numbers).select(outcome(pl.col("value"), problem, evidence))
@@ -204,7 +212,7 @@ class FloatParser(NumberParser):
 
     def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
         # Float32 goes through text, so that its 0.1 stays 0.1 instead of 0.10000000149.
-        if dtype == pl.Float64:
+        if dtype == pl.Float64 and self.spelling.places is None:
             return FastCast(cells, lambda value: [value.is_finite()])
         if dtype.is_integer():
             return FastCast(cells.cast(pl.Float64), lambda value: [value.abs() < EXACT_IN_FLOAT])
@@ -253,10 +261,12 @@ class DecimalParser(NumberParser):
         )
         # Where one cell's fraction and another's whole part do not fit together, the longer one fails.
         scales = [s for s in scales if not any(_DECIMAL_DIGITS - s < whole <= s for whole in wholes)]
-        return replace(parser, scale=max(scales, default=0))
+        return replace(
+            parser, scale=max(scales, default=0) if self.spelling.places is None else self.spelling.places
+        )
 
     def fast_cast_typed(self, cells: pl.Expr, dtype: pl.DataType) -> FastCast | None:
-        exact = dtype.is_integer() or dtype.is_decimal()
+        exact = dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale <= self.scale)
         return FastCast(cells.cast(self.dtype, strict=False)) if exact else None
 
     def _cast(self, text: pl.Expr) -> FastCast:
@@ -278,6 +288,23 @@ class DecimalParser(NumberParser):
             "scale": pl.when(is_storable, scale > 0).then(scale),
             "whole": pl.when(is_crowded_out).then(_whole_length()),
         }
+
+
+def _rounded(numbers: pl.DataFrame, places: int) -> pl.DataFrame:
+    """Rounds the digits as they are written, since the float nearest to 2.675 is below it."""
+    is_longer = (pl.col("exponent") < -places).fill_null(False)
+    kept = _whole_length() + places
+    goes_up = (kept >= 0) & (pl.col("digits").str.slice(kept.clip(0), 1) >= "5")
+    units = ("0" + pl.col("digits").str.head(kept.clip(0))).cast(pl.Int128, strict=False) + goes_up.cast(
+        pl.Int128
+    )
+    return numbers.with_columns(
+        digits=pl.when(is_longer).then(units.cast(pl.String).str.strip_chars_start("0")).otherwise("digits"),
+        exponent=pl.col("exponent").clip(-places),
+        sign=pl.when(is_longer, units == 0).then(pl.lit("")).otherwise("sign"),
+        clues=pl.col("clues") | is_longer.cast(pl.UInt16) * Clue.ROUNDED.value,
+        problem=pl.coalesce("problem", first_problem((is_longer & units.is_null(), Problem.TOO_LONG))),
+    )
 
 
 def _length(text: pl.Expr) -> pl.Expr:

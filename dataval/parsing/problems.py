@@ -11,6 +11,8 @@ class Problem(StrEnum):
         "a formula that was never calculated, or whose 0 may only stand in for its result "
         "(recalculate the workbook in a spreadsheet program and save it: Ctrl+Shift+F9 in LibreOffice)"
     )
+    INCALCULABLE = "cannot be calculated (a division by zero, an overflow, or an unknown file name)"
+    NOT_PLAIN = "not in the plain form that a strict schema asks for"
     PADDED = "surrounded by white space (set `trim: true`)"
     NOT_A_NUMBER = "not a number (`replace` can strip a unit, and `missing` can name a marker for no value)"
     FRACTION = "not a whole number (use `type: float` if fractions are expected)"
@@ -28,6 +30,7 @@ class Problem(StrEnum):
     TIME_OF_DAY = "has a time of day (use `type: datetime`)"
     NOT_A_TIME = "not a time such as 13:30 or 1:30 PM"
 
+    NOT_A_DURATION = "not a length of time such as 37:30, 24:30:00 or PT1H30M"
     DECIMAL_MARK = "the separator could mark thousands or a fraction (set `decimal_mark`)"
     DAY_ORDER = "day and month could be either way round (set `read.day_first` or `date_format`)"
     CURRENCIES = "the column shows several currencies (convert them, or strip typed signs with `replace`)"

@@ -38,6 +38,10 @@ class BooleanParser(Parser):
     def dtype(self) -> pl.DataType:
         return pl.Boolean()
 
+    @property
+    def plain_form(self) -> str:
+        return "(?i)true|false"
+
     def fast_cast(self, text: pl.Expr) -> FastCast:
         return FastCast(text.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean))
 

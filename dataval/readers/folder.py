@@ -32,7 +32,9 @@ class _Columns:
 
     def __init__(self, hints: LayoutHints, header: tuple[str, ...]) -> None:
         self.header = header
-        self.matches = match_names({name: aliases for name, *aliases in hints.names}, header)
+        self.matches = match_names(
+            {name: aliases for name, *aliases in hints.names}, header, hints.read.is_strict
+        )
         self.ties = {name: m for name, m in self.matches.items() if m.position is None and m.rivals}
         owners = {p: name for name, match in self.matches.items() for p in (*match.rivals, match.position)}
         taken = {match.position for match in self.matches.values()}

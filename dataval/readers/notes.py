@@ -84,6 +84,8 @@ class Notes:
     """The unnamed columns that hold nothing."""
     short_rows: int = 0
     """How many of the misshapen rows only lack their last cells."""
+    computed_cells: Mapping[int, int] = field(default_factory=dict)
+    """By position, for the computed columns that were read."""
     converters: Mapping[int, Callable[[pl.Series], pl.Series]] = field(default_factory=dict)
     """For columns whose type shows only once all rows are read: what gives their cells that type."""
 

@@ -61,8 +61,8 @@ class SourceColumn:
     """That type, if it has one."""
     is_enforced: bool = False
     """Every cell is of that type. In SQLite it is only advice."""
-    version: bytes = b""
-    """Equal for equal corrections to its cells."""
+    version: object = b""
+    """Equal for equal corrections to its cells, or for an equal way of computing them."""
 
     @classmethod
     def typed(cls, name: str, dtype: pl.DataType) -> "SourceColumn":
@@ -80,6 +80,8 @@ class Origin:
     """What it is read from, which no output may replace."""
     is_excerpt: bool = False
     """It holds only the rejected rows of a larger table."""
+    is_resubmitted: bool = False
+    """It is dataval's own output, so its name is not that of the file that its rows came from."""
     names_files: bool = False
     """Its batches say which `FILE` each row is from."""
 

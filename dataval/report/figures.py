@@ -129,12 +129,16 @@ def _without_far_tails(numbers: Any, bounds: list[float]) -> tuple[Any, bool]:
 
 def on_axis(values: pl.Series) -> Any:
     """Numbers as floats. Dates and times as milliseconds, which a date axis shows as what they are."""
+    if values.dtype == pl.Duration:
+        return values.dt.total_hours(fractional=True).to_numpy()
     if values.dtype == pl.Time:
         values = pl.select(pl.lit(datetime(1970, 1, 1)).dt.combine(pl.lit(values))).to_series()
     return (values.dt.epoch("ms") if values.dtype.is_temporal() else values).cast(pl.Float64).to_numpy()
 
 
 def axis_of(dtype: pl.DataType) -> dict[str, Any]:
+    if dtype == pl.Duration:
+        return {"type": "linear", "ticksuffix": " h"}
     if dtype == pl.Time:
         return {"type": "date", "tickformat": "%H:%M"}
     return {"type": "date" if dtype.is_temporal() else "linear"}

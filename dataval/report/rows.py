@@ -34,6 +34,10 @@ def source_names(result: Result) -> dict[int, str]:
     return {position: names[position] for position in result.positions}
 
 
+def kept_columns(result: Result) -> list[str]:
+    return [name for name, column in result.schema.columns.items() if not column.drop]
+
+
 def kept_extras(result: Result) -> dict[int, str]:
     return {} if result.schema.extra_columns == "drop" else result.extras
 
@@ -48,7 +52,7 @@ def harmonized_positions(result: Result) -> list[int]:
 
 def harmonized(batch: JudgedBatch) -> pl.DataFrame:
     extras = {name: batch.passed_through(position) for position, name in kept_extras(batch.result).items()}
-    return pl.DataFrame({name: batch.output(name) for name in batch.result.columns} | extras)
+    return pl.DataFrame({name: batch.output(name) for name in kept_columns(batch.result)} | extras)
 
 
 def data(result: Result, batches: Batches) -> Iterator[pl.DataFrame]:

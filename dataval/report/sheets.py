@@ -170,7 +170,7 @@ def _values(column: pl.Series) -> list[Any]:
         zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone
         if zoned or (column.dt.nanosecond() % 1_000_000 != 0).any():
             return series_as_text(column).to_list()
-    return (column if is_castable(dtype) else series_as_text(column)).to_list()
+    return (column if is_castable(dtype) and dtype != pl.Duration else series_as_text(column)).to_list()
 
 
 def _native(text: str) -> Any:

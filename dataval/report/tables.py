@@ -57,7 +57,11 @@ def holds_text(dtype: pl.DataType) -> bool:
 def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written | None) -> None:
     def cells(column: pl.Series) -> pl.Series:
         is_words = holds_text(column.dtype)
-        if is_words or isinstance(column.dtype, pl.Datetime | pl.Time) or _has_endless_dates(column):
+        if (
+            is_words
+            or isinstance(column.dtype, pl.Datetime | pl.Time | pl.Duration)
+            or _has_endless_dates(column)
+        ):
             column = series_as_text(column).alias(column.name)
         if is_words and guarding:
             column, count = guarded(column)

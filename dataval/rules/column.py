@@ -135,7 +135,7 @@ class Range(CellRule):
     """`[low, high]`, both included. Either may be `null`."""
 
     key, label, check_name = "range", "Range", "Range"
-    types = (*NUMBERS, *MOMENTS)
+    types = (*NUMBERS, *MOMENTS, "duration")
     value: Bounds
 
     def sentence(self) -> str:
@@ -160,7 +160,7 @@ class Range(CellRule):
 
 class _ExclusiveBound(CellRule):
     check_name = "Range"
-    types = (*NUMBERS, *MOMENTS)
+    types = (*NUMBERS, *MOMENTS, "duration")
     value: str
 
     def sentence(self) -> str:

@@ -103,3 +103,17 @@ def _compile_fault(pattern: str) -> str | None:
         lines = str(error).splitlines()
         return next((line[7:] for line in lines if line.startswith("error: ")), lines[0]).rstrip(".")
     return None
+
+
+def replacement_for_polars(pattern: str, replacement: str) -> str:
+    """The replacement as Polars wants it. Polars writes \\1 as it is, and drops the $5 of "US$5"."""
+    if not re.search(r"[$\\]", replacement):
+        return replacement
+    names = pl.Series([""]).str.extract_groups(pattern).struct.fields
+    groups = {"0", *names, *(str(number + 1) for number in range(len(names)))}
+
+    def translated(found: re.Match[str]) -> str:
+        group = found[1] or found[2] or found[3]
+        return f"${{{group}}}" if group in groups else found[0].replace("$$", "$").replace("$", "$$")
+
+    return re.sub(r"\$\$|\$\{(\w+)\}|[$\\](\d+)|\$(\w*)", translated, replacement)

@@ -9,6 +9,7 @@ from dataval.errors import Fault
 from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, Problem, Spelling, parse_literals
 from dataval.rules.column import COLUMN_RULES, CellRule
 from dataval.rules.patterns import pattern_fault, pattern_hints
+from dataval.schema.computing import compute_faults
 from dataval.schema.model import Column, Schema
 from dataval.support.names import loose
 from dataval.support.phrases import first_line
@@ -18,6 +19,7 @@ RESERVED_NAMES = ("_row", "_reasons")
 _KEY_TYPES: dict[str, tuple[ColumnType | None, ...]] = {
     "date_format": MOMENTS,
     "decimal_mark": NUMBERS,
+    "round": ("float", "decimal"),
     **{key: kind.types for key, kind in COLUMN_RULES.items()},
 }
 
@@ -46,6 +48,9 @@ def column_faults(name: str, column: Column) -> Iterator[Fault]:
 
 
 def rule_faults(schema: Schema) -> Iterator[Fault]:
+    yield from compute_faults(schema)
+    if all(column.drop for column in schema.columns.values()):
+        yield Fault(("schema",), "every column has `drop: true`, so there would be no table. Keep one.")
     names: set[str] = set()
     for index, rule in enumerate(schema.rules):
         for key, message in rule.faults(schema.types):
@@ -75,7 +80,11 @@ def _literal_faults(column_type: ColumnType | None, texts: tuple[str, ...]) -> I
     for text, value in zip(texts, parse_literals(column_type, texts), strict=True):
         if isinstance(value, Problem) and column_type:
             plainly = (
-                "2024-01-31" if column_type in MOMENTS[:2] else "13:30" if column_type == "time" else "1234"
+                "2024-01-31"
+                if column_type in MOMENTS[:2]
+                else "13:30"
+                if column_type in ("time", "duration")
+                else "1234"
             )
             advice = "true or false" if column_type == "boolean" else f"it plainly, like {plainly}"
             yield f"'{text}' cannot be read as {PARSERS[column_type].noun}. Write {advice}."

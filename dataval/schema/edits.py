@@ -7,6 +7,7 @@ from typing import Any
 from dataval.errors import Fault, SchemaError
 from dataval.rules.column import COLUMN_RULES
 from dataval.schema.checks import applies_to_type
+from dataval.schema.computing import formulas
 from dataval.schema.document import read_document
 from dataval.schema.load import parse_schema
 from dataval.schema.model import Schema
@@ -130,6 +131,11 @@ def rename_column(tree: Tree, old: str, new: str, header: str | None = None) -> 
     schema = Schema.model_validate(tree)
     for rule, keys in zip(schema.rules, tree.get("rules") or (), strict=True):
         keys.update(rule.renamed(schema.types, old, new))
+    for name, formula in formulas(schema).items():
+        if old in (*formula.columns, *formula.raw_columns):
+            from dataval.rules.expressions.syntax import renamed  # The SQL parser is slow to import.
+
+            tree["schema"][name]["compute"] = renamed(tree["schema"][name]["compute"], schema.types, old, new)
     if header is not None:
         add_to_list(tree, old, "aliases", [header])
     tree["schema"] = {new if name == old else name: keys for name, keys in tree["schema"].items()}
@@ -140,6 +146,11 @@ def delete_columns(tree: Tree, names: Sequence[str]) -> None:
     for rule in schema.rules:
         if used := [name for name in rule.columns(schema.types) if name in names]:
             raise SchemaError([Fault((), f"The rule '{rule.title}' uses {used[0]}. Delete that rule first.")])
+    for name, formula in formulas(schema).items():
+        if name not in names and (
+            used := [n for n in (*formula.columns, *formula.raw_columns) if n in names]
+        ):
+            raise SchemaError([Fault((), f"{name} is computed from {used[0]}. Change that first.")])
     if not tree["schema"].keys() - set(names):
         raise SchemaError([Fault((), "A schema needs at least one column. Add another first.")])
     for name in names:

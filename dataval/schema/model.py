@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Mapping
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -14,7 +14,9 @@ from pydantic import (
     PlainSerializer,
     PrivateAttr,
     Tag,
+    ValidationInfo,
     create_model,
+    field_validator,
 )
 
 from dataval.parsing import ColumnType
@@ -106,6 +108,15 @@ class ColumnSettings(Model):
     decimal_mark: DecimalMark | None = Field(
         None, title="Decimal mark", description="Left out, the column's values decide."
     )
+    round: Annotated[int, Field(ge=0, le=15)] | None = Field(
+        None, title="Round", description="Decimal places, halves away from zero, before the rules."
+    )
+    compute: Annotated[str, Field(min_length=1)] | None = Field(
+        None,
+        title="Compute (SQL)",
+        description="An expression that gives the value wherever the file has none.",
+    )
+    drop: bool = Field(False, title="Drop", description="Checked, but left out of the harmonized rows.")
 
 
 if TYPE_CHECKING:
@@ -127,12 +138,19 @@ class Column(_WithRuleKeys):
         return tuple(rule for rule in given if rule and rule.applies)
 
     @property
+    def is_required(self) -> bool:
+        """Whether a file has to have it."""
+        return not (self.optional or self.compute)
+
+    @property
     def grade(self) -> Grade:
         return Grade(self.severity or "error", self.tolerance)
 
 
 class ReadOptions(Model):
     """Overrides for what is otherwise detected."""
+
+    is_strict: ClassVar[bool] = False
 
     sheet: str | None = Field(None, title="Sheet", description="The sheet's name.")
     header_row: Count | None = Field(
@@ -164,6 +182,12 @@ class ReadOptions(Model):
         return self.model_copy(update={"decimal_mark": None, "day_first": None, "missing": ()})
 
 
+class _StrictReadOptions(ReadOptions):
+    """Those of a schema with `strict: true`, which thereby reaches all that reads cells."""
+
+    is_strict = True
+
+
 def _kind_of(rule: Any) -> str | None:
     if isinstance(rule, TableRule):
         return rule.key
@@ -186,7 +210,10 @@ class Schema(Model):
     extra_columns: Literal["keep", "drop", "warn", "error"] = Field(
         "keep", title="Extra columns", description="What to do with columns that the schema does not name."
     )
-    read: ReadOptions = Field(default_factory=ReadOptions, description="How files are read.")
+    strict: bool = Field(False, title="Strict", description="Accept only what the schema spells out.")
+    read: ReadOptions = Field(
+        default_factory=ReadOptions, validate_default=True, description="How files are read."
+    )
     columns: dict[str, Annotated[Column, BeforeValidator(lambda keys: {} if keys is None else keys)]] = Field(
         alias="schema", min_length=1, description="The columns, by name."
     )
@@ -194,6 +221,12 @@ class Schema(Model):
 
     _text: str | None = PrivateAttr(None)
     _file_stem: str | None = PrivateAttr(None)
+
+    @field_validator("read")
+    @classmethod
+    def _follow_strict(cls, read: ReadOptions, info: ValidationInfo) -> ReadOptions:
+        kind = _StrictReadOptions if info.data.get("strict") else ReadOptions
+        return read if type(read) is kind else kind.model_construct(read.model_fields_set, **dict(read))
 
     @property
     def types(self) -> dict[str, ColumnType | None]:

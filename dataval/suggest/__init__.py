@@ -31,6 +31,7 @@ def suggest(result: Result, options: Options | None = None, only: Finding | None
         if (f.is_failed_cast or isinstance(f.rule, AllowedValues | Regex | Format))
         and f.rejects
         and f.rows is not None
+        and not result.columns[f.variable].computation
     ]
     missing = [finding for finding in result.findings if finding.code == Code.MISSING_COLUMN]
     suggestions = [

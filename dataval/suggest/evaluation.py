@@ -158,7 +158,7 @@ class Evaluator:
             dates = [
                 found
                 for found in self.result.columns.values()
-                if found.is_read and found.column.type in MOMENTS
+                if found.is_read and not found.computation and found.column.type in MOMENTS
             ]
             self.read_whole([found.subject.positions[0] for found in dates])
             self._harmless_options[read] = not any(self._is_harmed(found, read) for found in dates)

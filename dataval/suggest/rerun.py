@@ -55,6 +55,7 @@ class Reruns:
     def _rerun(self, name: str, column: Column, read: ReadOptions) -> Result | None:
         result, plans = self._result, self._rules[name]
         used = [result.columns[other] for plan in plans for other in (*dict(plan.inputs), *plan.unreadable)]
+        used = list(result.columns.values()) if any(other.computation for other in used) else used
         positions = {other.name: other.position for other in used if other.position is not None}
         # The candidates for one column come one after another, so one set of columns at a time is enough.
         if self._held is None or self._held[0] != (wanted := sorted(positions.values())):

@@ -69,7 +69,13 @@ def best_of_each(suggestions: Iterable[Suggestion]) -> list[Suggestion]:
 
 def tried(tree: Tree, name: str, edit: Edit) -> Tree:
     """A copy of one column and the `read` options, with the edit made."""
-    part = copy.deepcopy({"read": tree.get("read") or {}, "schema": {name: tree["schema"].get(name) or {}}})
+    part = copy.deepcopy(
+        {
+            "strict": tree.get("strict", "false"),
+            "read": tree.get("read") or {},
+            "schema": {name: tree["schema"].get(name) or {}},
+        }
+    )
     edit(part)
     return part
 

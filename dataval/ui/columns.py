@@ -20,6 +20,7 @@ _STATUSES = [
     "✕ Header",
     "✕ Wrong type",
     "✕ Failed casts",
+    "Computed",
     "Renamed",
     "Cleaned",
     "Extra",
@@ -54,10 +55,11 @@ def _line(result: Result, column: ColumnResult) -> dict[str, object]:
         if change.variable == column.name and change.action not in ("Extra", "Absent")
     ]
     casts = [finding for finding in findings if finding.is_failed_cast]
-    cleaned = sum(change.cells or 0 for change in changes if change.action != "Cast")
+    cleaned = sum(change.cells or 0 for change in changes if change.action not in ("Cast", "Compute"))
     errors = {finding.code for finding in findings if finding.severity == "error"}
     applies = [Code.MISSING_COLUMN in errors, Code.UNCLEAR_HEADER in errors, Code.WRONG_TYPE in errors, casts]
     applies += [
+        column.computation,
         column.match.how in ("alias", "spelling"),
         cleaned,
         False,
@@ -105,6 +107,8 @@ def detail(state: AppState, result: Result, line: dict[str, str | None]) -> None
             links.go("schema")
     for finding in (f for f in result.findings if f.variable == name and f.code in _ABOUT_HEADER):
         message(finding.description, "bad" if finding.severity == "error" else "warn")
+    if column.column.compute:
+        small(f"Where the file has no value, it is computed: {column.column.compute}")
     fixes.for_column(state, result, name)
     if column.is_read and state.upload:
         key = ("conversions", result.source, column.plan)

@@ -81,7 +81,7 @@ def _chips(state: AppState, outcomes: list[Outcome]) -> list[str]:
         chips.append(_verdict(outcomes))
     if any(isinstance(outcome, Result) and outcome.source.origin.is_excerpt for outcome in outcomes):
         chips.append(chip("Partial: rejected rows only", "warn"))
-    if count := sum(upload.bench.ledger.lines.height for upload in state.uploads):
+    if state.upload and (count := state.upload.bench.ledger.lines.height):
         chips.append(chip(counted(count, "correction", grouped=True)))
     if state.is_cancelled:
         chips.append(chip("Not checked: cancelled", "warn"))

@@ -88,3 +88,31 @@ def test_a_row_is_repaired_and_another_excluded_and_both_outlive_a_restart(brows
         visitor.drop(*files)
         visitor.click("Resume")
         expect(visitor.status).to_contain_text("Passed: 1 of 3 rows rejected")
+
+
+def test_no_key_or_click_is_lost_around_an_edit(visitor, saved, tmp_path):
+    written(saved / "pairs.yaml", PAIRS.replace("string", "string, allowed_value: [sail, motor]"))
+    visitor.drop(
+        written(tmp_path / "pairs.csv", "n,name\n" + "".join(f"x{n},sail\n" for n in range(5)) + "1,raft\n")
+    )
+    visitor.go("Results")
+    keys = visitor.page.keyboard
+    for index in range(2):
+        visitor.main.get_by_role("textbox", name=f"x{index}").click()
+        keys.type(f"1{index}", delay=400)
+    keys.press("Enter")
+    expect(visitor.status).to_contain_text("2 corrections")
+    visitor.pick("Problems", "name")
+    visitor.grid.locator(".failing").first.click()
+    type_down(visitor, ["mo"])
+    visitor.pick("Problems", "n")
+    visitor.grid.locator(".failing").first.click()
+    for key in ("6", "ArrowDown", "7", "Enter", "9", "Enter"):
+        keys.press(key, delay=60)
+    expect(visitor.status).to_contain_text("Passed")
+    visitor.settle()
+    keys.press("Control+z")
+    expect(visitor.status).to_contain_text("Failed")
+    keys.type("8", delay=100)
+    (path := tmp_path / "valid.xlsx").write_bytes(visitor.download("Valid rows"))
+    assert cells(path)[1:] == [*([n, "sail"] for n in (10, 11, 6, 7, 8)), [1, "motor"]]

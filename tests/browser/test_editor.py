@@ -226,3 +226,17 @@ def test_a_first_schema_takes_three_actions(visitor, saved, tmp_path):
     visitor.click("Draft a schema from this file")
     visitor.click("Save schema")
     assert cli("validate", data, "--schema", saved / "boats.yaml").status == 0
+
+
+def test_a_computed_column_is_built_from_drop_downs_with_a_preview(visitor, saved, tmp_path):
+    written(saved / "names.yaml", "schema:\n  last: {type: string, optional: true}\n  name: {type: string}\n")
+    visitor.drop(written(tmp_path / "names.csv", 'name\n"Lee, Ann"\n'))
+    visitor.go("Schema")
+    visitor.click_text("Compute")
+    visitor.choose("Build it", "Split a column")
+    visitor.choose("Split", "name")
+    expect(visitor.main.locator("td").get_by_text("Lee", exact=True)).to_be_attached()
+    visitor.click("Use this")
+    expect(visitor.main.get_by_role("textbox", name="Compute (SQL)")).to_have_value(
+        "TRIM(SPLIT_PART(RAW(name), ',', 1))"
+    )

@@ -1,5 +1,5 @@
 import io
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import polars as pl
@@ -108,6 +108,8 @@ def test_corrections_are_counted_and_an_excluded_row_is_rejected_with_its_note()
         ("set,3,kw,TBD,1,", "there is no column kw"),
         ("set,3,hp,tbd,1,", 'hp in row 3 holds "TBD", not "tbd"'),
         ("exclude,3,id,5,,", 'id in row 3 holds "2", not "5"'),
+        ("exclude,3,,2,,", "it gives an old text, but no column"),
+        ("set,3,hp,TBD", "only 4 of 6 cells"),
         ("drop,3,,,,", "its action is neither set nor exclude"),
         ("set,2,TYP,sial,motor,", "an earlier line sets the same cell"),
         ('set,3,,,"2,motor",', "it has 2 cells, where a row is one line of 3 cells"),
@@ -219,3 +221,28 @@ def test_the_command_suggests_applies_and_saves_and_overwrites_no_corrections(tm
     assert Path("c.csv").read_bytes() == Path("d.csv").read_bytes()
     assert "close to an allowed value" in Path("r.html").read_text("utf-8")
     assert cli(*run, "--corrections", "c.csv", "--valid", "c.csv").status == 2
+
+
+def test_a_number_in_a_table_of_corrections_keeps_its_value():
+    lines = pl.DataFrame({"action": ["set"], "row": 3, "column": "n", "old": "x", "new": 1.125})
+    assert corrected("id;n\n1;1.234,5\n2;x\n", "schema: {n: {type: float}}", lines).valid()["n"][1] == 1.125
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+def test_typed_rows_that_come_back_untouched_correct_nothing(tmp_path, kind):
+    source = pl.DataFrame(
+        {"x": [1.0000000000000002, 2.0], "third": 1 / 3, "ok": True, "at": datetime(2024, 1, 1)}
+    )
+    schema = "schema: {x: {type: float, range: [0, 1]}, at: {type: string}}"
+    dataval.validate(source, dataval.parse_schema(schema)).write_rejected(path := tmp_path / f"r.{kind}")
+    report = corrected(source, schema, path)
+    assert (report.corrections.height, failing(report)) == (0, {"x:Range": 2})
+
+
+def test_rows_that_come_back_without_a_column_lose_no_cell():
+    text, schema = "id,t,u,n\n1,a,keep,1,9\n2,b,c,x\n", "schema: {n: {type: integer}}"
+    rejected = dataval.validate(io.BytesIO(text.encode()), dataval.parse_schema(schema)).rejected()
+    assert "(table):Row Shape" in failing(corrected(text, schema, rejected.drop("u")))
+    with pytest.raises(dataval.ReadError, match="has no column v"):
+        corrected(text, schema, rejected.rename({"u": "v"}))
+    assert "another file" in str(corrected(text.replace("2,b,c,x", "9,b,c,5"), schema, rejected))

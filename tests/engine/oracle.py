@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from enum import Enum
 from fractions import Fraction
 
@@ -165,6 +165,14 @@ def parsed(cells, keys, read, semicolons=False):
         return numbers(cells, kind, keys.get("decimal_mark", read.get("decimal_mark")), semicolons)
     if kind in ("date", "datetime"):
         return moments(cells, kind, keys.get("date_format"), read.get("day_first"))
+    if kind == "duration":
+        found = (
+            re.fullmatch(r"(\d+):([0-5]\d)(?::([0-5]\d))?", cell.replace("PT1H30M", "1:30")) for cell in cells
+        )
+        return [
+            timedelta(hours=int(m[1]), minutes=int(m[2]), seconds=int(m[3] or 0)) if m else Failed.CAST
+            for m in found
+        ]
     if kind == "time":
         times = (
             first_reading(cell, keys.get("date_format", ["%H:%M", "%H:%M:%S", "%I:%M %p"])) for cell in cells
@@ -186,6 +194,13 @@ def harmonized(cells, keys, read, form):
     due = [cell for cell, _ in results if cell is not None and cell is not Failed.CAST]
     each = iter(parsed(due, keys, read, form == ";"))
     values = [cell if cell is None or cell is Failed.CAST else next(each) for cell, _ in results]
+    if "round" in keys:
+        unit = Decimal(10) ** -keys["round"]
+        rounded = [
+            type(v)(Decimal(str(v)).quantize(unit, ROUND_HALF_UP)) if isinstance(v, float | Decimal) else v
+            for v in values
+        ]
+        actions["Round"], values = sum(map(operator.ne, values, rounded)), rounded
     if "default" in keys:
         actions["Default"] = values.count(None)
         default = literal(keys["default"], keys, keys.get("trim", not typed))

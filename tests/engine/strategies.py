@@ -32,6 +32,7 @@ CELLS = {
     "date": DATES,
     "datetime": [*DATES, "2024-01-05 10:00:00Z"],
     "time": ["13:30", "1:30 PM", "09:00:00", "25:00"],
+    "duration": ["37:30", "0:05:30", "PT1H30M", "5:61", " 9:00"],
 }
 ANY_COLUMN = ["", "", "x", "?", "#REF!"]
 NATIVES = {
@@ -44,6 +45,7 @@ LITERALS = {
     **dict.fromkeys(("date", "datetime"), ("2024-01-05", "2024-03-04", "2024-04-03")),
     "boolean": ("false", "true"),
     "time": ("09:00", "13:30"),
+    "duration": ("1:30", "9:00"),
 }
 
 
@@ -94,6 +96,8 @@ def setting_keys(name, kind):
         "default": literal,
         "date_format": one_of(["%d/%m/%Y"], ["excel", "%Y-%d-%m"]) if kind != "time" else st.just(["%H:%M"]),
         "decimal_mark": READ_KEYS["decimal_mark"],
+        "round": one_of(0, 2),
+        "drop": st.booleans(),
     }
 
 

@@ -27,11 +27,19 @@ from tests.tables import WRITERS, shrink_batches
 
 
 def test_the_cases_use_every_key_of_a_schema():
-    """A new key needs a strategy, and a few lines in the oracle."""
-    assert {*strategies.TOP_KEYS, "read", "columns", "rules"} == Schema.model_fields.keys()
+    """A new key needs a strategy, and a few lines in the oracle.
+
+    `strict` and `compute` have tests of their own.
+    """
+    assert {*strategies.TOP_KEYS, "strict", "read", "columns", "rules"} == Schema.model_fields.keys()
     assert strategies.READ_KEYS.keys() == ReadOptions.model_fields.keys()
     assert strategies.GRADE_KEYS.keys() == Graded.model_fields.keys()
-    assert {"type", *strategies.setting_keys("a", None), *COLUMN_RULES} == Column.model_fields.keys()
+    assert {
+        "type",
+        "compute",
+        *strategies.setting_keys("a", None),
+        *COLUMN_RULES,
+    } == Column.model_fields.keys()
     assert strategies.rule_keys(None).keys() == column_rules([], {}, False).keys() == COLUMN_RULES.keys()
     assert strategies.CELLS.keys() == {None, *dataval.parsing.PARSERS}
     kinds = strategies.table_rule_keys({"a": {"type": "float"}})
@@ -43,7 +51,8 @@ def test_the_cases_use_every_key_of_a_schema():
 def assert_as_expected(report, case):
     expected = Oracle(case).expected
     data = {name: list(map(plain, values)) for name, values in report.data().to_dict(as_series=False).items()}
-    assert list(data.items()) == list(expected.data.items())
+    kept = [item for item in expected.data.items() if not case.schema["schema"].get(item[0], {}).get("drop")]
+    assert list(data.items()) == kept
     assert sorted(report.findings["variable", "check", "severity"].rows()) == sorted(expected.findings)
     failures = report.failures().select(pl.col("row") - case.first_row, "variable", "check")
     assert sorted(failures.rows()) == sorted(expected.failures)
@@ -87,6 +96,7 @@ def test_valid_rows_pass_again_unchanged(case):
     columns = {
         name: {key: keys[key] for key in kept if key in keys and name in case.cells}
         for name, keys in case.schema["schema"].items()
+        if not keys.get("drop")
     }
     again = replace(case, schema={"schema": columns}).validate(valid)
     assert_frame_equal(again.data(), valid)

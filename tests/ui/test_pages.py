@@ -53,7 +53,7 @@ def field_keys(app):
 def test_the_form_has_exactly_the_keys_that_fit_the_type(app, column_type):
     begun(app, f"schema: {{a: {{type: {column_type}}}}}", "a\n1\n")
     keys = ""
-    for tab in ("Rules", "Clean-up", "Matching and severity"):
+    for tab in ("Rules", "Clean-up", "Compute", "Matching and severity"):
         app.session_state["column tab"] = tab
         keys += field_keys(shown(app, "schema"))
     in_form = {key for key in Column.model_fields if f"column a {key} " in keys}

@@ -1,6 +1,5 @@
 """The changes made to a cell's text before it is cast. Each also says which cells it surely leaves alone."""
 
-import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import IntFlag, auto
@@ -8,8 +7,9 @@ from typing import ClassVar
 
 import polars as pl
 
-from dataval.cells import UNCALCULATED, unformatted
+from dataval.cells import INCALCULABLE, UNCALCULATED, unformatted
 from dataval.engine.harmonizing.trimming import composed, composed_pattern, needs_no_trimming, trimmed
+from dataval.rules.patterns import replacement_for_polars
 from dataval.schema.model import Column, ReadOptions
 
 ERROR_CELLS = [
@@ -34,6 +34,7 @@ class Step(IntFlag):
     CASE = auto()
     MAP = auto()
     MISSING = auto()
+    ROUND = auto()
     DEFAULT = auto()
 
 
@@ -44,6 +45,7 @@ STEP_WORDS = {
     Step.CASE: ("Case", "letter case changed"),
     Step.MAP: ("Map", "translated by `map`"),
     Step.MISSING: ("Missing", "taken to mean no value"),
+    Step.ROUND: ("Round", "rounded"),
     Step.DEFAULT: ("Default", "filled with the default"),
 }
 """Each step's action and details among a report's changes."""
@@ -67,7 +69,7 @@ class Cell:
     @property
     def is_error(self) -> pl.Expr:
         if self.is_exact:
-            return pl.lit(False)
+            return (self.native & (self.text == INCALCULABLE)).fill_null(False)
         return (self.text.is_in(ERROR_CELLS) | (self.native & self.text.str.starts_with("#"))).fill_null(
             False
         )
@@ -130,7 +132,7 @@ class Replace(CleanUp):
     def apply(self, cell: Cell) -> pl.Expr:
         text = cell.text
         for pattern, replacement in self.pairs:
-            text = text.str.replace_all(pattern, _template(pattern, replacement))
+            text = text.str.replace_all(pattern, replacement_for_polars(pattern, replacement))
         # Without its unit, "12 oz" ends in a space.
         return cell.rewritten(text.str.strip_chars() if self.trims and not cell.stays_text else text)
 
@@ -171,12 +173,13 @@ class Map(CleanUp):
 class Missing(CleanUp):
     step = Step.MISSING
     words: tuple[str, ...]
+    is_strict: bool
 
     def apply(self, cell: Cell) -> pl.Expr:
         text = cell.text
         usual = (
             cell.native & (text == "NaN")
-            if cell.stays_text
+            if cell.stays_text or self.is_strict
             else text.str.to_uppercase().is_in(MISSING_SPELLINGS)
         )
         return pl.when(~usual, *(~key.is_in(["", *self.words]) for key in cell.keys)).then(text)
@@ -186,7 +189,11 @@ class Missing(CleanUp):
         if not cell.stays_text:
             return unlisted
         if cell.may_be_nan or cell.is_exact:
-            return [*unlisted, cell.text != ("NaN" if cell.may_be_nan else "")]
+            return [
+                *unlisted,
+                cell.text != ("NaN" if cell.may_be_nan else ""),
+                *([~cell.is_error] if cell.may_have_formats else []),
+            ]
         # One comparison sets aside empty text and error cells, with a few that are neither.
         return [*unlisted, cell.text >= "$"]
 
@@ -199,24 +206,12 @@ def clean_ups_of(column: Column, read: ReadOptions, trims: bool, is_exact: bool)
         mapping, missing = composed((mapping, missing))
     steps = [
         trims and Trim(),
-        not is_exact and Unwrap(trims),
+        not (is_exact or read.is_strict) and Unwrap(trims),
         patterns and Replace(patterns, trims),
         column.case and Case(column.case == "upper"),
         mapping and Map(mapping),
-        Missing((*missing, *(getattr(word, column.case)() for word in missing if column.case))),
+        Missing(
+            (*missing, *(getattr(word, column.case)() for word in missing if column.case)), read.is_strict
+        ),
     ]
     return tuple(step for step in steps if isinstance(step, CleanUp))
-
-
-def _template(pattern: str, replacement: str) -> str:
-    """The replacement as Polars wants it. Polars writes \\1 as it is, and drops the $5 of "US$5"."""
-    if not re.search(r"[$\\]", replacement):
-        return replacement
-    names = pl.Series([""]).str.extract_groups(pattern).struct.fields
-    groups = {"0", *names, *(str(number + 1) for number in range(len(names)))}
-
-    def translated(found: re.Match[str]) -> str:
-        group = found[1] or found[2] or found[3]
-        return f"${{{group}}}" if group in groups else found[0].replace("$$", "$").replace("$", "$$")
-
-    return re.sub(r"\$\$|\$\{(\w+)\}|[$\\](\d+)|\$(\w*)", translated, replacement)

@@ -2,13 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import polars as pl
 
-from dataval.cells import MIXED, UNCALCULATED, as_text, is_castable, is_native, is_text, series_as_text
+from dataval.cells import (
+    INCALCULABLE,
+    MIXED,
+    UNCALCULATED,
+    as_text,
+    is_castable,
+    is_native,
+    is_text,
+    series_as_text,
+)
 from dataval.engine.harmonizing.clean_ups import Cell, CleanUp, Replace, Step, Trim, clean_ups_of
 from dataval.engine.harmonizing.trimming import composed
 from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, parse_literals
@@ -17,6 +26,7 @@ from dataval.parsing.dates import SERIAL_FORMAT
 from dataval.parsing.evidence import MARKS, NO_EVIDENCE, ORDERS, Clue, Digits
 from dataval.parsing.words import StringParser
 from dataval.readers.source import Dialect, Resubmitted, SourceColumn
+from dataval.rules.sums import EXACT
 from dataval.schema.model import Column, ReadOptions
 
 _NATIVE_SPELLING = (
@@ -38,26 +48,46 @@ class Harmonizer:
     """None keeps a typed column as it comes, apart from the words that mean no value."""
     missing: tuple[str, ...]
     default: Any
+    plain_form: str | None = None
+    """Under a strict schema, the pattern that text has to match."""
     units: Evidence = Evidence()
     """Only for a corrected column: the currencies, per cent signs and zones that its own cells show."""
 
     @classmethod
     def of(cls, column: Column, read: ReadOptions, source: SourceColumn) -> "Harmonizer":
         raw, dialect = source.dtype, source.dialect
-        trims = not dialect.is_exact if column.trim is None else column.trim
+        trims = not (dialect.is_exact or read.is_strict) if column.trim is None else column.trim
         rewritten = column.replace or column.case or column.map or column.default or (trims and is_text(raw))
         is_parsed = column.type or raw in (pl.String, MIXED) or (rewritten and is_castable(raw))
-        mark = column.decimal_mark or read.decimal_mark
+        mark = column.decimal_mark or read.decimal_mark or ("." if read.is_strict else None)
         spelling = Spelling(
-            mark, read.day_first, column.date_format, dialect.semicolons, dialect.dates_from_1904
+            mark,
+            read.day_first,
+            column.date_format,
+            dialect.semicolons,
+            dialect.dates_from_1904,
+            column.round,
         )
         parser = PARSERS[column.type or "string"](spelling) if is_parsed else None
         default = None if column.default is None else parse_literals(column.type, (column.default,))[0]
+        if isinstance(default, float | Decimal) and column.round is not None:
+            default = type(default)(
+                Decimal(str(default)).quantize(Decimal(10) ** -column.round, ROUND_HALF_UP, EXACT)
+            )
         clean_ups, missing = (
             clean_ups_of(column, read, trims, dialect.is_exact),
             (*column.missing, *read.missing),
         )
-        unsettled = cls(raw, dialect, clean_ups, parser, missing, composed(default) if trims else default)
+        form = parser.plain_form if parser and read.is_strict else None
+        unsettled = cls(
+            raw,
+            dialect,
+            clean_ups,
+            parser,
+            missing,
+            composed(default) if trims else default,
+            form and f"^(?:{form})$",
+        )
         return unsettled.with_evidence(Evidence())
 
     def with_evidence(self, evidence: Evidence) -> "Harmonizer":
@@ -107,6 +137,7 @@ class Harmonizer:
             return FastCast(self._kept(raw.fill_nan(None) if self.raw.is_float() else raw))
         cell = self._cell(as_text(raw, self.raw), is_native(raw, self.raw))
         untouched = [test for clean_up in self.clean_ups for test in clean_up.leaves_alone(cell)]
+        untouched += [cell.native | cell.text.str.contains(self.plain_form)] if self.plain_form else []
         typed = None if is_text(self.raw) else self.parser.fast_cast_typed(raw, self.raw)
         if typed and self.raw == self.dtype:
             typed = FastCast(raw, typed.conditions)
@@ -233,12 +264,24 @@ class Harmonizer:
             engine="in-memory"
         )
         is_error = pl.col("is_error")
-        error = first_problem((_TEXT == UNCALCULATED, Problem.UNCALCULATED), (is_error, Problem.ERROR_CELL))
-        cells = cells.hstack(self.parser.parse(cells.select("text", "native"))).select(
+        error = first_problem(
+            (_TEXT == UNCALCULATED, Problem.UNCALCULATED),
+            (_TEXT == INCALCULABLE, Problem.INCALCULABLE),
+            (is_error, Problem.ERROR_CELL),
+        )
+        is_odd = ~_NATIVE & ~_TEXT.str.contains(self.plain_form) if self.plain_form else pl.lit(False)
+        cells = cells.with_columns(
+            refusal=pl.when(is_error).then(error).otherwise(first_problem((is_odd, Problem.NOT_PLAIN)))
+        )
+        is_read = pl.col("refusal").is_null()
+        is_rounded = ((pl.col("evidence").struct.field("clues") & Clue.ROUNDED.value) > 0) & pl.col(
+            "value"
+        ).is_not_null()
+        cells = cells.hstack(self.parser.parse(cells.select(pl.when(is_read).then(_TEXT), "native"))).select(
             "evidence",
-            "steps",
-            value=pl.when(~is_error).then("value"),
-            problem=pl.when(is_error).then(error).otherwise("problem"),
+            "value",
+            steps=_STEPS | _flag(is_rounded.fill_null(False), Step.ROUND),
+            problem=pl.coalesce("refusal", "problem"),
         )
         if self.default is None:
             return cells

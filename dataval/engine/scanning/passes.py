@@ -109,6 +109,9 @@ class Pass:
         for plan in self._plans:
             self._evidence[plan] |= tallies[self._settled[plan]].evidence
             tallies[self._settled[plan]].evidence = self._evidence[plan]
+            tallies[self._settled[plan]].computed = self._table.notes.computed_cells.get(
+                plan.position or 0, 0
+            )
         stands = {plan for plan, settled in self._settled.items() if self._with_evidence(plan) == settled}
         standing = {job: done.result() for job, done in verdicts.items() if stands.issuperset(job.inputs)}
         columns = {plan: tallies[self._settled[plan]] for plan in self._plans if plan in stands}

@@ -22,6 +22,7 @@ class ColumnTally:
     """Cells by the combination of steps that changed them."""
     evidence: Evidence = field(default_factory=Evidence)
     cells: int = 0
+    computed: int = 0
     empty: int = 0
     """Cells with no value once they are harmonized, failed casts aside."""
 

@@ -1,7 +1,7 @@
 """Find each line's row and column in a source, and check that the cell still holds what the line expects."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 import polars as pl
@@ -73,17 +73,7 @@ class Fitting:
         return lines.with_columns(file=path)
 
     def _with_positions(self, lines: pl.DataFrame, schema: Schema) -> pl.DataFrame:
-        matches = match_names(schema.aliases, self._source.header)
-        known = {name: m.position for name, m in matches.items() if m.position is not None}
-        known |= {name: position for position, name in enumerate(self._names)}
-        spellings = Counter(loosely for loosely, _ in {(loose(name), p) for name, p in known.items()})
-        by_spelling = {
-            loose(name): position for name, position in known.items() if spellings[loose(name)] == 1
-        }
-        found = {
-            name: known.get(name, by_spelling.get(loose(name)))
-            for name in lines["column"].drop_nulls().unique()
-        }
+        found = positions_named(self._source, schema, lines["column"].drop_nulls().unique())
         position = pl.col("column").replace_strict(found, default=None, return_dtype=pl.Int64)
         first = next((p for p, name in enumerate(self._source.header) if name.strip()), 0)
         lines = lines.with_columns(
@@ -160,6 +150,17 @@ class Fitting:
                 dict(enumerate(self._names)), default=None, return_dtype=pl.String
             ),
         )
+
+
+def positions_named(source: Source, schema: Schema, names: Iterable[str]) -> dict[str, int | None]:
+    """Each name is the source's header, or else the schema's name, or else one of them but for its
+    spelling."""
+    matches = match_names(schema.aliases, source.header, schema.read.is_strict)
+    known = {name: match.position for name, match in matches.items() if match.position is not None}
+    known |= {name: position for position, name in enumerate(written_names(source.header))}
+    spellings = Counter(loosely for loosely, _ in {(loose(name), p) for name, p in known.items()})
+    by_spelling = {loose(name): position for name, position in known.items() if spellings[loose(name)] == 1}
+    return {name: known.get(name, by_spelling.get(loose(name))) for name in names}
 
 
 def _without_repeats(lines: pl.DataFrame) -> pl.DataFrame:

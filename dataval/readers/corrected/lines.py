@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from dataval.cells import series_as_text
+from dataval.cells import as_mixed, series_as_text
 from dataval.errors import ReadError
 from dataval.readers.batches import MISSHAPEN, ROW, cell_column
 from dataval.readers.layout.matching import match_names
+from dataval.readers.layout.row_shape import IS_SHORT
 from dataval.readers.resubmitted.guard import unguarded
 from dataval.readers.source import Source
 
@@ -39,6 +40,7 @@ def row_numbers(text: pl.Expr) -> pl.Expr:
 
 
 def read_lines(source: Source) -> pl.DataFrame:
+    """If it has `new`, the lines also say whether that `is_native`: a number or date, not text."""
     matches = match_names(dict.fromkeys(KEYS, ()), source.header)
     positions = {key: match.position for key, match in matches.items() if match.position is not None}
     reading = source.read()
@@ -59,7 +61,12 @@ def read_lines(source: Source) -> pl.DataFrame:
         raise ReadError(f"Cannot read {source.origin.name} as corrections. {causes[0]}")
     if source.notes.layout.format == "CSV":
         texts = texts.with_columns(unguarded(pl.col(key)).alias(key) for key in positions)
-    shape = cells[MISSHAPEN] + ". Put quotes around text with a comma in it"
+    # A line may stop before its note, but a `set` that stops before `new` must not empty its cell.
+    is_cut = (texts["action"].str.to_lowercase() != EXCLUDE) & texts.get_column(
+        "new", default=cells[ROW]
+    ).is_null()
+    is_faulty = ~cells.get_column(IS_SHORT, default=is_cut & False).fill_null(False) | is_cut
+    shape = pl.when(is_faulty).then(cells[MISSHAPEN] + ". Give it every comma, and quote text that has one")
     action = pl.col("action").str.strip_chars().str.to_lowercase()
     lines = as_lines(texts.with_columns(action, row=row_numbers(pl.col("row")), line=cells[ROW], fault=shape))
     lines = with_fault(
@@ -67,4 +74,10 @@ def read_lines(source: Source) -> pl.DataFrame:
         ~pl.col("action").is_in([SET, EXCLUDE]).fill_null(False),
         "its action is neither set nor exclude",
     )
+    is_unplaced = (pl.col("action") == EXCLUDE) & pl.col("column").is_null() & pl.col("old").is_not_null()
+    lines = with_fault(lines, is_unplaced, "it gives an old text, but no column")
+    if "new" in positions:
+        lines = lines.with_columns(
+            is_native=as_mixed(cells[cell_column(positions["new"])]).struct.field("native")
+        )
     return with_fault(lines, pl.col("row").is_null(), "its row is not a number")

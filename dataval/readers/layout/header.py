@@ -34,9 +34,11 @@ class LayoutHints:
 
     @classmethod
     def of(cls, schema: Schema) -> "LayoutHints":
-        names = tuple((name, *column.aliases) for name, column in schema.columns.items())
+        # Without a header, columns go by their order, in which a computed one has no place.
+        placed = ((n, c) for n, c in schema.columns.items() if not c.compute or schema.read.header_row != 0)
+        names = tuple((name, *column.aliases) for name, column in placed)
         untyped = frozenset(name for name, column in schema.columns.items() if column.type is None)
-        required = frozenset(name for name, column in schema.columns.items() if not column.optional)
+        required = frozenset(name for name, column in schema.columns.items() if column.is_required)
         return cls(schema.read.without_value_options(), names, untyped, required)
 
     def for_resubmission(self) -> "LayoutHints":

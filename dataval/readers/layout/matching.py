@@ -21,7 +21,9 @@ class Match:
     """Other schema columns that fit the same file column just as well."""
 
 
-def match_names(columns: Mapping[str, Sequence[str]], header: Sequence[str]) -> dict[str, Match]:
+def match_names(
+    columns: Mapping[str, Sequence[str]], header: Sequence[str], strict: bool = False
+) -> dict[str, Match]:
     """`columns` has each schema column's aliases, by its name."""
     exact, loosely = _positions(header, str), _positions(header, loose)
 
@@ -29,7 +31,7 @@ def match_names(columns: Mapping[str, Sequence[str]], header: Sequence[str]) -> 
         aliases = columns[name]
         yield "name", exact[name]
         yield from (("alias", exact[alias]) for alias in aliases)
-        yield from (("spelling", loosely[loose(spelling)]) for spelling in (name, *aliases))
+        yield from (("spelling", loosely[loose(spelling)]) for spelling in (name, *aliases) if not strict)
 
     # Names and aliases are never shared, so their headers are spoken for before spellings are weighed.
     owners = {

@@ -51,7 +51,9 @@ class Resubmission(Source):
         notes, is_template = self._column_notes()
         was_text = Trait.TEXT_SOURCE in notes.get("", ColumnNote()).traits
         self.origin = replace(
-            inner.origin, is_excerpt=bool(self._own) and not (is_template or self._is_whole)
+            inner.origin,
+            is_resubmitted=bool(self._own) and not is_template,
+            is_excerpt=bool(self._own) and not (is_template or self._is_whole),
         )
         self.columns = [
             self._as_original(column, "" if position in self._own else name, notes, was_text)

@@ -1,6 +1,7 @@
 """From an expression's tree to Polars, one listed construct at a time."""
 
 import operator
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial, singledispatchmethod
@@ -57,9 +58,13 @@ class Program:
         """The schema columns that it reads."""
         self.result = self._term(tree)
 
-    def run(self, values: Mapping[str, pl.Series]) -> pl.DataFrame:
-        """The result's `value` for each row, and whether calculating it `failed`."""
+    def run(self, values: Mapping[str, pl.Series], rows: int = 0) -> pl.DataFrame:
+        """The result's `value` for each row, and whether calculating it `failed`.
+
+        `rows` is for one without columns.
+        """
         query = pl.LazyFrame({f"c{index}": values[name] for index, name in enumerate(self.dtypes)})
+        query = query if self.dtypes else pl.LazyFrame({"nothing": pl.repeat(None, rows, eager=True)})
         for step in self._steps:
             query = query.with_columns(**step)
         failed = False if self.result.failed is None else self.result.failed
@@ -204,7 +209,7 @@ class Program:
 
 def _parts(node: exp.Expr, *names: str) -> list[exp.Expr]:
     """The node's operands. An operand that is not expected would otherwise be ignored in silence."""
-    harmless = ("negate", "safe", "ignore_nulls", "is_nvl", "is_null")
+    harmless = ("negate", "safe", "ignore_nulls", "is_nvl", "is_null", "null_if_pos_overflow")
     if any(value for name, value in node.args.items() if name not in (*names, *harmless)):
         raise _refusal(node)
     given = [node.args.get(name) for name in names]
@@ -221,7 +226,7 @@ def _opposite(condition: Term) -> Term:
 
 
 def _sql(node: exp.Expr) -> str:
-    return clipped(node.sql(copy=False), 60)
+    return clipped(re.sub('"\0([^"]*)"', r"RAW(\1)", node.sql(copy=False)), 60)
 
 
 def _refusal(node: exp.Expr) -> ExpressionError:

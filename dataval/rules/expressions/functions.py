@@ -75,6 +75,11 @@ FUNCTIONS: dict[type[exp.Expr], Function] = {
         "CONTAINS", _TWO, lambda a, b: Term("boolean", text(a).str.contains(text(b), literal=True))
     ),
     exp.RegexpLike: Function("REGEXP_LIKE", _TWO, texts.matches),
+    # sqlglot calls the third argument a position. As in DuckDB, it is the group.
+    exp.RegexpExtract: Function("REGEXP_EXTRACT", (*_TWO, "position"), texts.extracted),
+    exp.RegexpReplace: Function("REGEXP_REPLACE", (*_TWO, "replacement"), texts.pattern_replaced),
+    exp.Replace: Function("REPLACE", (*_TWO, "replacement"), texts.replaced),
+    exp.SplitPart: Function("SPLIT_PART", ("this", "delimiter", "part_index"), texts.split_part),
     exp.Year: Function("YEAR", _ONE, partial(moments.date_part, "year")),
     exp.Month: Function("MONTH", _ONE, partial(moments.date_part, "month")),
     exp.Day: Function("DAY", _ONE, partial(moments.date_part, "day")),

@@ -13,6 +13,8 @@ from dataval.support.phrases import clipped, did_you_mean
 
 MOST_CHARACTERS = 10_000
 MOST_DEPTH = 30
+ORIGINS = ("_file", "_sheet")
+"""What `compute` can read of where a row is from."""
 _DEPTH_STEPS = {sqlglot.TokenType.L_PAREN: 1, sqlglot.TokenType.R_PAREN: -1}
 _PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 
@@ -66,7 +68,11 @@ def column_named(node: exp.Column, names: Collection[str]) -> str:
 
 def renamed(text: str, names: Collection[str], old: str, new: str) -> str:
     """The expression with one column renamed, and all else as it was typed."""
-    mentions = [node for node in parse(text).find_all(exp.Column) if column_named(node, names) == old]
+    mentions = [
+        node
+        for node in parse(text).find_all(exp.Column)
+        if column_named(node, [*names, *(o for o in ORIGINS if o not in names)]) == old
+    ]
     spans = [(node.parts[0].meta["start"], node.parts[-1].meta["end"]) for node in mentions]
     for start, end in sorted(spans, reverse=True):
         text = text[:start] + name_in_sql(new) + text[end + 1 :]
@@ -75,7 +81,10 @@ def renamed(text: str, names: Collection[str], old: str, new: str) -> str:
 
 def patterns_in(text: str) -> list[str]:
     """The regular expressions that a sound expression holds."""
-    return [call.expression.unnest().name for call in parse(text).find_all(exp.RegexpLike)]
+    return [
+        call.expression.unnest().name
+        for call in parse(text).find_all(exp.RegexpLike, exp.RegexpExtract, exp.RegexpReplace)
+    ]
 
 
 def name_in_sql(name: str) -> str:

@@ -14,7 +14,7 @@ import polars as pl
 from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, Problem, parse_literals
 from dataval.rules.expressions.syntax import ExpressionError
 
-Kind = ColumnType | Literal["days", "duration", "months", "null"]
+Kind = ColumnType | Literal["days", "months", "null"]
 """`days` is one date minus another: a whole number that also compares with an interval."""
 Operator = Callable[[pl.Expr, pl.Expr], pl.Expr]
 
@@ -25,7 +25,6 @@ SECONDS_A_DAY = 86_400
 _NOUNS: dict[Kind, str] = {
     **{name: parser.noun for name, parser in PARSERS.items()},
     "days": "a number of days",
-    "duration": "a length of time",
     "months": "a number of months",
     "null": "NULL",
 }
@@ -104,7 +103,7 @@ def stored(kind: ColumnType, cells: pl.Expr, dtype: pl.DataType) -> Term:
     """The term for cells of a Polars type."""
     if isinstance(dtype, pl.Decimal):
         return Term(kind, cells.to_physical(), dtype.scale)
-    if isinstance(dtype, pl.Datetime):
+    if isinstance(dtype, pl.Datetime | pl.Duration):
         return Term(kind, cells.to_physical(), _TIME_SCALES[dtype.time_unit])
     if dtype == pl.Time:
         return Term(kind, cells.to_physical(), _TIME_SCALES["ns"])
@@ -148,6 +147,8 @@ def alike(terms: Sequence[Term]) -> list[Term]:
     kinds = {term.kind for term in terms if term.kind != "null"}
     if moments := [kind for kind in MOMENTS if kind in kinds]:
         terms = [as_moment(term, "datetime" if "datetime" in moments else moments[0]) for term in terms]
+    elif kinds == {"duration", "string"}:
+        terms = [as_moment(term, "duration") for term in terms]
     elif kinds <= set(NUMERIC) and "float" in kinds:
         terms = [replace(term, kind="float", value=term.as_float, scale=0) for term in terms]
     elif kinds <= set(NUMERIC) and len(kinds) > 1:

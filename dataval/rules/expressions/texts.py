@@ -6,7 +6,7 @@ import polars as pl
 
 from dataval.rules.expressions.syntax import ExpressionError
 from dataval.rules.expressions.terms import Kind, Term, value_of_kind
-from dataval.rules.patterns import for_polars, pattern_fault
+from dataval.rules.patterns import for_polars, pattern_fault, replacement_for_polars
 
 _SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _LONGER_THAN_ANY_TEXT = 2**32
@@ -95,6 +95,42 @@ def like(term: Term, pattern: Term, ignore_case: bool) -> Term:
 
 
 def matches(term: Term, pattern: Term) -> Term:
+    return Term("boolean", text(term).str.contains(_pattern(pattern)))
+
+
+def extracted(term: Term, pattern: Term, group: Term | None = None) -> Term:
+    number, regex = int(written(group, "integer")) if group else 0, _pattern(pattern)
+    groups = len(pl.Series([""]).str.extract_groups(f"({regex})").struct.fields) - 1
+    if not 0 <= number <= groups:
+        raise ExpressionError(
+            f"{pattern.sql} has no group {number}. Put brackets around the part that you want."
+        )
+    return Term("string", text(term).str.extract(regex, number))
+
+
+def split_part(term: Term, separator: Term, part: Term) -> Term:
+    """Parts count from 1, or from the end if they are negative."""
+    number = _count(part)
+    parts = text(term).str.split(written(separator, "string"))
+    return Term(
+        "string",
+        parts.list.get(pl.when(number > 0).then(number - 1).when(number < 0).then(number), null_on_oob=True),
+    )
+
+
+def replaced(term: Term, old: Term, new: Term) -> Term:
+    pair = [written(old, "string")], [written(new, "string")]
+    return Term("string", text(term).str.replace_many(*pair) if pair[0][0] else text(term))
+
+
+def pattern_replaced(term: Term, pattern: Term, new: Term) -> Term:
+    regex = _pattern(pattern)
+    return Term(
+        "string", text(term).str.replace_all(regex, replacement_for_polars(regex, written(new, "string")))
+    )
+
+
+def _pattern(pattern: Term) -> str:
     if fault := pattern_fault(written(pattern, "string")):
         raise ExpressionError(fault)
-    return Term("boolean", text(term).str.contains(for_polars(written(pattern, "string"))))
+    return for_polars(written(pattern, "string"))

@@ -50,6 +50,7 @@ def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
         )
     left = [f"read.{key}" for key in sorted(schema.read.model_fields_set - {"missing", "decimal_mark"})]
     left += [f"extra_columns: {schema.extra_columns}"] if schema.extra_columns in ("drop", "warn") else []
+    left += ["strict"] if schema.strict else []
     notices += [f"Left out: {listed(left, 20)}."] if left else []
     return {key: value for key, value in descriptor.items() if value is not None}, notices
 

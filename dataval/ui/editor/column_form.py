@@ -16,13 +16,14 @@ from dataval.schema.model import Column
 from dataval.support.names import loose
 from dataval.support.phrases import counted
 from dataval.ui import session
-from dataval.ui.editor import profile
+from dataval.ui.editor import computing, profile
 from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import Draft
 from dataval.ui.widgets.fields import Field, model_field
 from dataval.ui.widgets.text import Tone, chip, escaped
 
-_CLEAN_UP = ["trim", "replace", "case", "map", "missing", "default", "date_format", "decimal_mark"]
+_CLEAN_UP = ["trim", "replace", "case", "map", "missing", "default", "date_format", "decimal_mark", "round"]
+_COMPUTE = ["compute", "drop"]
 _TOP = ["type", "description"]
 
 
@@ -46,14 +47,21 @@ def show(state: AppState, draft: Draft, name: str) -> None:
             column_field(draft, name, key).show()
     _effect(state, draft, name, "type")
 
-    rest = [key for key in Column.model_fields if key not in (*_TOP, *_CLEAN_UP, *COLUMN_RULES)]
-    groups = {"Rules": list(COLUMN_RULES), "Clean-up": _CLEAN_UP, "Matching and severity": rest}
+    rest = [key for key in Column.model_fields if key not in (*_TOP, *_CLEAN_UP, *_COMPUTE, *COLUMN_RULES)]
+    groups = {
+        "Rules": list(COLUMN_RULES),
+        "Clean-up": _CLEAN_UP,
+        "Compute": _COMPUTE,
+        "Matching and severity": rest,
+    }
     for tab, keys in zip(
         st.tabs(list(groups), key="column tab", on_change="rerun"), groups.values(), strict=True
     ):
         if not tab.open:
             continue
         with tab:
+            if keys is _COMPUTE:
+                computing.show(state, draft, name)
             # What is set comes first, in an order that stays put while the column is being edited.
             opened = st.session_state.setdefault("keys when opened", {})
             if name not in opened:

@@ -31,7 +31,11 @@ def pick_column(state: AppState, draft: Draft) -> str | None:
     )
     chosen_filter = st.selectbox("Show", _FILTERS, label_visibility="collapsed")
     failing, warned = _failures(result, "error"), _failures(result, "warning")
-    absent = {name for name, found in result.columns.items() if found.position is None} if result else set()
+    absent = (
+        {name for name, found in result.columns.items() if found.position is None and not found.computation}
+        if result
+        else set()
+    )
     changed = {
         name for name, column in draft.schema.columns.items() if draft.base.columns.get(name) != column
     }

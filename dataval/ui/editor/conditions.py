@@ -61,7 +61,7 @@ def show(
                 name.show()
             if clause is None:
                 continue
-            is_ordered = types[clause.column] in (*NUMBERS, *MOMENTS)
+            is_ordered = types[clause.column] in (*NUMBERS, *MOMENTS, "duration")
             test = field("Test", "choice", clause.test, _with_test)
             test.options = list(TESTS) if is_ordered else ["is", "is not", *LISTS, *PRESENCE]
             test.is_required = True

@@ -11,7 +11,7 @@ from dataval.report import figures
 from dataval.rules.column import COLUMN_RULES
 from dataval.schema import edits
 from dataval.schema.checks import applies_to_type
-from dataval.support.phrases import clipped, listed
+from dataval.support.phrases import clipped, counted, listed
 from dataval.ui import links, session
 from dataval.ui.results.remedies import column_values
 from dataval.ui.state.app_state import AppState
@@ -41,7 +41,7 @@ def show(state: AppState, name: str) -> None:
         if profile.filled
         else "0"
     )
-    facts = [f"{profile.rows:,} rows", f"{profile.empty:,} empty", f"{distinct} distinct"]
+    facts = [counted(profile.rows, "row", grouped=True), f"{profile.empty:,} empty", f"{distinct} distinct"]
     facts += [f"{profile.failed:,} cannot be cast"] if profile.failed else []
     if profile.low is not None:
         facts.append("from {} to {}".format(*series_as_text(pl.Series([profile.low, profile.high]))))
@@ -85,13 +85,13 @@ def _offers(state: AppState, name: str, cells: pl.DataFrame, profile: Profile) -
     result, upload = state.result, state.upload
     if result is None or upload is None:
         return
-    column, [position] = result.columns[name].column, result.columns[name].subject.positions
+    column, position = result.columns[name].column, result.columns[name].position
 
     def offer(label: str, key: str, value: object) -> None:
         apply = session.edit_action(lambda tree: edits.set_column_key(tree, name, key, value))
         st.button(label, key=f"offer {key}", icon=":material/add:", size="small", wrap=True, on_click=apply)
 
-    if column.type in (None, "string"):
+    if column.type in (None, "string") and position is not None and not column.compute:
         source, sample = result.source, cells["raw"].head(_GUESSED_ROWS)
         guess = upload.detail(
             ("guess", source, position),

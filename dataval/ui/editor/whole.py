@@ -112,7 +112,7 @@ def settings(state: AppState, draft: Draft) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         heading("This schema")
-        for key in ("name", "description", "extra_columns"):
+        for key in ("name", "description", "extra_columns", "strict"):
 
             def store(state: AppState, value: Any, key: str = key) -> None:
                 state.edit(lambda tree: edits.set_top_key(tree, key, value))

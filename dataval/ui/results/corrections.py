@@ -11,6 +11,7 @@ from dataval.correcting import actions
 from dataval.correcting.recurring import recurring
 from dataval.correcting.suggested import NearMiss, as_corrections, near_misses
 from dataval.engine.result import Result
+from dataval.readers.corrected.lines import SET
 from dataval.report.rows import source_names
 from dataval.report.tables import write_table
 from dataval.support.phrases import clipped, counted
@@ -29,7 +30,7 @@ def action(label: str, make: Callable[[Result], pl.DataFrame]) -> Callable[[], N
 
     def correct(state: AppState) -> None:
         if state.upload and (result := state.result):
-            state.upload.bench.correct(label, make(result))
+            state.upload.bench.correct(label, make(result), holds=True)
 
     return session.action(correct)
 
@@ -41,21 +42,20 @@ def buttons(upload: Upload, result: Result) -> None:
         _list_dialog()
 
 
-def offers(upload: Upload, result: Result) -> None:
+def offers(upload: Upload, result: Result, name: str | None) -> None:
     """To move a replacement that recurs into the schema."""
     found = (
         upload.detail(("recurring", result), lambda: list(recurring(result)))
         if result.corrections.height > 1
         else []
     )
-    steps = upload.bench.ledger.steps
-    just_made = set(steps[-1].lines["old"].unique()) if steps and found else set()
-    for offer in [offer for offer in found if offer.old in just_made][:1]:
+    for offer in [offer for offer in found if name in (None, offer.name)][:1]:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             key = f"map {hash((offer.name, offer.old))}"
             st.button("Do so for every file", key=key, size="small", on_click=session.edit_action(offer.edit))
-            change = f'"{clipped(offer.old, 30)}" with "{clipped(offer.new, 30)}"'
-            small(f"You replaced {change} {offer.cells:,} times in {offer.name}.")
+            old, new = (f'"{clipped(text, 30)}"' for text in (offer.old, offer.new))
+            change = f"replaced {old} with {new}" if offer.new else f"emptied {old}"
+            small(f"You {change} {offer.cells:,} times in {offer.name}.")
 
 
 def column_tools(result: Result, position: int | None) -> None:
@@ -159,9 +159,14 @@ def _list(upload: Upload, result: Result) -> None:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 take_back = on_ledger(lambda upload, step_id=step.id: upload.bench.ledger.take_back(step_id))  # type: ignore[misc]
                 st.button("Undo", key=f"take back {step.id}", size="small", on_click=take_back)
-                st.html(
-                    escaped(step.label) + f" · {step.lines.height:,} cells or rows" * (step.lines.height > 1)
+                noun = (
+                    "cells"
+                    if (step.lines["action"] == SET).all()
+                    else "rows"
+                    if (step.lines["action"] != SET).all()
+                    else "lines"
                 )
+                st.html(escaped(step.label) + f" · {step.lines.height:,} {noun}" * (step.lines.height > 1))
         if len(ledger.steps) > _MOST_LISTED:
             small("To take back an earlier one, type its cell's original text in the grid.")
     with st.container(horizontal=True):

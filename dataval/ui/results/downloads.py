@@ -11,7 +11,7 @@ import streamlit as st
 from dataval.engine.result import Result
 from dataval.errors import DatavalError
 from dataval.report.outputs import COMBINABLE, FORMATS, EmptyRows, Output, preview, write
-from dataval.report.rows import kept_extras, source_names
+from dataval.report.rows import kept_columns, kept_extras, source_names
 from dataval.report.sheets import MOST_ROWS
 from dataval.report.summary import Outcome
 from dataval.support.phrases import counted
@@ -56,9 +56,9 @@ def result_buttons(state: AppState, result: Result) -> None:
         "rejected": result.rejected_rows,
     }
     for output, rows in counts.items():
-        look: dict[str, Any]
         is_clean = output == "valid" and result.passed
-        label, look = ("Clean file", {"type": "primary"}) if is_clean else (_OUTPUTS[output][0], {})
+        label = "Clean file" if is_clean else _OUTPUTS[output][0]
+        look: dict[str, Any] = {"key": f"{output}-rows", "type": "primary" if is_clean else "secondary"}
         if rows and spreadsheet_format(rows, len(result.plan.header) + 2) == "xlsx":
             _button(label, [result], output, "xlsx", **look)
         elif rows and is_clean:
@@ -140,7 +140,7 @@ def _empty_rows(result: Result, output: Output) -> EmptyRows | None:
     names = (
         source_names(result).values()
         if output == "rejected"
-        else [*result.columns, *kept_extras(result).values()]
+        else [*kept_columns(result), *kept_extras(result).values()]
     )
     return EmptyRows(how, tuple(st.multiselect("Columns", list(names), placeholder="Every column")))
 

@@ -14,6 +14,7 @@ from dataval.engine.findings import Code, Finding
 from dataval.engine.result import Result
 from dataval.report import details, figures
 from dataval.rules.column import AllowedValues, Range, Unique
+from dataval.rules.failures import MOST_DISTINCT
 from dataval.rules.table import UniqueKey
 from dataval.support.phrases import clipped, counted
 from dataval.ui import links, session
@@ -21,8 +22,7 @@ from dataval.ui.results import corrections, fixes, problems
 from dataval.ui.state.app_state import AppState
 from dataval.ui.state.upload import Upload
 from dataval.ui.widgets import charts
-from dataval.ui.widgets.fields import widget_key
-from dataval.ui.widgets.text import code, heading, message, small
+from dataval.ui.widgets.text import code, escaped, heading, message, small
 
 _MOST_VALUES = 20
 HEIGHT = 176
@@ -53,9 +53,8 @@ def for_this_file(upload: Upload, result: Result, finding: Finding | None) -> No
         values = finding.values.height if finding.values is not None and finding.source_column else 0
         heading("For this file" + f": {values:,} values" * (values > 3), 5)
         rows = counted(finding.failed_rows or 0, "row", grouped=True)
-        [note] = problems.plain(
-            [f"{problems.title(finding)}: {finding.sentence if finding.is_failed_cast else finding.reason}"]
-        )
+        why = finding.sentence.removeprefix("that ") if finding.is_failed_cast else finding.reason
+        [note] = problems.plain([f"{problems.title(finding)}: {why}"])
         exclude = _correcting(finding, f"Exclude {rows}. {note}", partial(actions.exclude_rows, note=note))
         st.button(
             f"Exclude {rows}",
@@ -69,7 +68,7 @@ def for_this_file(upload: Upload, result: Result, finding: Finding | None) -> No
             _duplicates(upload, finding)
         elif finding.code == Code.ROW_SHAPE:
             small("Edit each row's text in the grid. Put quotes around a cell that holds the delimiter.")
-        elif finding.source_column and isinstance(finding.key, str):
+        elif isinstance(finding.key, str) and not result.columns[finding.variable].computation:
             _values(upload, result, finding)
         else:
             small(f"Edit these rows in the grid. Such as: {finding.examples}")
@@ -77,7 +76,8 @@ def for_this_file(upload: Upload, result: Result, finding: Finding | None) -> No
 
 def for_every_file(state: AppState, upload: Upload, result: Result, finding: Finding | None) -> None:
     if finding is None:
-        corrections.offers(upload, result)
+        held = upload.bench.shown and upload.bench.shown.finding
+        corrections.offers(upload, result, held.variable if held else None)
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         heading("For every file", 5)
@@ -87,7 +87,7 @@ def for_every_file(state: AppState, upload: Upload, result: Result, finding: Fin
     with st.container(
         height=HEIGHT - 46 if finding.rows is not None else "content", border=False, gap="xsmall"
     ):
-        corrections.offers(upload, result)
+        corrections.offers(upload, result, finding.variable)
         fixes.for_finding(state, result, finding)
         if finding.check == Range.check_name:
             values = column_values(upload, result, finding.variable)["value"]
@@ -98,7 +98,7 @@ def for_every_file(state: AppState, upload: Upload, result: Result, finding: Fin
 
 def column_values(upload: Upload, result: Result, name: str) -> pl.DataFrame:
     """A column's `raw` cells, their `value`, and whether the cast `failed`."""
-    key = ("column", result.source, result.columns[name].position, result.columns[name].harmonizer)
+    key = ("column", result.source, result.columns[name].plan, result.columns[name].harmonizer)
     return upload.detail(key, lambda: details.column_values(result, [name])[0])
 
 
@@ -144,12 +144,18 @@ def _values(upload: Upload, result: Result, finding: Finding) -> None:
 
         return replace
 
-    for value, rows in counts.head(_MOST_VALUES).iter_rows():
-        old, place = value or "", f"{upload.bench.problem} {hash(value)}"
+    bench, failing = upload.bench, dict(counts.head(MOST_DISTINCT).iter_rows())
+    kept = bench.listed_values if bench.is_held else []
+    bench.listed_values = list(dict.fromkeys([*kept, *list(failing)[:_MOST_VALUES]]))
+    for value in bench.listed_values:
+        old, place, rows = value or "", f"{upload.id} {bench.problem} {hash(value)}", failing.get(value)
         shown = f'"{old}"' if old != old.strip() else old or EMPTY
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
+            if rows is None:
+                st.html(f'<div style="line-height:2.5rem;opacity:.7">✓ {escaped(clipped(shown, 40))}</div>')
+                continue
             st.text(f"{clipped(shown, 40)} × {rows:,}", width=150)
-            key = widget_key(f"right value {place}", None if options else "")
+            key = f"right value {place}"
             typed = replacing(old, lambda key=key: st.session_state[key] or None)  # type: ignore[misc]
             label = f"Right value for {code(shown)}"
             if options:

@@ -174,4 +174,4 @@ def _apply(state: AppState, edit: GridEdit) -> None:
         line |= {"action": SET, "column": names.get(field), "old": edit["old"], "new": edit["new"]}
         change = f'"{clipped(edit["old"])}" to "{clipped(edit["new"])}"'
         label = f"Row {edit['row']}, {names.get(field, 'as a whole')}: {change}"
-    upload.bench.correct(label, pl.DataFrame([line]), in_grid=True)
+    upload.bench.correct(label, pl.DataFrame([line]), holds=True)

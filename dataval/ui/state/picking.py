@@ -46,7 +46,7 @@ def has_half(schema: Schema, found: Collection[str]) -> bool:
 
 
 def _wanted(schema: Schema, found: Collection[str]) -> int:
-    return sum(name in found or not column.optional for name, column in schema.columns.items())
+    return sum(name in found or column.is_required for name, column in schema.columns.items())
 
 
 def belongs_in_history(result: Result) -> bool:

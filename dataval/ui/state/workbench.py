@@ -30,6 +30,7 @@ class Workbench:
         self.page = 1
         self.shown: HeldRows | None = None
         self.is_held = False
+        self.listed_values: list[str | None] = []
         self.earlier: list[EarlierCorrections] = []
         """Offered until one is taken up, or the offer is turned down."""
         self.keeping_problem: str | None = None
@@ -49,8 +50,10 @@ class Workbench:
                     f"{error} Your corrections would not outlive a restart, so download them."
                 )
 
-    def correct(self, label: str, lines: pl.DataFrame, in_grid: bool = False) -> int:
-        self.is_held = in_grid
+    def correct(self, label: str, lines: pl.DataFrame, holds: bool = False) -> int:
+        """`holds` keeps the problem, its values and its rows where they are, so that nothing slides under
+        a click."""
+        self.is_held = holds
         return self.ledger.add(label, lines)
 
     def resume(self, earlier: EarlierCorrections) -> None:

@@ -101,6 +101,7 @@ def editable_grid(
                 "resizable": True,
                 "cellDataType": False,
                 "suppressMovable": True,
+                "suppressKeyboardEvent": _script("suppressKeyboardEvent"),
             },
             "rowClassRules": {"excluded": "data.excluded"},
             "rowHeight": _ROW_HEIGHT,
@@ -112,7 +113,10 @@ def editable_grid(
             "readOnlyEdit": True,
             "enterNavigatesVerticallyAfterEdit": True,
             "stopEditingWhenCellsLoseFocus": True,
-            "onRowDataUpdated": _script("onRowDataUpdated"),
+            **{
+                event: _script(event)
+                for event in ("onRowDataUpdated", "onCellEditingStarted", "onCellEditingStopped")
+            },
         },
         height=_ROW_HEIGHT * 9 + 50,
         custom_css=_STYLES | {".ag-root-wrapper": colours},
