@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from dataval.errors import ReadError
-from dataval.readers.batches import projected
+from dataval.readers.batches import cell_column
 from dataval.readers.notes import Notes
 from dataval.readers.source import Source
 from dataval.support import scratch
@@ -22,8 +22,8 @@ class Replay(Source):
         self.origin, self.columns, self.notes = source.origin, source.columns, source.notes
         self._reading, self.empty_batch = source.read(), source.empty_batch  # type: ignore[method-assign]
         self._unread = iter(self._reading)
-        self._kept: list[pl.DataFrame | tuple[Path, pl.DataFrame]] = []
-        """Each batch, or the file that holds it and its columns without rows."""
+        self._kept: list[pl.DataFrame | Path] = []
+        """Each batch, or the file that holds it."""
         self._failure: ReadError | None = None
         self._size = 0
         self._folder: scratch.Folder | None = None
@@ -35,10 +35,9 @@ class Replay(Source):
                 batch = self._kept[index] if index < len(self._kept) else self._read_next()
             if batch is None:
                 break
-            if isinstance(batch, tuple):
-                batch = (
-                    pl.scan_ipc(batch[0], glob=False).select(projected(batch[1], positions).columns).collect()
-                )
+            if isinstance(batch, Path):
+                unwanted = set(map(cell_column, set(range(len(self.columns))) - set(positions)))
+                batch = pl.scan_ipc(batch, glob=False).drop(unwanted).collect()
             yield batch
         return self._reading.notes
 
@@ -76,7 +75,7 @@ class Replay(Source):
         self._failure = None
         return batch
 
-    def _stored(self, batch: pl.DataFrame) -> pl.DataFrame | tuple[Path, pl.DataFrame]:
+    def _stored(self, batch: pl.DataFrame) -> pl.DataFrame | Path:
         self._size += int(batch.estimated_size()) + 16 * batch.height * batch.dtypes.count(pl.String())
         if self._size <= BYTES_IN_MEMORY or pl.Object in batch.dtypes:
             return batch
@@ -86,4 +85,4 @@ class Replay(Source):
             batch.write_ipc(path)
         except (OSError, pl.exceptions.PolarsError) as error:
             raise scratch.no_room(error) from error
-        return path, pl.DataFrame(schema=batch.schema)
+        return path

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import Full, Queue
 from typing import Any, TypeVar
 
@@ -13,6 +13,16 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
+@contextmanager
+def _generator_pool(threads: int, name: str) -> Iterator[ThreadPoolExecutor]:
+    """The garbage collector may close an abandoned generator on any thread, where joining could deadlock."""
+    pool = ThreadPoolExecutor(threads, name)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
 def read_ahead(items: Iterable[T]) -> Iterator[T]:
     """Make each item on another thread while the caller works on the one before."""
     iterator = iter(items)
@@ -20,7 +30,7 @@ def read_ahead(items: Iterable[T]) -> Iterator[T]:
     def fetch() -> list[T]:
         return next(([item] for item in iterator), [])
 
-    with ThreadPoolExecutor(1, "dataval-reader") as pool:
+    with _generator_pool(1, "dataval-reader") as pool:
         upcoming = pool.submit(fetch)
         while fetched := upcoming.result():
             upcoming = pool.submit(fetch)
@@ -29,7 +39,7 @@ def read_ahead(items: Iterable[T]) -> Iterator[T]:
 
 def map_ahead(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """Like `map`, two at a time: Polars uses every core for one query, but not while it plans the next."""
-    with ThreadPoolExecutor(2, "dataval-parser") as pool:
+    with _generator_pool(2, "dataval-parser") as pool:
         pending: deque[Future[U]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))

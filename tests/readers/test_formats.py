@@ -13,6 +13,7 @@ from dataval.readers import open_source
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
 from dataval.readers.text import file as text
+from dataval.rules.expressions.texts import written
 from tests.tables import WRITERS
 
 SCHEMA = "schema: {id: {type: integer}, name: {type: string}}"
@@ -118,3 +119,11 @@ def test_a_typed_cell_keeps_its_value_or_fails(check, cells, readings):
 def test_other_typed_columns_fit_no_type(check, cell):
     report = check(pl.DataFrame({name: [cell] for name in TYPES}), EVERY_TYPE)
     assert report.findings["check"].to_list() == ["Type"] * len(TYPES)
+
+
+def test_a_replayed_batch_is_the_same_from_disk_as_from_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("dataval.readers.replay.BYTES_IN_MEMORY", 0)
+    source = Replay(open_source(written(tmp_path / "pairs.csv", "a,b\n1,2\n3\n"), LayoutHints()))
+    [first], [again], [narrow] = list(source.read()), list(source.read()), list(source.read([1]))
+    assert again.equals(first)
+    assert narrow.equals(first.drop("c0"))
