@@ -13,7 +13,7 @@ from dataval.readers import open_source
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
 from dataval.readers.text import file as text
-from dataval.rules.expressions.texts import written
+from tests.support import written
 from tests.tables import WRITERS
 
 SCHEMA = "schema: {id: {type: integer}, name: {type: string}}"
