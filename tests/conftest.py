@@ -4,18 +4,20 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import psycopg
+import pymysql
 import pytest
 from hypothesis import HealthCheck, settings
 
 import dataval
 from dataval.schema.load import parse_schema
-from tests.pipelines.servers import PASSWORD, Server, free_port, unavailable
+from tests.pipelines.servers import PASSWORD, DuckDb, MySql, Server, free_port, unavailable
 
 # The same examples on every run, unless SEARCH asks for that many times as many new ones.
 settings.register_profile(
@@ -70,6 +72,48 @@ def postgres(postgres_url):
     with psycopg.connect(postgres_url, autocommit=True) as connection:
         connection.execute("SET lock_timeout = '10s'; DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         yield Server(postgres_url, connection, "%s")
+
+
+@pytest.fixture(scope="session")
+def mariadb_port():
+    program = Path("/usr/sbin/mariadbd")
+    if not program.exists():
+        unavailable("MariaDB is not installed. On Debian: apt-get install mariadb-server")
+    with tempfile.TemporaryDirectory() as folder:
+        port, account = free_port(), "owner@'127.0.0.1'"
+        common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M"]
+        common += ["--user=root"] if os.geteuid() == 0 else []
+        subprocess.run(["mariadb-install-db", *common, "--skip-test-db"], check=True, capture_output=True)
+        Path(folder, "start.sql").write_text(f"GRANT ALL ON *.* TO {account} IDENTIFIED BY '{PASSWORD}';\n")
+        own = [f"--port={port}", f"--socket={folder}/socket", f"--init-file={folder}/start.sql"]
+        command = [program, *common, *own, "--bind-address=127.0.0.1", "--skip-name-resolve"]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+            try:
+                for _ in range(600):
+                    if Path(folder, "socket").exists() or server.poll() is not None:
+                        break
+                    time.sleep(0.1)
+                yield port
+            finally:
+                server.kill()
+
+
+@pytest.fixture
+def mariadb(mariadb_port):
+    account = {"user": "owner", "password": PASSWORD}
+    with pymysql.connect(host="127.0.0.1", port=mariadb_port, autocommit=True, **account) as connection:
+        server = MySql(f"mariadb://owner:{PASSWORD}@127.0.0.1:{mariadb_port}/rates", connection, "%s")
+        server.run("SET lock_wait_timeout = 10, sql_mode = 'ANSI_QUOTES'")
+        for statement in ("DROP DATABASE IF EXISTS rates", "CREATE DATABASE rates", "USE rates"):
+            server.run(statement)
+        yield server
+
+
+@pytest.fixture
+def duck(tmp_path):
+    server = DuckDb(f"duckdb:///{tmp_path}/rates.duckdb", str(tmp_path / "rates.duckdb"), "?")
+    server.run("CHECKPOINT")
+    return server
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from dataval.engine.references import Tables
 from dataval.errors import ReadError, WriteError
 from dataval.readers import Readable, input_paths, open_source
 from dataval.readers.corrected.source import Corrected
+from dataval.readers.databases.database import Database
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
 from dataval.rules.custom import custom_rules
@@ -155,7 +156,8 @@ def _report(
         if isinstance(opened, Replay) and opened is not source and not (result and result.is_complete):
             opened.let_go()
     log_run(result, schema.history_name)
-    return Report(result, options, input_paths([*other_inputs, corrections]))
+    others = [*other_inputs, corrections]
+    return Report(result, options, input_paths(others), [o for o in others if isinstance(o, Database)])
 
 
 def _record(report: Report, workspace: Workspace) -> None:

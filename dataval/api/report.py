@@ -13,6 +13,8 @@ from dataval.correcting.suggested import suggested_corrections
 from dataval.engine.execute import Options
 from dataval.engine.result import Result
 from dataval.errors import DatavalError, WriteError
+from dataval.readers.databases.database import Database
+from dataval.report.databases.modes import Mode
 from dataval.report.outputs import FORMATS, Output, format_of, frames_of, save, save_table, with_one_reading
 from dataval.report.summary import as_dict, changes_frame, findings_frame
 from dataval.report.tables import Written
@@ -25,10 +27,17 @@ StrPath = str | os.PathLike[str]
 class Report:
     """Findings and changes. It keeps no rows: those are read from the source again when asked for."""
 
-    def __init__(self, result: Result, options: Options, other_inputs: Iterable[Path] = ()) -> None:
-        """`other_inputs` are the files of the schema and the named tables, which no output may replace."""
+    def __init__(
+        self,
+        result: Result,
+        options: Options,
+        other_inputs: Iterable[Path] = (),
+        other_tables: Iterable[Database] = (),
+    ) -> None:
+        """No output may replace the other inputs: the schema, the named tables and the corrections."""
         self._result, self._options = result, options
         self._other_inputs = [path.absolute() for path in other_inputs]
+        self._other_tables = list(other_tables)
         self.source, self.schema, self.passed, self.verdict = (
             result.name,
             result.schema,
@@ -118,7 +127,19 @@ class Report:
         """Stream `data()` to a file. `raw_csv` leaves text that looks like a formula unguarded."""
         return self.write(data=path, raw_csv=raw_csv)["data"]
 
-    def write_valid(self, path: StrPath, *, raw_csv: bool = False) -> Written:
+    def write_valid(
+        self, path: StrPath | Database, *, raw_csv: bool = False, mode: Mode | None = None
+    ) -> Written:
+        """Stream `valid()` to a file, or to a database's table in one transaction.
+
+        `mode` is for a table: "create" (the default, refused if it exists), "append" or "replace".
+        """
+        if isinstance(path, Database):
+            from dataval.report.databases.load import load  # SQLAlchemy is slow to import.
+
+            return load(self._result, path, "create" if mode is None else mode, self._other_tables)
+        if mode is not None:
+            raise WriteError("`mode` is for a Database. A file is always written whole.")
         return self.write(valid=path, raw_csv=raw_csv)["valid"]
 
     def write_rejected(self, path: StrPath, *, raw_csv: bool = False) -> Written:

@@ -1,5 +1,6 @@
 """Wherever a command takes a file, it takes a database URL too."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -7,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from dataval.errors import DatavalError
+from dataval.errors import DatavalError, ReadError
 from dataval.readers.databases.database import Database, is_url
+from dataval.readers.files import File
 from dataval.support.phrases import first_line
 
 From = Annotated[
@@ -19,6 +21,7 @@ Query = Annotated[
     list[str] | None, typer.Option("--query", metavar="SQL", help="A SELECT, instead of --from.")
 ]
 
+STANDARD_INPUT = "-"
 _CONNECT_SECONDS = 10
 
 
@@ -60,7 +63,19 @@ def sources_and_tables(
 
 def label(source: str | Database) -> str:
     """A name for it that holds no password."""
-    return source if isinstance(source, str) else source.table or "query"
+    if isinstance(source, Database):
+        return source.table or "query"
+    return "stdin" if source == STANDARD_INPUT else source
+
+
+def readable(source: str | Database) -> str | Database | File:
+    """Standard input is taken in whole, because a pipe can be read only once."""
+    if source != STANDARD_INPUT:
+        return source
+    try:
+        return File(label(source), sys.stdin.buffer.read() if sys.stdin else b"")
+    except OSError as error:
+        raise ReadError(f"Cannot read {label(source)}: {error.strerror or error}.") from error
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The files that `dataval validate` writes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import nullcontext
@@ -30,8 +31,45 @@ _CORRECTIONS: dict[str, Callable[[Result], pl.DataFrame]] = {
 """The options that write a table of corrections. Each other one is named after its `Output`."""
 
 
+class Destination(ABC):
+    """A file or a table that an output goes to."""
+
+    status = PASSED
+
+    @property
+    @abstractmethod
+    def output(self) -> Output: ...
+
+    @property
+    @abstractmethod
+    def place(self) -> str:
+        """What messages call it."""
+
+    @abstractmethod
+    def add(self, outcome: Outcome, batches: Batches | None) -> Written | None: ...
+
+    def wants(self, outcome: Outcome) -> bool:
+        if self.status == PASSED and self.output not in COMBINABLE and isinstance(outcome, Unreadable):
+            note(f"Did not write {self.place}: its input could not be read.")
+            self.status = COULD_NOT_RUN
+        return self.status == PASSED
+
+    def conclude(self, done: Future[Written | None]) -> None:
+        try:
+            if written := done.result():
+                self._announce(written)
+        except DatavalError as error:  # One output that cannot be written does not stop the others.
+            complain(error if self.place in str(error) else f"Did not write {self.place}. {error}")
+            self.status = COULD_NOT_RUN
+
+    def _announce(self, written: Written) -> None:
+        guarded = f" {counted(written.guarded_cells, 'cell')} that a spreadsheet would run got a leading '."
+        lines = counted(written.rows, "line" if self.output == "report" else "row")
+        note(f"Wrote {lines} to {self.place}.{guarded if written.guarded_cells else ''}")
+
+
 @dataclass
-class Target:
+class Target(Destination):
     """One file to write. It is given the outcome of each of its inputs, and is written with the last."""
 
     option: str
@@ -39,7 +77,6 @@ class Target:
     raw_csv: bool
     awaited: int = 0
     """How many outcomes are still to come."""
-    status: int = PASSED
     _combined: Combined | None = field(default=None, init=False)
 
     @property
@@ -47,12 +84,13 @@ class Target:
         """Corrections are written like rejected rows: for one input, in any format for tables."""
         return "rejected" if self.option in _CORRECTIONS else cast(Output, self.option)
 
+    @property
+    def place(self) -> str:
+        return str(self.path)
+
     def wants(self, outcome: Outcome) -> bool:
         self.awaited -= 1
-        if self.status == PASSED and self.output not in COMBINABLE and isinstance(outcome, Unreadable):
-            note(f"Did not write {self.path}: its input could not be read.")
-            self.status = COULD_NOT_RUN
-        return self.status == PASSED
+        return super().wants(outcome)
 
     def add(self, outcome: Outcome, batches: Batches | None) -> Written | None:
         """None until the last outcome has come."""
@@ -67,32 +105,21 @@ class Target:
         with written_whole(self.path) as file:
             return self._combined.write(file)
 
-    def conclude(self, done: Future[Written | None]) -> None:
-        try:
-            if written := done.result():
-                self._announce(written)
-        except DatavalError as error:  # One output that cannot be written does not stop the others.
-            complain(error if str(self.path) in str(error) else f"Did not write {self.path}. {error}")
-            self.status = COULD_NOT_RUN
 
-    def _announce(self, written: Written) -> None:
-        guarded = f" {counted(written.guarded_cells, 'cell')} that a spreadsheet would run got a leading '."
-        lines = counted(written.rows, "line" if self.output == "report" else "row")
-        note(f"Wrote {lines} to {self.path}.{guarded if written.guarded_cells else ''}")
-
-
-def write_all(targets: Sequence[Target], outcome: Outcome) -> None:
+def write_all(targets: Sequence[Destination], outcome: Outcome) -> None:
     due = [target for target in targets if target.wants(outcome)]
-    with (
-        showing_progress(f"Writing {listed([str(target.path) for target in due])}") if due else nullcontext()
-    ):
+    with showing_progress(f"Writing {listed([target.place for target in due])}") if due else nullcontext():
         futures = with_one_reading(outcome, [(target.output, partial(target.add, outcome)) for target in due])
     for target, done in zip(due, futures, strict=True):
         target.conclude(done)
 
 
 def for_input(pattern: Path, name: str) -> Path:
-    return Path(str(pattern).replace(_NAME, Path(name.removesuffix(".gz")).stem))
+    return Path(with_name(str(pattern), name))
+
+
+def with_name(pattern: str, name: str) -> str:
+    return pattern.replace(_NAME, Path(name.removesuffix(".gz")).stem)
 
 
 def targets_of(

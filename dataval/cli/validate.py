@@ -11,8 +11,17 @@ from dataval import api
 from dataval.api.report import Report, result_of
 from dataval.cli.advice import Advice
 from dataval.cli.app import WorkspaceOption
+from dataval.cli.loading import table_targets
 from dataval.cli.process import COULD_NOT_RUN, HAS_ERRORS, PASSED
-from dataval.cli.sources import From, Query, dask_executor, label, sources_and_tables
+from dataval.cli.sources import (
+    STANDARD_INPUT,
+    From,
+    Query,
+    dask_executor,
+    label,
+    readable,
+    sources_and_tables,
+)
 from dataval.cli.targets import for_input, targets_of, write_all
 from dataval.cli.terminal import complain, say, show_findings, showing_progress
 from dataval.engine.findings import TABLE
@@ -20,6 +29,7 @@ from dataval.engine.references import Tables
 from dataval.errors import ReadError
 from dataval.readers import input_paths
 from dataval.readers.databases.database import Database, is_url
+from dataval.report.databases.modes import Mode
 from dataval.report.summary import Outcome, Unreadable, as_dict
 from dataval.schema.load import load_schema
 from dataval.support.files import Inputs
@@ -33,7 +43,10 @@ def _output(help_text: str) -> Any:
 
 
 def validate(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders or database URLs.")],
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="Files, folders, database URLs, or - for standard input."),
+    ],
     schema: Annotated[Path, typer.Option("--schema", "-s", help="The schema file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line per input.")] = False,
     table: Annotated[
@@ -45,7 +58,11 @@ def validate(
     ] = None,
     report: Annotated[Path | None, _output("The findings.")] = None,
     failures: Annotated[Path | None, _output("Every failing cell.")] = None,
-    valid: Annotated[Path | None, _output("The rows that pass, harmonized.")] = None,
+    valid: Annotated[str | None, _output("The rows that pass, harmonized. Or a database URL.")] = None,
+    to: Annotated[str | None, typer.Option(metavar="TABLE", help="The table for --valid URL.")] = None,
+    mode: Annotated[
+        Mode | None, typer.Option(help="For --to. The default, create, needs a new table.")
+    ] = None,
     rejected: Annotated[Path | None, _output("The other rows as they came, with reasons.")] = None,
     data: Annotated[Path | None, _output("Every row, harmonized.")] = None,
     annotated: Annotated[
@@ -74,13 +91,15 @@ def validate(
     With several inputs, put {name} in an output's name to get one file for each.
     """
     loaded = load_schema(schema)
+    if files.count(STANDARD_INPUT) > 1:
+        raise typer.BadParameter("standard input can be read only once", param_hint=STANDARD_INPUT)
     named = _named_tables(table or [])
     inputs, given = sources_and_tables(files, named, from_, query)
     tables = Tables(given)
     asked = {
         "report": report,
         "failures": failures,
-        "valid": valid,
+        "valid": None if valid is None or is_url(valid) else Path(valid),
         "rejected": rejected,
         "data": data,
         "annotated": annotated,
@@ -93,17 +112,20 @@ def validate(
         raise typer.BadParameter("is for one input. Put {name} in its name", param_hint="--corrections")
     protected = Inputs(input_paths([schema, *files, *named.values(), *own_corrections]))
     targets = targets_of(outputs, list(map(label, inputs)), protected, raw_csv)
+    loads = table_targets(valid, to, mode, inputs, list(given.values()))
 
     # Each input is finished before the next is opened, so that memory does not grow with their number.
     status, advice = PASSED, Advice(names_sources=len(inputs) > 1)
     written: set[Path] = set()
-    for source, its_corrections, own_targets in zip(inputs, own_corrections, targets, strict=True):
+    for source, its_corrections, own_targets, own_loads in zip(
+        inputs, own_corrections, targets, loads, strict=True
+    ):
         checked: Report | Unreadable
         try:
             _refuse_own_outputs(source, written)
             with dask_executor(scheduler) as executor, showing_progress(f"Checking {label(source)}"):
                 checked = api.validate(
-                    source,
+                    readable(source),
                     loaded,
                     tables=tables,
                     corrections=its_corrections,
@@ -120,9 +142,9 @@ def validate(
         elif isinstance(checked, Report):
             _show(checked)
             advice.add(checked)
-        write_all(own_targets, outcome)
+        write_all(destinations := [*own_targets, *own_loads], outcome)
         written |= {target.path.resolve() for target in own_targets}
-        status = max(status, _status(outcome), *(target.status for target in own_targets))
+        status = max(status, _status(outcome), *(target.status for target in destinations))
     advice.show()
     raise typer.Exit(status)
 

@@ -74,9 +74,17 @@ def _opened(given: Readable, hints: LayoutHints) -> Source:
 
 
 def database_rows(database: Database) -> Replay:
-    from dataval.readers.databases.sql import Query  # SQLAlchemy is slow to import.
+    # SQLAlchemy is slow to import, and PyMySQL is an extra.
+    from dataval.readers.databases.connections import Connections
+    from dataval.readers.databases.duckdb import DuckDbQuery
+    from dataval.readers.databases.sql import Query
 
-    return Replay(Query(database))
+    connections = Connections(database.url)
+    if connections.dialect == "mysql":
+        from dataval.readers.databases.mysql import MySqlQuery
+
+        return Replay(MySqlQuery(database, connections))
+    return Replay((DuckDbQuery if connections.dialect == "duckdb" else Query)(database, connections))
 
 
 def input_paths(inputs: Iterable[Readable]) -> list[Path]:

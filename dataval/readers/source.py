@@ -13,6 +13,7 @@ import polars as pl
 from dataval.cells import MIXED
 from dataval.parsing import Evidence
 from dataval.readers.batches import FIRST_ROWS, MISSHAPEN, ROW, Extend, cell_column, extended_batch
+from dataval.readers.databases.database import Database
 from dataval.readers.files import File
 from dataval.readers.notes import AppliedCorrections, Notes
 from dataval.support.names import column_letters
@@ -84,6 +85,8 @@ class Origin:
     """It is dataval's own output, so its name is not that of the file that its rows came from."""
     names_files: bool = False
     """Its batches say which `FILE` each row is from."""
+    database: Database | None = None
+    """The table or query that it is read from."""
 
     @property
     def short_name(self) -> str:

@@ -1,6 +1,7 @@
 """Everything that can be written of a run, for the app, the command line and Python alike."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -64,6 +65,11 @@ def _is_empty(cells: pl.Series) -> pl.Series:
 
 
 def format_of(output: Output, path: Path) -> str:
+    if re.match(r"[A-Za-z][\w+:]+:[/\\]", str(path)):  # It may hold a password, so it is not shown.
+        raise WriteError(
+            "Cannot write a file to a URL. Only valid rows go to a database: "
+            "use --valid URL --to TABLE, or write_valid(Database(url, table=...))."
+        )
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS[output]:
         raise WriteError(f"Cannot write {path}: end its name in .{' or .'.join(FORMATS[output])}.")

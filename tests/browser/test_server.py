@@ -84,6 +84,33 @@ def test_only_named_connections_are_offered_and_none_stays_locked(browser, postg
     ]
 
 
+def test_valid_rows_go_only_to_tables_marked_writable(browser, sqlite, tmp_path):
+    sqlite.table("id int", [(9,)], "private")
+    connections = f'rates = {{url = "{sqlite.url}", writable = ["fees"]}}\nold = {{url = "{sqlite.url}"}}'
+    with_secrets(tmp_path, f"[connections]\n{connections}")
+    (schemas := tmp_path / "dataval-workspace" / "schemas").mkdir(parents=True)
+    written(schemas / "fees.yaml", SCHEMA)
+    with Server(tmp_path) as server:
+        visitor = Visitor(browser, server.address)
+        visitor.drop(written(tmp_path / "fees.csv", "id,fee\n1,2.5\n2,x\n3,4\n"))
+        visitor.go("Results")
+        visitor.click("More downloads")
+        dialog = visitor.page.get_by_role("dialog")
+        visitor.click_text("database", dialog)
+        dialog.get_by_role("combobox", name="Table").click()
+        options = visitor.page.locator("[role=option]:not(.item)")
+        expect(options).to_have_text(["rates: fees"])
+        options.click()
+        visitor.click("Write 2 rows", dialog)
+        expect(dialog).to_contain_text("Wrote 2 rows to rates: fees.")
+        visitor.click("Write 2 rows", dialog)
+        expect(dialog).to_contain_text("it exists already")
+        visitor.click_text("Add these rows to it", dialog)
+        visitor.click("Write 2 rows", dialog)
+        expect(dialog).to_contain_text("written to rates: fees already")
+    assert sqlite.run("SELECT * FROM fees").fetchall() == [(1, 2.5), (3, 4.0)]
+
+
 def test_a_read_only_workspace_still_checks_and_says_what_it_cannot_keep(browser, tmp_path):
     (schemas := tmp_path / "dataval-workspace" / "schemas").mkdir(parents=True)
     written(schemas / "fees.yaml", SCHEMA)

@@ -9,6 +9,11 @@ def server(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture(params=["sqlite", "postgres", "duck", "mariadb"])
+def any_server(request):
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(batches, "BATCH_CELLS", 400)

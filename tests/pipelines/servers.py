@@ -3,8 +3,10 @@
 import os
 import socket
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
+import duckdb
 import pytest
 
 import dataval
@@ -30,6 +32,26 @@ class Server:
 
     def query(self, statement):
         return dataval.Database(self.url, query=statement)
+
+
+class MySql(Server):
+    def run(self, statement):
+        cursor = self.connection.cursor()
+        cursor.execute(statement)
+        return cursor
+
+
+class DuckDb(Server):
+    """Its `connection` is the file's path: DuckDB opens a file in only one way at a time."""
+
+    def run(self, statement):
+        with duckdb.connect(self.connection) as connection:
+            rows = connection.execute(statement).fetchall()
+        return SimpleNamespace(fetchall=lambda: rows)
+
+    def table(self, columns, rows, name="policies"):
+        with duckdb.connect(self.connection) as connection:
+            return Server(self.url, connection, "?").table(columns, rows, name)
 
 
 def free_port():

@@ -13,7 +13,7 @@ import dataval
 from dataval.readers import replay, sizing
 from dataval.readers.databases.connections import Connections
 from dataval.readers.databases.sql import Query
-from tests.pipelines.servers import PASSWORD, Server, free_port
+from tests.pipelines.servers import PASSWORD, MySql, Server, free_port
 from tests.support import cli, failing, written
 
 IDS = "schema: {id: {type: integer, range: [0, null]}}"
@@ -49,24 +49,25 @@ def test_postgres_types_arrive_exactly_and_odd_values_are_findings(check, postgr
     assert (d.replace(tzinfo=None), *rest) == (datetime(2024, 1, 2, 1), time(13, 30), 0.1, True)
 
 
-def test_rows_are_read_once_even_when_they_outgrow_memory(check, server, small_batches, monkeypatch):
+def test_rows_are_read_once_even_when_they_outgrow_memory(check, any_server, small_batches, monkeypatch):
     monkeypatch.setattr(replay, "BYTES_IN_MEMORY", 1000)
-    report = check(server.table("id integer", [(n,) for n in range(-1, 400)]), IDS)
-    server.run("DROP TABLE policies")
+    report = check(any_server.table("id integer", [(n,) for n in range(-1, 400)]), IDS)
+    any_server.run("DROP TABLE policies")
     assert report.failures()["value"].to_list() == ["-1"]
     assert report.valid()["id"].to_list() == list(range(400))
 
 
-def test_queries_views_and_empty_tables(check, server):
-    server.table("id integer, name text", [(1, "5%"), (-2, "x")], '"Odd.Name"')
-    server.run('CREATE VIEW nothing_yet AS SELECT id FROM "Odd.Name" WHERE id > 5')
-    assert Connections(server.url).tables() == ["Odd.Name", "nothing_yet"]
-    assert failing(check(dataval.Database(server.url, table="Odd.Name"), IDS)) == {"id:Range": 1}
-    assert failing(check(dataval.Database(server.url, table="nothing_yet"), IDS)) == {
+def test_queries_views_and_empty_tables(check, any_server):
+    any_server.table("id integer, name text", [(1, "5%"), (-2, "x")], '"Odd.Name"')
+    any_server.run('CREATE VIEW nothing_yet AS SELECT id FROM "Odd.Name" WHERE id > 5')
+    assert Connections(any_server.url).tables() == ["Odd.Name", "nothing_yet"]
+    assert failing(check(dataval.Database(any_server.url, table="Odd.Name"), IDS)) == {"id:Range": 1}
+    assert failing(check(dataval.Database(any_server.url, table="nothing_yet"), IDS)) == {
         "(table):Row Count": None
     }
+    name = "`Odd.Name`" if isinstance(any_server, MySql) else '"Odd.Name"'
     for ending in (";", " -- why", " LIMIT 5"):
-        report = check(server.query(f"""SELECT id FROM "Odd.Name" WHERE name LIKE '5%'{ending}"""), IDS)
+        report = check(any_server.query(f"""SELECT id FROM {name} WHERE name LIKE '5%'{ending}"""), IDS)
         assert (report.passed, report.rows) == (True, 1)
 
 
@@ -80,17 +81,19 @@ def test_queries_views_and_empty_tables(check, server):
         "DROP TABLE policies",
         "ATTACH '{folder}/copy.db' AS copy",
         "VACUUM INTO '{folder}/copy.db'",
+        "COPY policies TO '{folder}/copy.db'",
+        "SELECT id FROM policies INTO OUTFILE '{folder}/copy.db'",
         "PRAGMA user_version = 3",
         "SELEKT 1",
         "SELECT id FROM nowhere",
         "-- nothing",
     ],
 )
-def test_anything_but_a_sound_select_is_refused(check, server, statement, tmp_path):
-    server.table("id integer", [(1,)])
+def test_anything_but_a_sound_select_is_refused(check, any_server, statement, tmp_path):
+    any_server.table("id integer", [(1,)])
     with pytest.raises(dataval.ReadError):
-        check(server.query(statement.format(folder=tmp_path)), IDS)
-    assert server.run("SELECT id FROM policies").fetchall() == [(1,)]
+        check(any_server.query(statement.format(folder=tmp_path)), IDS)
+    assert list(any_server.run("SELECT id FROM policies").fetchall()) == [(1,)]
     assert not (tmp_path / "copy.db").exists()
 
 
@@ -117,30 +120,30 @@ def test_a_connection_lost_midway_is_a_read_error(check, postgres, small_batches
         check(postgres.query("SELECT generate_series(1, 5000) AS id"), IDS, progress=hang_up)
 
 
-def test_check_columns_reads_no_rows_and_a_late_error_is_no_pass(check, server, small_batches):
-    server.table("id bigint", [(n,) for n in range(300)] + [(-(2**63),)])
-    overflowing = server.query("SELECT abs(id) AS id FROM policies ORDER BY 1")
+def test_check_columns_reads_no_rows_and_a_late_error_is_no_pass(check, any_server, small_batches):
+    any_server.table("id bigint", [(n,) for n in range(300)] + [(-(2**63),)])
+    overflowing = any_server.query("SELECT abs(id) AS id FROM policies ORDER BY 1")
     assert dataval.check_columns(overflowing, dataval.parse_schema(IDS)).passed
     report = dataval.check_columns(overflowing, dataval.parse_schema("schema: {premium: {}}"))
     assert failing(report) == {"premium:Existence": None}
-    with pytest.raises(dataval.ReadError, match=r"overflow|out of range"):
-        check(server.query("SELECT abs(id) AS id FROM policies"), IDS)
+    with pytest.raises(dataval.ReadError, match=r"(?i)overflow|out of range"):
+        check(any_server.query("SELECT abs(id) AS id FROM policies"), IDS)
 
 
-def test_declared_types_are_checked_when_conversion_is_off(server):
-    table = server.table("id text, rate double precision, day date", [])
+def test_declared_types_are_checked_when_conversion_is_off(any_server):
+    table = any_server.table("id text, rate double precision, day date", [])
     schema = dataval.parse_schema("schema: {id: {type: integer}, rate: {type: float}, day: {type: date}}")
     assert failing(dataval.check_columns(table, schema, convert=False)) == {"id:Type": None}
 
 
-def test_stopping_early_leaves_no_lock(check, server, small_batches):
-    report = check(server.table("id integer", [(-n,) for n in range(500)]), IDS, fail_fast=True)
-    server.run("DROP TABLE policies")
+def test_stopping_early_leaves_no_lock(check, any_server, small_batches):
+    report = check(any_server.table("id integer", [(-n,) for n in range(500)]), IDS, fail_fast=True)
+    any_server.run("DROP TABLE policies")
     assert report.failures().height == report.rejected_rows < 499
 
 
-def test_a_database_as_a_referenced_table(check, server):
-    brokers = server.table("id integer", [(1,)])
+def test_a_database_as_a_referenced_table(check, any_server):
+    brokers = any_server.table("id integer", [(1,)])
     schema = IDS + "\nrules: [{name: known, references: {columns: [id], table: brokers, key: [id]}}]"
     report = check(pl.DataFrame({"id": [1, 2]}), schema, tables={"brokers": brokers})
     assert failing(report) == {"known:Reference": 1}
@@ -266,6 +269,40 @@ def test_sqlite_virtual_tables(check, sqlite):
 
 def test_batches_of_long_cells_are_bounded_in_bytes(server, monkeypatch):
     monkeypatch.setattr(sizing, "BATCH_BYTES", 500_000)
-    batches = Query(server.table("note text", [("x" * 5000,)] * 500)).read()
+    batches = Query(server.table("note text", [("x" * 5000,)] * 500), Connections(server.url)).read()
     heights = [batch.height for batch in batches]
     assert (sum(heights), max(heights) < 200) == (500, True)
+
+
+def test_mariadb_types_arrive_exactly_and_odd_values_are_findings(check, mariadb):
+    columns = "id int, a decimal(30, 3), b date, c datetime(6), d time, e bigint unsigned, f blob, g double"
+    good = (1, Decimal("1234567890123456789.125"), date(2024, 4, 3), datetime(2024, 1, 2, 3, 4, 5, 678901))
+    good += (time(13, 30), 7, b"\xff\0", 0.1 + 0.2)
+    table = mariadb.table(columns, [good])
+    assert check(table, IDS).valid().rows() == [good]
+    mariadb.run(f"INSERT INTO policies (id, b, d, e) VALUES (2, '0000-00-00', '25:00', {2**64 - 1})")
+    assert check(table, IDS).valid()["b", "d", "e"].row(1) == ("0000-00-00", "25:00:00", str(2**64 - 1))
+    report = check(table, "schema: {b: {type: date}, d: {type: time}, e: {type: integer}}")
+    assert failing(report) == {"b:Cast": 1, "d:Cast": 1, "e:Cast": 1}
+
+
+def test_duckdb_types_arrive_exactly_and_odd_values_are_findings(check, duck):
+    columns = "id hugeint, a decimal(30, 3), b date, c timestamptz, d time, e interval, f enum('x'), g int[]"
+    good = (
+        Decimal("1234567890123456789.125"),
+        date(2024, 4, 3),
+        datetime(2024, 1, 2, tzinfo=UTC),
+        time(13, 30),
+    )
+    table = duck.table(columns, [(1, *good, "1 month", "x", [1])])
+    assert check(table, IDS).valid().rows() == [(1, *good, "1 month", "x", "[1]")]
+    duck.run("INSERT INTO policies (id, b, c, d) VALUES (2, 'infinity', '-infinity', '24:00')")
+    report = check(table, "schema: {b: {type: date}, c: {type: datetime}, d: {type: time}}")
+    assert failing(report) == {"b:Cast": 1, "c:Cast": 1, "d:Cast": 1}
+
+
+def test_duckdb_reads_no_other_file(check, duck, tmp_path):
+    other = written(tmp_path / "other.csv", "id\n1\n")
+    for source in (duck.query(f"FROM '{other}'"), dataval.Database(f"duckdb:///{other}", table="other")):
+        with pytest.raises(dataval.ReadError):
+            check(source, IDS)

@@ -8,12 +8,12 @@ from dataval.errors import ReadError
 
 @dataclass(frozen=True)
 class Database:
-    """Rows from SQLite or PostgreSQL, read over a read-only connection.
+    """A table or query in SQLite, DuckDB, PostgreSQL, MySQL or MariaDB. Reading it is read-only.
 
     Args:
         url: Such as `sqlite:///rates.db` or `postgresql://user:password@host/rates`.
         table: A table or view, perhaps with its schema: `pricing.policies`.
-        query: One SELECT statement, instead of `table`.
+        query: One SELECT statement, instead of `table`. For reading only.
     """
 
     url: str = field(repr=False)

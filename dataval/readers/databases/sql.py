@@ -18,6 +18,7 @@ from dataval.cells import MIXED, series_as_text
 from dataval.errors import ReadError
 from dataval.readers import sizing
 from dataval.readers.batches import cell_column, numbered, rows_per_batch
+from dataval.readers.databases.address import quoted
 from dataval.readers.databases.connections import Connections
 from dataval.readers.databases.database import Database
 from dataval.readers.databases.postgres_types import (
@@ -30,7 +31,7 @@ from dataval.readers.databases.postgres_types import (
 )
 from dataval.readers.native import PYTHON_SPELLERS, mixed_cells
 from dataval.readers.notes import Layout, Notes
-from dataval.readers.source import Dialect, Origin, Source, SourceColumn
+from dataval.readers.source import Dialect, Source, SourceColumn
 
 _SQLITE_TYPES: dict[type, pl.DataType] = {
     sa.Integer: pl.Int64(),
@@ -53,21 +54,19 @@ _WEIGHED_EVERY = 61
 class Query(Source):
     """A second reading may give other rows, or another order, so it belongs inside a `Replay`."""
 
-    def __init__(self, database: Database) -> None:
-        self._database, self._connections = database, Connections(database.url)
-        path = self._connections.path
-        self.origin = Origin(
-            f"{self._connections.name}: {database.table or 'query'}", paths=(path,) if path else ()
-        )
-        self.notes = Notes(Layout("SQLite" if path else "PostgreSQL"))
+    def __init__(self, database: Database, connections: Connections) -> None:
+        self._database, self._connections, path = database, connections, connections.path
+        self.origin, self.notes = connections.origin(database), Notes(Layout(connections.title))
         self._kinds: dict[int, set[type]] = defaultdict(set)
+        self._too_large: set[int] = set()
+        """The columns with integers of over 63 bits, which only MySQL has."""
         self._text_types: list[int] = []
         with (
             self._connections.opened(self.origin.name) as connection,
             self._cursor(connection, True) as cursor,
         ):
-            self._description = [(column[0], column[1]) for column in cursor.description]
-            self._text_types = [] if path else self._other_types(connection)
+            self._description = self._described(cursor)
+            self._text_types = self._other_types(connection) if connections.dialect == "postgresql" else []
             self._held_as = HELD_AS | dict.fromkeys(self._text_types, pl.String())
             declared = self._declared_types(connection)
         self.columns = [
@@ -82,6 +81,10 @@ class Query(Source):
             if code in SENT_AS_TEXT
         }
 
+    def _described(self, cursor: Any) -> list[tuple[str, int]]:
+        """Each column's name, and PostgreSQL's number for its type."""
+        return [(column[0], column[1]) for column in cursor.description]
+
     def _in_own_type(self, position: int, raw: pl.Series) -> pl.Series:
         """A column's cells in the type that holds all of them, which shows once all rows are read."""
         if (exact := self._exact.get(position)) and exact.dtype is not None:
@@ -92,12 +95,14 @@ class Query(Source):
                 [text and ast.literal_eval(text) for text in series_as_text(raw)], dtype=pl.Binary
             )
         dtype = pl.Int64 if kinds == {int} else pl.Float64 if kinds == {float} else None
-        return series_as_text(raw).cast(dtype) if dtype and raw.dtype == MIXED else raw
+        if dtype is None or raw.dtype != MIXED or position in self._too_large:
+            return raw
+        return series_as_text(raw).cast(dtype)
 
     def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
         row, size = 1, rows_per_batch(4 * len(self.header))
         with self._connections.opened(self.origin.name) as connection, self._cursor(connection) as cursor:
-            if [(column[0], column[1]) for column in cursor.description] != self._description:
+            if self._described(cursor) != self._description:
                 raise ReadError(f"Cannot read {self.origin.name}: its columns changed after checking began.")
             while values := _fetched(cursor, size):
                 cells = pl.DataFrame(
@@ -121,15 +126,14 @@ class Query(Source):
             return texts.to_frame().select(cell).to_series()
         kinds = set(map(type, values))
         self._kinds[position] |= kinds
+        if code is not None and kinds <= {int, NoneType} and max(filter(None, values), default=0) >= 2**63:
+            self._too_large.add(position)
         return mixed_cells(values, PYTHON_SPELLERS, kinds, keep_empty=True)
 
     @contextmanager
     def _cursor(self, connection: sa.Connection, names_only: bool = False) -> Iterator[Any]:
         """The driver's own cursor, which spares making an object of each row. On a server it streams."""
-        statement = self._database.query
-        if statement is None:
-            parts = filter(None, self._table_name(connection))
-            statement = "SELECT * FROM " + ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+        statement = self._database.query or f"SELECT * FROM {quoted(*self._table_name(connection))}"
         driver: Any = connection.connection.driver_connection
         cursor = driver.cursor() if self._connections.path else driver.cursor("dataval")
         for code in self._text_types:

@@ -43,6 +43,20 @@ def picker(key: str, take: Callable[[AppState, Upload], None]) -> None:
         )
 
 
+def writable_tables() -> dict[str, Database]:
+    """By their labels. None is writable unless its connection lists it."""
+    found: dict[str, Database] = {}
+    for name, connection in _connections().items():
+        url, tables = connection["url"], connection.get("writable", [])
+        tables = [tables] if isinstance(tables, str) else tables
+        if not isinstance(tables, list) or (
+            tables and not all(isinstance(t, str) and t for t in (url, *tables))
+        ):
+            raise DatavalError("In secrets.toml, `url` has to be text, and `writable` a list of table names.")
+        found |= {f"{name}: {table}": Database(url, table=table) for table in tables}
+    return found
+
+
 def _connections() -> dict[str, Mapping[str, Any]]:
     named = secrets().get("connections", {})
     return {name: entry for name, entry in named.items() if isinstance(entry, Mapping) and "url" in entry}

@@ -10,6 +10,7 @@ import streamlit as st
 
 from dataval.engine.result import Result
 from dataval.errors import DatavalError
+from dataval.readers.databases.database import Database
 from dataval.report.outputs import COMBINABLE, FORMATS, EmptyRows, Output, preview, write
 from dataval.report.rows import kept_columns, kept_extras, source_names
 from dataval.report.sheets import MOST_ROWS
@@ -17,6 +18,8 @@ from dataval.report.summary import Outcome
 from dataval.support.phrases import counted
 from dataval.support.progress import reporting
 from dataval.ui import session
+from dataval.ui.data.databases import writable_tables
+from dataval.ui.results.loading import table_form
 from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import message, small
 from dataval.ui.widgets.transfer import download
@@ -83,9 +86,12 @@ def _choices(state: AppState, first: Output) -> None:
     output = left.radio("What", _OUTPUTS, index, lambda output: _OUTPUTS[output][0], captions=captions)
     with right:
         usual = "xlsx" if result.rows < MOST_ROWS else FORMATS[output][0]
-        kind = st.segmented_control(
-            "Format", FORMATS[output], default=usual, required=True, key=f"format {output}"
-        )
+        tables = _writable_tables() if output == "valid" else {}
+        kinds = [*FORMATS[output], *(["database"] if tables else [])]
+        kind = st.segmented_control("Format", kinds, default=usual, required=True, key=f"format {output}")
+        if kind == "database":
+            table_form(state.upload, result, tables)
+            return
         if kind == "csv" and output == "rejected":
             message(
                 "A spreadsheet alters some values as it opens a CSV file. To correct rows there, choose xlsx."
@@ -115,6 +121,14 @@ def _choices(state: AppState, first: Output) -> None:
             _workbook_button(state, output, dropping)
         else:
             _button("Download", _outcomes(state, output), output, kind, raw_csv, dropping, type="primary")
+
+
+def _writable_tables() -> dict[str, Database]:
+    try:
+        return writable_tables()
+    except DatavalError as error:  # A fault in the secrets does not stop downloads.
+        message(error, "bad")
+        return {}
 
 
 def _workbook_button(state: AppState, output: Output, dropping: EmptyRows | None) -> None:

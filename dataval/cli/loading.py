@@ -1,0 +1,67 @@
+"""The database tables that `dataval validate` writes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import typer
+
+from dataval.cli.sources import label
+from dataval.cli.targets import Destination, with_name
+from dataval.engine.result import Result
+from dataval.errors import WriteError
+from dataval.readers.databases.database import Database, is_url
+from dataval.report.databases.modes import Mode
+from dataval.report.outputs import Output
+from dataval.report.rows import Batches
+from dataval.report.summary import Outcome
+from dataval.report.tables import Written
+
+
+@dataclass
+class TableTarget(Destination):
+    """A table for the valid rows of one input."""
+
+    database: Database
+    mode: Mode
+    inputs: list[Database]
+
+    @property
+    def output(self) -> Output:
+        return "valid"
+
+    @property
+    def place(self) -> str:
+        return f"the table {self.database.table}"
+
+    def add(self, outcome: Outcome, batches: Batches | None) -> Written:
+        from dataval.report.databases.load import load  # SQLAlchemy is slow to import.
+
+        assert isinstance(outcome, Result)
+        return load(outcome, self.database, self.mode, self.inputs, batches)
+
+
+def table_targets(
+    url: str | None,
+    table: str | None,
+    mode: Mode | None,
+    inputs: Sequence[str | Database],
+    other_inputs: Sequence[str | Database],
+) -> list[list[TableTarget]]:
+    """For each input, the table that it goes into, if --valid is a URL."""
+    if url is None or not is_url(url):
+        if table is not None or mode:
+            raise typer.BadParameter("needs a database URL after --valid", param_hint="--to or --mode")
+        return [[] for _ in inputs]
+    if not table:
+        raise typer.BadParameter("a database URL needs --to TABLE", param_hint="--valid")
+    from dataval.report.databases.load import address_of  # SQLAlchemy is slow to import.
+
+    address_of(Database(url, table=table))
+    names = [with_name(table, label(source)) for source in inputs]
+    if len({name.casefold() for name in names}) < len(names):
+        raise WriteError(
+            "--to would mix the rows of several inputs in one table. "
+            "Put {name} in it and give the inputs different names, or give their folder as one input."
+        )
+    read = [source for source in (*inputs, *other_inputs) if isinstance(source, Database)]
+    return [[TableTarget(Database(url, table=name), mode or "create", read)] for name in names]

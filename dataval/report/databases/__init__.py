@@ -1,0 +1,1 @@
+"""Valid rows, written to a table in a database."""

@@ -1,0 +1,166 @@
+"""Write a result's valid rows to a table: all of them, or none."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+
+import polars as pl
+
+from dataval.cells import series_as_text
+from dataval.engine.result import Result
+from dataval.errors import WriteError
+from dataval.readers.databases.address import Address
+from dataval.readers.databases.database import Database, is_url
+from dataval.report.databases.capacity import kind_of
+from dataval.report.databases.duckdb import DuckDbWriter
+from dataval.report.databases.inputs import is_read_by
+from dataval.report.databases.modes import MODES, Mode
+from dataval.report.databases.mysql import MySqlWriter
+from dataval.report.databases.postgres import PostgresWriter
+from dataval.report.databases.sqlite import SqliteWriter
+from dataval.report.databases.writer import Column, RefusedError, Table, Writer
+from dataval.report.outputs import frames_of
+from dataval.report.rows import Batches, harmonized_positions
+from dataval.report.tables import Written
+from dataval.support.phrases import clipped
+from dataval.support.progress import advance
+
+_WRITERS: dict[str, type[Writer]] = {
+    "sqlite": SqliteWriter,
+    "postgresql": PostgresWriter,
+    "duckdb": DuckDbWriter,
+    "mysql": MySqlWriter,
+}
+
+
+def address_of(database: Database) -> Address:
+    """It refuses the mistakes that show without connecting."""
+    if database.table is None or is_url(database.table):
+        raise WriteError("Rows can be written only to a table. Give its name, not a query or a URL.")
+    return Address(database.url, WriteError)
+
+
+def load(
+    result: Result,
+    database: Database,
+    mode: Mode,
+    other_inputs: Iterable[Database] = (),
+    batches: Batches | None = None,
+) -> Written:
+    """`other_inputs` are tables that the run has read besides its source, which it may not replace."""
+    address, written = address_of(database), Written()
+    if mode not in MODES:
+        raise WriteError(f"There is no mode called {mode}. Use one of: {', '.join(MODES)}.")
+    heading = f"Cannot write the table {database.table} in {address.name}"
+    with address.explained(heading, RefusedError, pl.exceptions.PolarsError, OSError), ExitStack() as stack:
+        if batches is None:
+            batches = result.batches(harmonized_positions(result))
+            # Left to the garbage collector, a half-read stream can deadlock as it joins its thread.
+            if isinstance(batches, Generator):
+                stack.callback(batches.close)
+        frames = (pl.DataFrame(list(map(_plain, f))) for f in frames_of(result, "valid", batches=batches))
+        first = next(frames)
+        _refuse_unnameable(str(database.table), first.columns)
+        with _connected(address) as writer:
+            table = writer.located(str(database.table))
+            exists = bool(writer.columns(table))
+            if exists and mode == "create":
+                raise RefusedError("it exists already. Choose the mode append or replace.")
+            if exists and mode == "replace":
+                _refuse_loss(result, other_inputs, table, address, writer)
+            appends = exists and mode == "append"
+            with writer.appending(table) if appends else writer.creating(table, first.schema, exists) as own:
+                columns = _matched(first.columns, writer.columns(own))
+                checked = _checked(chain([first], frames), columns, writer, written)
+                writer.insert(own, [column.name for column in columns], checked)
+    return written
+
+
+@contextmanager
+def _connected(address: Address) -> Iterator[Writer]:
+    kind, path = _WRITERS[address.dialect], address.path
+    is_new = path is not None and not path.exists()
+    with kind.connected(address) as connection:
+        writer = kind(connection)
+        # Another writer may have made the file in the meantime.
+        is_new = is_new and not writer.run("SELECT 1 FROM sqlite_master")
+        try:
+            yield writer
+        except BaseException:
+            if path and is_new:
+                with suppress(OSError):
+                    path.unlink()
+            raise
+
+
+def _plain(values: pl.Series) -> pl.Series:
+    """The column in one of the types that databases have. Lists and the like become text, as in CSV."""
+    dtype = values.dtype
+    if dtype.is_integer():
+        is_wide = dtype in (pl.UInt64, pl.Int128, pl.UInt128)
+        return values.cast(pl.Decimal(38, 0) if is_wide else pl.Int64)
+    if dtype.is_float() and dtype != pl.Float64:
+        return values.cast(pl.String).cast(pl.Float64)
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        return values.dt.convert_time_zone("UTC")
+    return series_as_text(values).alias(values.name) if kind_of(dtype) == "text" else values
+
+
+def _refuse_unnameable(table: str, columns: Sequence[str]) -> None:
+    if not columns:
+        raise RefusedError("the rows have no columns.")
+    for name in (table, *columns):
+        if "\0" in name:
+            raise RefusedError(f"the name {name!r} holds a NUL character.")
+
+
+def _refuse_loss(
+    result: Result, other_inputs: Iterable[Database], table: Table, address: Address, writer: Writer
+) -> None:
+    if result.blockers or (not result.passed and result.rejected_rows == result.rows):
+        raise RefusedError("no row is valid, so replacing it would empty it.")
+    if result.source.origin.is_excerpt:
+        raise RefusedError("these are rejected rows that came back, not the whole table. Append them.")
+    inputs = filter(None, [result.source.origin.database, *other_inputs])
+    if any(is_read_by(source, table, address, writer) for source in inputs):
+        raise RefusedError("it is one of the inputs. Choose another table.")
+
+
+def _matched(names: Sequence[str], columns: Sequence[Column]) -> list[Column]:
+    """The table's column for each name: one of that name, or else one that differs only in case."""
+    by_name = {column.name.lower(): column for column in columns} | {c.name: c for c in columns}
+    matched: dict[str, Column] = {}
+    for name in names:
+        if (column := by_name.get(name) or by_name.get(name.lower())) is None:
+            raise RefusedError(f"it has no column {name!r}.")
+        if column.name in matched:
+            raise RefusedError(f"two columns would go into its column {column.name!r}.")
+        matched[column.name] = column
+    return list(matched.values())
+
+
+def _checked(
+    frames: Iterable[pl.DataFrame], columns: Sequence[Column], writer: Writer, written: Written
+) -> Iterator[pl.DataFrame]:
+    for frame in frames:
+        fitted = [_fitted(values, column, writer) for values, column in zip(frame, columns, strict=True)]
+        written.rows += frame.height
+        advance(written.rows)
+        yield pl.DataFrame(fitted)
+
+
+def _fitted(values: pl.Series, column: Column, writer: Writer) -> pl.Series:
+    """The values for this column, if it holds every one of them unchanged."""
+    if values.has_nulls() and not column.is_nullable:
+        raise RefusedError(f"its column {column.name!r} cannot hold an empty cell.")
+    capacity = writer.capacity(column.declared, values.dtype)
+    misfits = values.filter(values.is_not_null() & ~capacity.holds(values))
+    if len(misfits):
+        value = f"the {kind_of(values.dtype)} {clipped(series_as_text(misfits.head(1))[0], 40)!r}"
+        raise RefusedError(
+            f"its column {column.name!r} ({clipped(column.declared, 40)}) cannot hold {value}."
+        )
+    if values.null_count() == len(values):
+        return pl.Series(values.name, dtype=pl.String).clear(len(values))
+    is_spelled_with_point = capacity.kind == "integer" and not values.dtype.is_integer()
+    return values.cast(pl.Decimal(38, 0)) if is_spelled_with_point else values
