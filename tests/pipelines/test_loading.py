@@ -186,7 +186,7 @@ def test_an_input_is_never_replaced(check, any_server):
     any_server.run("CREATE VIEW seen AS SELECT * FROM policies")
     url = any_server.url.replace("/rates.d", "/./rates.d") + "?connect_timeout=9"
     known = IDS + "\nrules: [{references: {columns: [id], table: known, key: [id]}}]"
-    sources = (table, any_server.query("SELECT id FROM Policies".lower()), target(any_server, "seen"))
+    sources = (table, any_server.query("SELECT id FROM policies"), target(any_server, "seen"))
     for report in (*(check(s, IDS) for s in sources), check("id\n1\n", known, tables={"known": table})):
         with pytest.raises(WriteError, match=r"one of the inputs|depend on it"):
             report.write_valid(Database(url, table="policies"), mode="replace")
