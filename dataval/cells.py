@@ -36,6 +36,12 @@ def as_text(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         return cells
     if dtype == MIXED:
         return cells.struct.field("text").alias(cells.meta.output_name())
+    if dtype.is_float() and dtype != pl.Float64:
+        # Its shortest spelling would turn 1073741824 into 1073741800.
+        wide = cells.cast(pl.Float64)
+        is_whole = (wide == wide.floor()) & (wide.abs() < 2.0**63)
+        text = pl.when(is_whole).then(wide.cast(pl.String)).otherwise(cells.cast(pl.String))
+        return text.str.strip_suffix(".0")
     if dtype.is_float():
         return cells.cast(pl.String).str.strip_suffix(".0")
     if isinstance(dtype, pl.Date | pl.Datetime):

@@ -97,7 +97,7 @@ class NumberParser(Parser):
             fast = self._cast(text)
         else:
             fast = self._cast(text.str.replace(",", ".", literal=True) if self.fast_mark else text)
-            fast = fast.also(lambda _: [~text.str.contains(".", literal=True)])
+            fast = fast.also(lambda _: [~text.str.contains(r"\.|,([^0-9]|$)")])
         if (places := self.spelling.places) is not None:
             fast = fast.also(lambda _: [~text.str.contains(f"[eE]|[.,][0-9]{{{places + 1}}}")])
         looking_for_bare_numbers = self.percentages and not self.bare_numbers

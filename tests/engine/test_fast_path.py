@@ -88,11 +88,11 @@ def assert_same_both_ways(harmonizer, raw, evidence):
     if raw.is_empty():
         return
     with mock.patch.object(Parser, "parse", without_fast_cast):
-        full = used.full_parse(raw)
+        # Cleared cells give no evidence, so theirs must not change how any cell is read.
+        shown = harmonizer.with_evidence(evidence | Evidence.of_cells(used.full_parse(raw)["evidence"]))
+        full = shown.full_parse(raw)
     assert list(zip(raw, fast, strict=True)) == list(zip(raw, full["value"], strict=True))
     assert not full["steps"].sum()
-    # Cleared cells give no evidence, so theirs must not have changed how any cell is read.
-    shown = harmonizer.with_evidence(evidence | Evidence.of_cells(full["evidence"]))
     assert shown.apply(raw)["value"].to_list() == fast.to_list()
 
 

@@ -13,6 +13,7 @@ from dataval.readers import open_source
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
 from dataval.readers.text import file as text
+from dataval.schema.model import ReadOptions
 from tests.support import written
 from tests.tables import WRITERS
 
@@ -95,6 +96,11 @@ TYPED = {
         {"string": "2024-01-05 01:00:00", "datetime": datetime(2024, 1, 5, 1)},
     ),
     "Time": (pl.Series([time(13, 30)]), {"string": "13:30:00", "time": time(13, 30)}),
+    "Duration": (pl.Series([timedelta(1, 5)]), {"string": "24:00:05"}),
+    "large Float32": (
+        pl.Series([2.0**30], dtype=pl.Float32),
+        {"string": "1073741824", "integer": 2**30, "float": 2**30, "decimal": 2**30},
+    ),
     "infinite Date": (INFINITY, {"string": "2147483647 (outside the years 1 to 9999)"}),
     "infinite Datetime": (
         pl.Series([2**63 - 1]).cast(pl.Datetime("us", "Asia/Tokyo")),
@@ -113,9 +119,7 @@ def test_a_typed_cell_keeps_its_value_or_fails(check, cells, readings):
     assert failures == [(name, "Cast") for name in TYPES if name not in readings]
 
 
-@pytest.mark.parametrize(
-    "cell", [timedelta(1), b"1", [1], {"a": 1}], ids=["duration", "bytes", "list", "struct"]
-)
+@pytest.mark.parametrize("cell", [b"1", [1], {"a": 1}], ids=["bytes", "list", "struct"])
 def test_other_typed_columns_fit_no_type(check, cell):
     report = check(pl.DataFrame({name: [cell] for name in TYPES}), EVERY_TYPE)
     assert report.findings["check"].to_list() == ["Type"] * len(TYPES)
@@ -123,7 +127,7 @@ def test_other_typed_columns_fit_no_type(check, cell):
 
 def test_a_replayed_batch_is_the_same_from_disk_as_from_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("dataval.readers.replay.BYTES_IN_MEMORY", 0)
-    source = Replay(open_source(written(tmp_path / "pairs.csv", "a,b\n1,2\n3\n"), LayoutHints()))
+    source = Replay(open_source(written(tmp_path / "pairs.csv", "a,b\n1,2\n3\n"), LayoutHints(ReadOptions())))
     [first], [again], [narrow] = list(source.read()), list(source.read()), list(source.read([1]))
     assert again.equals(first)
     assert narrow.equals(first.drop("c0"))
