@@ -124,7 +124,7 @@ class Report:
         return self.write(annotated=path)["annotated"]
 
     def write_data(self, path: StrPath, *, raw_csv: bool = False) -> Written:
-        """Stream `data()` to a file. `raw_csv` leaves text that looks like a formula unguarded."""
+        """Stream `data()` to a file. `raw_csv` leaves out the formula guard and the byte order mark."""
         return self.write(data=path, raw_csv=raw_csv)["data"]
 
     def write_valid(

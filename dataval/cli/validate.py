@@ -73,7 +73,7 @@ def validate(
         Path | None, _output("Corrections that the data supports, to review.")
     ] = None,
     raw_csv: Annotated[
-        bool, typer.Option("--raw-csv", help="Do not guard text that looks like a formula.")
+        bool, typer.Option("--raw-csv", help="No formula guard and no byte order mark.")
     ] = False,
     from_: From = None,
     query: Query = None,

@@ -73,9 +73,8 @@ class Judge:
 
     def _about_reading(self, notes: Notes) -> Iterator[Finding]:
         for notice in notes.notices:
-            finding = Finding(
-                Code.READING, Subject(), notice.text, Grade(notice.severity), choices=notice.choices
-            )
+            grade = Grade("error" if self._plan.schema.strict else notice.severity)
+            finding = Finding(Code.READING, Subject(), notice.text, grade, choices=notice.choices)
             yield replace(finding, named=listed(notice.examples, 3), reader_check=notice.check)
         if self._tallies is None:
             yield Finding(

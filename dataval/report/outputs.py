@@ -17,7 +17,7 @@ from dataval.engine.findings import TABLE
 from dataval.engine.result import Result
 from dataval.errors import WriteError
 from dataval.readers.resubmitted.guard import guarded
-from dataval.report import rows
+from dataval.report import ci, rows
 from dataval.report.round_trip import FRAME
 from dataval.report.summary import FINDING_COLUMNS, Outcome, Unreadable, as_dict, findings_frame
 from dataval.report.tables import TABLE_FORMATS, Written, holds_text, write_table
@@ -30,7 +30,7 @@ from dataval.support.threads import done_now, fan_out
 Output = Literal["report", "failures", "data", "valid", "rejected", "annotated"]
 
 FORMATS: dict[Output, tuple[str, ...]] = {
-    "report": ("csv", "html", "json", "parquet", "xlsx"),
+    "report": ("csv", "html", "json", "md", "parquet", "xlsx", "xml"),
     "failures": TABLE_FORMATS,
     "data": TABLE_FORMATS,
     "valid": TABLE_FORMATS,
@@ -39,7 +39,7 @@ FORMATS: dict[Output, tuple[str, ...]] = {
 }
 COMBINABLE: tuple[Output, ...] = ("report", "failures")
 """The outputs that can hold several sources, each line naming its own."""
-_DOCUMENTS = ("html", "json")
+_DOCUMENTS = ("html", "json", "md", "xml")
 T = TypeVar("T")
 
 
@@ -154,6 +154,8 @@ class Combined:
             self._sections.append(Section.of(outcome))
         elif self._kind == "json":
             self._sections.append(as_dict(outcome))
+        elif self._kind in _DOCUMENTS:
+            self._sections.append(ci.Summary.of(outcome))
         else:
             for frame in frames_of(outcome, self._output, self._kind, batches):
                 if self._output == "report" and isinstance(outcome, Result) and frame.is_empty():
@@ -171,6 +173,8 @@ class Combined:
             from dataval.report.page import html_page
 
             text = html_page(self._sections)
+        elif self._kind != "json":
+            text = (ci.junit if self._kind == "xml" else ci.markdown)(self._sections)
         else:
             content = self._sections if len(self._sections) > 1 else self._sections[0]
             text = json.dumps(content, indent=2, ensure_ascii=False)

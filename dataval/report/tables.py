@@ -74,7 +74,7 @@ def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written
         if not index:
             header = pl.DataFrame([[name] for name in cells(pl.Series(frame.columns, dtype=pl.String))])
             # Without the byte order mark, Excel garbles accents.
-            header.write_csv(file, include_header=False, include_bom=True)
+            header.write_csv(file, include_header=False, include_bom=guarding is not None)
         # Most readers would skip a line with nothing on it.
         frame.write_csv(file, include_header=False, null_value='""' if frame.width == 1 else "")
 

@@ -44,8 +44,8 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 def refuse_unwritable(path: Path) -> None:
     try:
-        if not path.parent.is_dir():
-            raise WriteError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
+        if blocking := next((above for above in path.parents if above.is_file()), None):
+            raise WriteError(f"Cannot write {path}: {blocking} is a file, not a folder.")
         if path.exists() and not path.is_file():
             raise WriteError(f"Cannot write {path}: it is a folder or a device. Name a file.")
     except OSError as error:
@@ -54,11 +54,12 @@ def refuse_unwritable(path: Path) -> None:
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
-    """Yield a file that takes the place of `path` only once it is complete."""
+    """Yield a file that takes the place of `path` only once it is complete. Missing folders are made."""
     refuse_unwritable(path)
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{secrets.token_hex(6)}.partial")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
             yield file
             file.flush()

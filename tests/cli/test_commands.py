@@ -17,6 +17,7 @@ import typer
 import dataval
 from dataval.cli import commands
 from dataval.report.outputs import FORMATS
+from dataval.report.tables import TABLE_FORMATS
 from tests.support import cli, written
 from tests.tables import FIXTURES
 
@@ -65,7 +66,7 @@ def test_the_verdict_findings_and_suggestions_go_to_standard_output():
         ("validate good.csv -s s.yaml --table t=good.csv --table t=bad.csv", "each name once"),
         ("validate sqlite:///a.db -s s.yaml --from people --table t=sqlite:///a.db", "Say which table"),
         ("validate good.csv -s s.yaml --valid out.txt", "end its name in .csv"),
-        ("validate good.csv -s s.yaml --valid absent/out.csv", "there is no folder"),
+        ("validate good.csv -s s.yaml --valid good.csv/out.csv", "is a file, not a folder"),
         ("validate good.csv -s s.yaml --valid folder.csv", "it is a folder"),
         pytest.param(f"validate good.csv -s s.yaml --valid {'x' * 300}.csv", "Cannot write", id="long name"),
         ("validate good.csv -s s.yaml --valid good.csv", "one of the inputs"),
@@ -128,7 +129,7 @@ def test_an_unreadable_file_does_not_stop_the_rest(kind):
         ("bad.csv", False, 3, 2, 2),
         ("good.csv", True, 1, 0, 0),
     ]
-    assert f"Wrote {3 if kind in ('html', 'json') else 4} lines to r.{kind}" in finished.err
+    assert f"Wrote {4 if kind in TABLE_FORMATS else 3} lines to r.{kind}" in finished.err
     assert pl.read_parquet("f.parquet")["source"].to_list() == ["empty.csv", "bad.csv", "bad.csv"]
     assert pl.read_parquet("bad.parquet").rows() == [(1, "a")]
     assert "Did not write empty.parquet" in finished.err

@@ -47,6 +47,30 @@ def test_a_formula_gives_its_value(kind, sql, value):
     assert (report.findings.height, report.data()["x"].item()) == (0, value)
 
 
+@pytest.mark.parametrize(
+    ("kind", "cell", "sql", "value"),
+    [
+        ("integer", "1700000000999999990", "FLOOR(a / 1000)", None),
+        ("integer", "9007199254740993", "(a + 0) / 1 + 1", None),
+        ("integer", "9007199254740991", "a / 1", 9007199254740991),
+        ("decimal", "12345678901234567.89", "ROUND(a / 1)", None),
+        ("decimal", "1.50000000000000000000", "a / 0.5", 3),
+        ("float", "19.99", "a * 100", 1999),
+    ],
+)
+def test_a_result_loses_no_digit_and_gains_no_noise(kind, cell, sql, value):
+    report = check(f"a\n{cell}\n", f"a: {{type: {kind}}}, x: {{type: integer, compute: '{sql}'}}")
+    assert (report.passed, report.data()["x"].item()) == (value is not None, value)
+
+
+@pytest.mark.parametrize(
+    "text", ["Title\nc,b\nx,1\n", "z,999\nc,b\nx,1\n", "c,b\nx,1\ny,2\nTotal,3\n", "c,b\nx,1\nc,b\ny,2\n"]
+)
+def test_strict_sets_no_row_aside(text):
+    columns = "c: {type: string}, b: {type: integer, range: [0, 2]}"
+    assert (check(text, columns).passed, check(text, columns, "strict: true").passed) == (True, False)
+
+
 def test_it_fills_only_missing_cells_and_leads_back_to_their_source():
     columns = "a: {type: integer}, x: {type: integer, compute: 6 / a, default: 0}"
     report = check("a,x\n2,\n2,9\n2,oops\n0,NA\nNA,\nbad,\n4,\n", columns)

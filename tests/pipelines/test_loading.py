@@ -214,6 +214,15 @@ def test_a_run_without_valid_rows_empties_no_table(check, sqlite, text):
     assert rows_of(sqlite) == [(1,)]
 
 
+@pytest.mark.parametrize(
+    "schema", ["schema: {id: {type: date, severity: warning}}", IDS + "\nrules: [{rows: [1000, null]}]"]
+)
+def test_a_table_is_not_replaced_by_nothing_or_by_a_short_delivery(check, sqlite, schema):
+    with pytest.raises(WriteError, match=r"would empty it|as a whole"):
+        check("id\n2\n", schema).write_valid(sqlite.table("id integer", [(1,)]), mode="replace")
+    assert rows_of(sqlite) == [(1,)]
+
+
 def test_a_table_that_another_refers_to_is_not_replaced(check, any_server):
     table = any_server.table("id integer PRIMARY KEY", [(1,)])
     any_server.table("id integer, FOREIGN KEY (id) REFERENCES policies (id)", [(1,)], "claims")

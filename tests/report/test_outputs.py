@@ -94,7 +94,7 @@ def test_nothing_to_write_is_no_failure(tmp_path, check, table, schema, output, 
     expected = {"report": report.findings.height, "rejected": report.rejected_rows, "failures": 0}
     assert rows == (expected | {"valid": report.rows - report.rejected_rows}).get(output, report.rows)
     is_blank = kind == "xlsx" and output in ("data", "valid")  # A sheet does not store rows of empty cells.
-    assert kind in ("html", "json") or len(table_in(path)[1:]) == (0 if is_blank else rows)
+    assert kind in ("html", "json", "md", "xml") or len(table_in(path)[1:]) == (0 if is_blank else rows)
 
 
 AWKWARD = pl.DataFrame(
@@ -149,6 +149,7 @@ def test_csv_guards_formulas_and_counts_them(tmp_path):
     assert preview(result_of(report), "data", None)[0].guarded_cells == len(risky) + 1
     assert report.write_data(path, raw_csv=True).guarded_cells == 0
     assert [row[0] for row in table_in(path)] == ["=head", *risky, *harmless]
+    assert path.read_bytes().startswith(b"=head")
 
 
 def test_a_one_column_csv_keeps_its_empty_rows(tmp_path):

@@ -98,7 +98,7 @@ def find_header(rows: Sequence[Row], hints: LayoutHints) -> Header | None:
     filled = [len(filled_cells(row)) for row in rows]
     if not any(filled):
         return None
-    number = hints.read.header_row
+    number = 1 if hints.read.is_strict and hints.read.header_row is None else hints.read.header_row
     if number == 0:
         return _schema_order([row for row, count in zip(rows, filled, strict=True) if count], hints)
     if number is not None and not any(filled[number - 1 : number]):

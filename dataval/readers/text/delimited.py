@@ -209,7 +209,7 @@ def _unsplit(start: bytes, delimiter: str, header: Header, rows: list[Row], hint
     for line in filter(_ALIGNED.search, lines):
         if max(hints.matches(line.split()), hints.matches(_ALIGNED.split(line))) >= max(header.matches, 2):
             return "its columns are aligned with spaces, at a fixed width. Export it as CSV."
-    for cells in map(filled_cells, rows):
+    for cells in map(filled_cells, rows if b'"' in start else ()):
         if len(cells) == 1 and hints.matches(re.split(f"[{_DELIMITERS}]", cells[0].replace('"', ""))) > 1:
             return (
                 "each line is in quotes, as one cell. A spreadsheet does that to a CSV file that it opened "

@@ -1,7 +1,7 @@
 """Write a result's valid rows to a table: all of them, or none."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 
 import polars as pl
@@ -20,7 +20,7 @@ from dataval.report.databases.postgres import PostgresWriter
 from dataval.report.databases.sqlite import SqliteWriter
 from dataval.report.databases.writer import Column, RefusedError, Table, Writer
 from dataval.report.outputs import frames_of
-from dataval.report.rows import Batches, harmonized_positions
+from dataval.report.rows import Batches
 from dataval.report.tables import Written
 from dataval.support.phrases import clipped
 from dataval.support.progress import advance
@@ -52,12 +52,7 @@ def load(
     if mode not in MODES:
         raise WriteError(f"There is no mode called {mode}. Use one of: {', '.join(MODES)}.")
     heading = f"Cannot write the table {database.table} in {address.name}"
-    with address.explained(heading, RefusedError, pl.exceptions.PolarsError, OSError), ExitStack() as stack:
-        if batches is None:
-            batches = result.batches(harmonized_positions(result))
-            # Left to the garbage collector, a half-read stream can deadlock as it joins its thread.
-            if isinstance(batches, Generator):
-                stack.callback(batches.close)
+    with address.explained(heading, RefusedError, pl.exceptions.PolarsError, OSError):
         frames = (pl.DataFrame(list(map(_plain, f))) for f in frames_of(result, "valid", batches=batches))
         first = next(frames)
         _refuse_unnameable(str(database.table), first.columns)
@@ -117,8 +112,10 @@ def _refuse_unnameable(table: str, columns: Sequence[str]) -> None:
 def _refuse_loss(
     result: Result, other_inputs: Iterable[Database], table: Table, address: Address, writer: Writer
 ) -> None:
-    if result.blockers or (not result.passed and result.rejected_rows == result.rows):
+    if result.blockers or (result.rejected_rows == result.rows and (result.rows or not result.passed)):
         raise RefusedError("no row is valid, so replacing it would empty it.")
+    if errors := [f for f in result.findings if f.severity == "error" and not f.failed_rows]:
+        raise RefusedError(f"the source has failed as a whole, at the check {errors[0].check}.")
     if result.source.origin.is_excerpt:
         raise RefusedError("these are rejected rows that came back, not the whole table. Append them.")
     inputs = filter(None, [result.source.origin.database, *other_inputs])

@@ -1,6 +1,7 @@
 """An expression that gives a column's cells: a column's `compute`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from functools import lru_cache
 
@@ -9,15 +10,48 @@ from sqlglot import exp
 
 from dataval.cells import as_text, on_calendar
 from dataval.parsing import ColumnType
+from dataval.parsing.numbers import EXACT_IN_FLOAT
 from dataval.rules.expressions.compiler import Program, Types
 from dataval.rules.expressions.syntax import ORIGINS, ExpressionError, column_named, parse
 from dataval.rules.expressions.terms import MOST_DIGITS, SECONDS_A_DAY, Term
 from dataval.support.phrases import first_line
 
+_FLOAT_DIGITS = 15
+
 
 def raw_name(name: str) -> str:
     """The name under which `RAW(name)` is given to a formula."""
     return f"\0{name}"
+
+
+class _StoredProgram(Program):
+    """A rule only compares its result, but a formula's is kept. It may neither lose digits nor gain noise."""
+
+    def __init__(self, tree: exp.Expr, types: Types, dtypes: Mapping[str, pl.DataType]) -> None:
+        self._operands: list[Term] = []
+        super().__init__(tree, types, dtypes)
+        if (noise := self.result.noise) is not None:
+            value, short = self.result.value, self.result.value.round_sig_figs(_FLOAT_DIGITS)
+            clean = pl.when((short - value).abs() <= noise).then(short).otherwise(value)
+            self.result = replace(self.result, value=clean)
+
+    def _term(self, node: exp.Expr) -> Term:
+        siblings, self._operands = self._operands, []
+        term = super()._term(node)
+        if term.kind == "float":
+            exact = [o for o in self._operands if o.kind in ("integer", "decimal") and o.literal is None]
+            term = term.failing(*map(_is_beyond_floats, exact))
+        self._operands = [*siblings, term]
+        return term
+
+
+def _is_beyond_floats(term: Term) -> pl.Expr:
+    digits = pl.when(term.wide.abs() >= EXACT_IN_FLOAT).then(term.wide.abs()).cast(pl.String)
+    whole, significant = (
+        digits.str.head(-term.scale) if term.scale else digits,
+        digits.str.strip_chars_end("0"),
+    )
+    return pl.max_horizontal(whole.str.len_bytes(), significant.str.len_bytes()) > _FLOAT_DIGITS
 
 
 class Formula:
@@ -28,7 +62,7 @@ class Formula:
         self._types |= dict.fromkeys(map(raw_name, raws), "string")
         self._programs: dict[tuple[pl.DataType, ...], Program] = {}
         try:
-            program = Program(self._tree, self._types, {})
+            program = _StoredProgram(self._tree, self._types, {})
             self.reads = tuple(program.dtypes)
             """The names of all the values that it needs."""
             self.kind = program.result.kind
@@ -48,7 +82,7 @@ class Formula:
         `failed`."""
         dtypes = {name: values[name].dtype for name in self.reads}
         if (key := tuple(dtypes.values())) not in self._programs:
-            self._programs[key] = Program(self._tree, self._types, dtypes)
+            self._programs[key] = _StoredProgram(self._tree, self._types, dtypes)
         program = self._programs[key]
         found = program.run(values, rows).with_columns(text=_as_text(program.result))
         return found.select(

@@ -88,7 +88,9 @@ def _choices(state: AppState, first: Output) -> None:
         usual = "xlsx" if result.rows < MOST_ROWS else FORMATS[output][0]
         tables = _writable_tables() if output == "valid" else {}
         kinds = [*FORMATS[output], *(["database"] if tables else [])]
-        kind = st.segmented_control("Format", kinds, default=usual, required=True, key=f"format {output}")
+        kind = st.segmented_control(
+            "Format", kinds, default=usual, required=True, key=f"format {output}", wrap=True
+        )
         if kind == "database":
             table_form(state.upload, result, tables)
             return
