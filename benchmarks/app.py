@@ -18,7 +18,11 @@ from tests.browser.driver import CHROMIUM, QUIET_BROWSER, Server, Visitor
 
 REPEATS = 3
 # Playwright's own waiting looks only every so often, which would add to short times.
-_UNTIL_SHOWN = "text => document.querySelector('[data-testid=stMain]').textContent.includes(text)"
+_UNTIL_SHOWN = """text => {
+    const main = document.querySelector('[data-testid=stMain]');
+    const fields = [...main.querySelectorAll('input')].map(field => `${field.ariaLabel}: ${field.value}`);
+    return main.textContent.includes(text) || fields.includes(text);
+}"""
 
 
 def timings(visitor: Visitor, job: Job) -> Iterator[tuple[str, float]]:
@@ -53,8 +57,10 @@ def timings(visitor: Visitor, job: Job) -> Iterator[tuple[str, float]]:
     yield "Correct the next", after(lambda: page.keyboard.press("Enter"), "2 corrections")
     yield "Open Schema", after(tab("Schema").click, "distinct")
     column = next(column.name for column in job.columns if column.name.startswith("quantity"))
+    visitor.items("Column list").filter(has_not_text="quantity").first.click()
+    visitor.settle()
     choice = visitor.items("Column list").get_by_text(column, exact=True)
-    yield "Select a column", after(choice.click, "Range from")
+    yield "Select a column", after(choice.click, f"Name: {column}")
     field = page.get_by_role("textbox", name="Range to")
     field.fill("4000")
     yield "Edit a rule and see its effect", after(lambda: field.press("Enter"), "with the saved schema")
