@@ -30,13 +30,13 @@ class Replay(Source):
         self._lock = threading.Lock()
 
     def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
+        unwanted = set(map(cell_column, set(range(len(self.columns))) - set(positions)))
         for index in count():
             with self._lock:
                 batch = self._kept[index] if index < len(self._kept) else self._read_next()
             if batch is None:
                 break
             if isinstance(batch, Path):
-                unwanted = set(map(cell_column, set(range(len(self.columns))) - set(positions)))
                 batch = pl.scan_ipc(batch, glob=False).drop(unwanted).collect()
             yield batch
         return self._reading.notes

@@ -12,8 +12,7 @@ import polars as pl
 from dataval.engine.result import Result
 from dataval.report.summary import Outcome, findings_for_people
 from dataval.support.files import printable
-
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+from dataval.support.markup import code_span, legible
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,7 @@ def junit(summaries: Sequence[Summary]) -> str:
     root.extend(map(_suite, summaries))
     indent(root)
     xml = tostring(root, "unicode", xml_declaration=False)
-    return _NOT_IN_XML.sub(
-        lambda found: ascii(found[0])[1:-1], f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n'
-    )
+    return legible(f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n')
 
 
 def _suite(summary: Summary) -> Element:
@@ -84,8 +81,7 @@ def markdown(summaries: Sequence[Summary]) -> str:
 
 def _code(text: str) -> str:
     """Escaping would not do: outside code, hosts turn addresses, @names and #numbers into links."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {' '.join(text.splitlines())} {fence}"
+    return code_span(" ".join(text.splitlines()))
 
 
 def _cell(text: str | None) -> str:

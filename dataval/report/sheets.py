@@ -16,6 +16,7 @@ from dataval.cells import MIXED, is_castable, on_calendar, series_as_text
 from dataval.errors import WriteError
 from dataval.readers.workbook.formats import stored_number
 from dataval.support import scratch
+from dataval.support.markup import legible
 from dataval.support.names import column_letters
 from dataval.support.progress import advance
 
@@ -30,7 +31,6 @@ _USE_ANOTHER = "Write CSV or Parquet instead."
 _FINER_THAN_A_CELL = re.compile(r":[0-9]{2}(\.[0-9]{4}|[.0-9]*[-+Z])")
 """A time with a zone, or with less than milliseconds."""
 _NUMBER_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", str: "@"}
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LONGEST_NOTE = 2000
 
 
@@ -39,11 +39,6 @@ class _Formatted(NamedTuple):
 
     number: float
     code: str
-
-
-def legible(text: str) -> str:
-    """Spell out control characters. XlsxWriter escapes them only in cells, and XML cannot hold them."""
-    return _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class Book:

@@ -4,10 +4,11 @@ from typing import Any, BinaryIO
 
 from dataval.parsing import PARSERS, parse_literals
 from dataval.readers.workbook.choice import DATA_SHEET, GUIDE_HEADER
-from dataval.report.sheets import MOST_ROWS, Book, legible, new_book
+from dataval.report.sheets import MOST_ROWS, Book, new_book
 from dataval.rules.base import bounds_text
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.model import Column, Schema
+from dataval.support.markup import legible
 from dataval.support.names import column_letters
 from dataval.support.phrases import clipped
 

@@ -6,8 +6,6 @@ Each becomes one more column of raw cells, which is then cleaned, cast and judge
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import or_
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -63,18 +61,15 @@ class Computation:
 
     def cells(self, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         """The raw cells, and which of them were computed."""
-        values, failed_casts, is_zoned = (
-            self._origins(batch),
-            [pl.repeat(False, batch.height, eager=True)],
-            False,
-        )
+        values, is_zoned = self._origins(batch), False
+        has_failed_cast = pl.repeat(False, batch.height, eager=True)
         for name, each in self.inputs:
             if each.harmonizer is None:
                 values[name] = series_as_text(each.cells(batch)).replace("", None)
                 continue
             typed = each.harmonizer.values(each.cells(batch))
             values[name] = typed["value"]
-            failed_casts.append(typed["failed"])
+            has_failed_cast |= typed["failed"]
             is_zoned |= isinstance(parser := each.harmonizer.parser, DatetimeParser) and parser.zoned
         is_unknown = any(name not in values for name in self.formula.reads)
         found = self.formula.evaluate(
@@ -87,7 +82,7 @@ class Computation:
             native=failed | (self.formula.kind != "string"),
         )
         # A row with a failed cast is rejected for that, and a result made without its cell would be wrong.
-        is_computed = (failed | text.is_not_null()) & ~reduce(or_, failed_casts)
+        is_computed = (failed | text.is_not_null()) & ~has_failed_cast
         own: pl.Series | None = None
         if self.own and self.own.harmonizer:
             typed, own = self.own.harmonizer.values(raw := self.own.cells(batch)), as_mixed(raw)
@@ -122,12 +117,9 @@ class WithComputed(Source):
         self.columns = [*inner.columns, *(SourceColumn("", MIXED) for _ in computed)]
 
     def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
-        wanted, counts = {p: self._computed[p] for p in positions if p in self._computed}, Counter[int]()
-        own = {
-            *positions,
-            *(p for computation in wanted.values() for p in computation.positions),
-        } - wanted.keys()
-        for batch in (reading := self._inner.read(sorted(own))):
+        wanted, own = self._needed_for(positions)
+        counts = Counter[int]()
+        for batch in (reading := self._inner.read(own)):
             added = []
             for position, computation in wanted.items():
                 cells, is_computed = computation.cells(batch)
@@ -137,14 +129,16 @@ class WithComputed(Source):
         return replace(reading.notes, computed_cells=counts)
 
     def first_rows(self, positions: Sequence[int]) -> pl.DataFrame | None:
-        wanted = {p: self._computed[p] for p in positions if p in self._computed}
-        own = {
-            *positions,
-            *(p for computation in wanted.values() for p in computation.positions),
-        } - wanted.keys()
-        first = self._inner.first_rows(sorted(own))
+        wanted, own = self._needed_for(positions)
+        first = self._inner.first_rows(own)
         return (
             None
             if first is None
             else first.hstack([c.cells(first)[0].alias(cell_column(p)) for p, c in wanted.items()])
         )
+
+    def _needed_for(self, positions: Sequence[int]) -> tuple[dict[int, Computation], list[int]]:
+        """The computations among these columns, and all the source's own columns that have to be read."""
+        wanted = {p: self._computed[p] for p in positions if p in self._computed}
+        inputs = (p for computation in wanted.values() for p in computation.positions)
+        return wanted, sorted({*positions, *inputs} - wanted.keys())

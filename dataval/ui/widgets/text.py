@@ -8,6 +8,7 @@ from typing import Any, Literal
 import polars as pl
 import streamlit as st
 
+from dataval.support.markup import code_span
 from dataval.support.phrases import clipped
 
 Tone = Literal["good", "bad", "warn", "plain"]
@@ -23,10 +24,8 @@ _TONES: dict[Tone, tuple[str, str]] = {
 def code(text: object, most: int = 60) -> str:
     """Markdown that shows the text as it is. Backslashes would not stop links and emoji."""
     shown = clipped(re.sub(r"[\r\n]", " ", str(text)), most) or " "
-    fence = "`" * (max(map(len, re.findall("`+", shown)), default=0) + 1)
     # Streamlit rewrites this prefix even inside a code span.
-    shown = shown.replace(":material/", ":\N{ZERO WIDTH SPACE}material/")
-    return f"{fence} {shown} {fence}"
+    return code_span(shown.replace(":material/", ":\N{ZERO WIDTH SPACE}material/"))
 
 
 def escaped(text: object) -> str:
