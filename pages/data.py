@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dataval.ui import links, session
-from dataval.ui.data import databases, intake, reading
+from dataval.ui.data import combining, databases, intake, reading
 from dataval.ui.results import fixes
 from dataval.ui.widgets.text import heading
 
@@ -17,6 +17,7 @@ files, schema = st.columns(2, gap="large")
 with files:
     intake.drop_zone()
     with st.container(horizontal=True):
+        combining.switch(state)
         intake.example_button()
         databases.picker("data table", lambda state, upload: state.take([upload]))
 with schema:
@@ -28,6 +29,7 @@ intake.referenced_tables(state)
 intake.file_list(state)
 
 if result := state.result:
+    combining.grid(result)
     with st.container(horizontal=True, vertical_alignment="center"):
         links.link("columns", "See renames and casts")
         links.link("results", "See the results")

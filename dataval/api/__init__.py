@@ -46,7 +46,8 @@ def validate(
     """Harmonize a table and check it against every rule.
 
     Args:
-        source: A file, folder or pattern; a `Database`; a frame; or anything that yields Arrow batches.
+        source: A file, folder, pattern, zip archive or list of these; a `Database`; a frame; or
+            anything that yields Arrow batches.
         schema: A `Schema`, or the path of one.
         tables: The tables that `references` rules name.
         rules: More rules, by name: Polars expressions that are true for a good row.

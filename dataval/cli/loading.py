@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import typer
 
-from dataval.cli.sources import label
+from dataval.cli.sources import Input, label
 from dataval.cli.targets import Destination, with_name
 from dataval.engine.result import Result
 from dataval.errors import WriteError
@@ -44,8 +44,8 @@ def table_targets(
     url: str | None,
     table: str | None,
     mode: Mode | None,
-    inputs: Sequence[str | Database],
-    other_inputs: Sequence[str | Database],
+    inputs: Sequence[Input],
+    other_inputs: Sequence[Input],
 ) -> list[list[TableTarget]]:
     """For each input, the table that it goes into, if --valid is a URL."""
     if url is None or not is_url(url):

@@ -21,6 +21,9 @@ Query = Annotated[
     list[str] | None, typer.Option("--query", metavar="SQL", help="A SELECT, instead of --from.")
 ]
 
+Input = str | Database | list[str]
+"""A list of files is one table."""
+
 STANDARD_INPUT = "-"
 _CONNECT_SECONDS = 10
 
@@ -61,14 +64,23 @@ def sources_and_tables(
     return given[: len(names)], dict(zip(named, given[len(names) :], strict=True))
 
 
-def label(source: str | Database) -> str:
+def combined(inputs: Sequence[str | Database]) -> list[str]:
+    files = [name for name in inputs if isinstance(name, str) and name != STANDARD_INPUT]
+    if len(files) < len(inputs):
+        raise DatavalError("--combine takes files and folders, not a database or standard input.")
+    return files
+
+
+def label(source: Input) -> str:
     """A name for it that holds no password."""
+    if isinstance(source, list):
+        return "combined"
     if isinstance(source, Database):
         return source.table or "query"
     return "stdin" if source == STANDARD_INPUT else source
 
 
-def readable(source: str | Database) -> str | Database | File:
+def readable(source: Input) -> Input | File:
     """Standard input is taken in whole, because a pipe can be read only once."""
     if source != STANDARD_INPUT:
         return source

@@ -16,7 +16,9 @@ from dataval.cli.process import COULD_NOT_RUN, HAS_ERRORS, PASSED
 from dataval.cli.sources import (
     STANDARD_INPUT,
     From,
+    Input,
     Query,
+    combined,
     dask_executor,
     label,
     readable,
@@ -28,7 +30,7 @@ from dataval.engine.findings import TABLE
 from dataval.engine.references import Tables
 from dataval.errors import ReadError
 from dataval.readers import input_paths
-from dataval.readers.databases.database import Database, is_url
+from dataval.readers.databases.database import is_url
 from dataval.report.databases.modes import Mode
 from dataval.report.summary import Outcome, Unreadable, as_dict
 from dataval.schema.load import load_schema
@@ -49,6 +51,7 @@ def validate(
     ],
     schema: Annotated[Path, typer.Option("--schema", "-s", help="The schema file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line per input.")] = False,
+    combine: Annotated[bool, typer.Option("--combine", help="Check all the files as one table.")] = False,
     table: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FILE", help="A table that a `references` rule names.")
     ] = None,
@@ -94,7 +97,8 @@ def validate(
     if files.count(STANDARD_INPUT) > 1:
         raise typer.BadParameter("standard input can be read only once", param_hint=STANDARD_INPUT)
     named = _named_tables(table or [])
-    inputs, given = sources_and_tables(files, named, from_, query)
+    separate, given = sources_and_tables(files, named, from_, query)
+    inputs: Sequence[Input] = [combined(separate)] if combine else separate
     tables = Tables(given)
     asked = {
         "report": report,
@@ -160,7 +164,7 @@ def _named_tables(pairs: Sequence[str]) -> dict[str, str]:
     return named
 
 
-def _refuse_own_outputs(source: str | Database, written: set[Path]) -> None:
+def _refuse_own_outputs(source: Input, written: set[Path]) -> None:
     for path in input_paths([source]) if written else ():
         if path.resolve() in written and path.exists():
             raise ReadError(

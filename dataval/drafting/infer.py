@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import PurePath
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -16,7 +17,7 @@ from dataval.engine.result import Result
 from dataval.errors import ReadError
 from dataval.parsing import NUMBERS, ColumnType, Problem
 from dataval.readers import Readable, open_source
-from dataval.readers.batches import cell_column, well_shaped
+from dataval.readers.batches import MEMBER, cell_column, well_shaped
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.source import Source, SourceColumn
 from dataval.rules.column import Unique
@@ -42,9 +43,9 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
     read = read or ReadOptions()
     table = open_source(source, LayoutHints(read))
     positions = {name: position for position, name in _names(table).items()}
-    sample = well_shaped(next(iter(table.read()), table.empty_batch())).head(_SAMPLE_ROWS)
     columns = {name: table.columns[position] for name, position in positions.items()}
-    first = {name: sample[cell_column(position)] for name, position in positions.items()}
+    samples = _first_cells(table, list(positions.values()))
+    first = {name: samples[position] for name, position in positions.items()}
     is_text_like = {name: not column.is_typed or column.dtype == MIXED for name, column in columns.items()}
     guesses = {
         name: guess_type(read, columns[name], first[name]) if is_text_like[name] else None for name in columns
@@ -52,11 +53,18 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
     types = {name: _first_type(columns[name], guess) for name, guess in guesses.items()}
     keys = {name for name in columns if _may_be_key(first[name], types[name])}
 
+    optional = {name for name, column in columns.items() if column.stacked and column.stacked.lacking()}
+
     profiles: dict[str, Profile] = {}
     unique: set[str] = set()
     due = list(columns)
     while due:
-        wanted = {name: Column.model_validate({"type": types[name], "unique": name in keys}) for name in due}
+        wanted = {
+            name: Column.model_validate(
+                {"type": types[name], "unique": name in keys, "optional": name in optional}
+            )
+            for name in due
+        }
         result = check(table, Schema.model_construct(columns=wanted, read=read), positions=positions)
         profiles |= _profiles(result)
         unique = (unique | keys & set(due)) - {
@@ -75,8 +83,23 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
         due = [name for name in due if types[name] != wanted[name].type]
 
     drafted = {name: _keys(types[name], profiles[name], name in unique) for name in columns}
+    drafted |= {name: drafted[name] | {"optional": "true"} for name in optional}
     offers = {name: guess for name, guess in guesses.items() if guess and types[name] == "string"}
     return _drafted(source, table, read, drafted, offers)
+
+
+def _first_cells(table: Source, positions: list[int]) -> dict[int, pl.Series]:
+    """Each column's first cells. In a stack, they come from the first members that have it."""
+    cells: dict[int, pl.Series] = {}
+    for batch in map(well_shaped, chain(table.read(), [table.empty_batch()])):
+        for position in positions:
+            own, stacked = batch[cell_column(position)], table.columns[position].stacked
+            own = own.filter(~batch[MEMBER].is_in(stacked.lacking())) if stacked else own
+            if not len(cells.get(position, ())):
+                cells[position] = own.head(_SAMPLE_ROWS)
+        if all(map(len, cells.values())):
+            break
+    return cells
 
 
 def _profiles(result: Result) -> dict[str, Profile]:
@@ -156,7 +179,7 @@ def _drafted(
 
     def text() -> str:
         tree = {
-            "name": PurePath(table.origin.name.rpartition(": ")[2]).stem,
+            "name": _name(table),
             **({"read": options} if options else {}),
         }
         lines = [_PREAMBLE, dump(tree), "schema:\n"]
@@ -168,11 +191,19 @@ def _drafted(
     schema = parse_schema(text())
     if (
         len(table.notes.layout.sheets) > 1
+        and not table.origin.members
         and open_source(source, LayoutHints.of(schema)).notes.notices != table.notes.notices
     ):
         options["sheet"] = str(table.notes.layout.sheet)
         return parse_schema(text())
     return schema
+
+
+def _name(table: Source) -> str:
+    """That of the file, table or folder. Files that were picked out have none in common."""
+    name = table.origin.name
+    is_picked = len(table.origin.files) > 1 and not Path(name).is_dir()
+    return "combined" if is_picked else Path(name.rpartition(": ")[2]).stem
 
 
 def describe_offer(guess: Guess) -> str:

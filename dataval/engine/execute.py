@@ -16,6 +16,7 @@ from dataval.engine.scanning.passes import Schedule
 from dataval.engine.scanning.scan import scan
 from dataval.engine.scanning.tally import RuleJob, Tallies
 from dataval.parsing import Evidence
+from dataval.readers.batches import members_of
 from dataval.readers.source import Source
 from dataval.rules.accumulators import Breach, NotRun
 from dataval.rules.base import Context
@@ -104,7 +105,7 @@ def _first_evidence(plan: Plan, source: Source, earlier: Sequence[Result]) -> di
     first = source.first_rows([position for column in inputs for position in column.subject.positions])
     return {
         column.name: Evidence.of_cells(
-            column.plan.harmonizer.settled_on(first[column.plan.slot])[1]["evidence"]
+            column.plan.harmonizer.settled_on(first[column.plan.slot], None, members_of(first))[1]["evidence"]
         )
         for column in inputs
         if column.plan and first is not None
@@ -116,14 +117,17 @@ def execute(plan: Plan, source: Source, options: Options, known: Tallies) -> Res
 
     def must_fail(tallies: Tallies | None) -> bool:
         """Whether there is an error that no later row could take back."""
-        return any(f.is_final and f.severity == "error" for f in Judge(plan, tallies, caveats).about_rows())
+        return any(
+            f.is_final and f.severity == "error"
+            for f in Judge(plan, tallies, caveats, source.origin.members).about_rows()
+        )
 
     tallies = None
     if plan.depth != "columns" and not (options.fail_fast and must_fail(None)):
         schedule = Schedule(options.executor, must_fail if options.fail_fast else None)
         reader = WithComputed(source, plan.computations) if plan.computations else source
         tallies = scan(reader, plan.column_plans, jobs, known, schedule)
-    return Result(plan, source, tallies, Judge(plan, tallies, caveats))
+    return Result(plan, source, tallies, Judge(plan, tallies, caveats, source.origin.members))
 
 
 def _bound(plan: Plan, tables: OtherTables | None) -> tuple[list[RuleJob], dict[RulePlan, NotRun | Breach]]:

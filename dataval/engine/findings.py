@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 import polars as pl
 
+from dataval.parsing import Problem
 from dataval.readers.notes import Choice
 from dataval.rules.base import Grade, Rule, Severity
 from dataval.rules.failures import Failures
@@ -143,6 +144,8 @@ class Finding:
     @property
     def reason(self) -> str:
         """What is wrong with any one of its rows."""
+        if self.code == Code.MISSING_COLUMN and self.failures:
+            return Problem.NO_COLUMN.value
         return self.rule.reason() + self._message if self.rule and self.failures else self.description
 
     @property

@@ -6,10 +6,10 @@ from dataclasses import replace
 from dataval.engine.findings import Code, Finding, Subject
 from dataval.engine.plan import Plan, PlannedColumn, RulePlan
 from dataval.engine.scanning.tally import ColumnTally, Tallies
-from dataval.parsing import AMBIGUOUS, PARSERS
+from dataval.parsing import AMBIGUOUS, PARSERS, Problem
 from dataval.parsing.evidence import Clue
 from dataval.readers.notes import Notes
-from dataval.readers.source import Resubmitted, label
+from dataval.readers.source import Member, Resubmitted, label
 from dataval.rules.accumulators import Breach, NotRun, Verdict
 from dataval.rules.base import Grade
 from dataval.rules.column import CellRule
@@ -22,10 +22,15 @@ _MOST_MISFITS = 10
 
 class Judge:
     def __init__(
-        self, plan: Plan, tallies: Tallies | None, caveats: Mapping[RulePlan, NotRun | Breach]
+        self,
+        plan: Plan,
+        tallies: Tallies | None,
+        caveats: Mapping[RulePlan, NotRun | Breach],
+        members: Sequence[Member],
     ) -> None:
         """`caveats` has what is wrong with the other tables that a rule reads."""
         self._plan, self._tallies, self._caveats = plan, tallies, caveats
+        self._members = members
         self._verdicts = {job.plan: verdict for job, verdict in tallies.verdicts.items()} if tallies else {}
         self._rows = tallies.rows - tallies.table.excluded if tallies and tallies.table else 0
 
@@ -52,6 +57,7 @@ class Judge:
         across_rows = {(p.subject.variable, p.key): p for p in self._plan.rules}
         for column in self._plan.columns.values():
             yield from self._about_header(column)
+            yield from self._about_lacking_members(column)
             if self._tallies and column.plan and column.is_read:
                 tally = self._tallies.columns[column.plan]
                 yield from self._about_casts(column, tally)
@@ -110,6 +116,18 @@ class Judge:
         if column.type_fault:
             yield Finding(Code.WRONG_TYPE, subject, column.type_fault, rejects=True, key="type")
 
+    def _about_lacking_members(self, column: PlannedColumn) -> Iterator[Finding]:
+        if not (column.plan and (by_member := column.plan.harmonizer.by_member) and by_member.refused):
+            return
+        paths = [self._members[member].path for member in by_member.refused]
+        cause = f"{listed(paths, 5)}, which {'has' if len(paths) == 1 else 'have'} no column {column.name}"
+        text = f"{cause}. Add the column, or list its header under `aliases`"
+        finding = Finding(Code.MISSING_COLUMN, column.subject, f"from {text}", rejects=True, key="aliases")
+        if self._tallies:
+            yield from self._with_failures(finding, self._tallies.columns[column.plan].absent)
+        else:
+            yield replace(finding, sentence=f"Rows come from {text}.")
+
     def _about_casts(self, column: PlannedColumn, tally: ColumnTally) -> Iterator[Finding]:
         for code, failures in ((Code.FAILED_CAST, tally.cast), (Code.AMBIGUOUS, tally.ambiguous)):
             if failures.count:
@@ -161,7 +179,11 @@ def _about_corrections(misfits: Sequence[str]) -> Iterator[Finding]:
 
 
 def _cast_sentence(column: PlannedColumn, tally: ColumnTally, ambiguous: bool) -> str:
-    causes = [(problem, n) for problem, n in tally.problems.items() if (problem in AMBIGUOUS) == ambiguous]
+    causes = [
+        (problem, n)
+        for problem, n in tally.problems.items()
+        if (problem in AMBIGUOUS) == ambiguous and problem != Problem.NO_COLUMN
+    ]
     causes.sort(key=lambda cause: (-cause[1], cause[0]))
     why = causes[0][0] if len(causes) == 1 else "; ".join(f"{n} x {problem}" for problem, n in causes)
     if not ambiguous:

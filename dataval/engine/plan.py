@@ -181,13 +181,14 @@ def compile_plan(
         )
         if planned.type_fault:
             continue
-        computation = _computation(planned, formula, columns, source, known or KnownOfInputs())
+        computation = _computation(planned, formula, columns, source, schema.read, known or KnownOfInputs())
         dialect = (
             own.dialect
             if planned.position is not None
             else Dialect(own.dialect.is_exact, own.dialect.semicolons)
         )
-        cells = computed_column(replace(own, dialect=dialect), computation)
+        stacked = own.stacked and own.stacked.computed(planned.position is not None)
+        cells = computed_column(replace(own, dialect=dialect, stacked=stacked), computation)
         found = with_input(replace(planned, match=Match(place)), cells, schema.read, True, depth == "rules")
         columns[name] = replace(
             found, match=planned.match, subject=replace(planned.subject, positions=computation.positions)
@@ -225,6 +226,7 @@ def _computation(
     formula: "Formula",
     columns: Mapping[str, PlannedColumn],
     source: Sequence[SourceColumn],
+    read: ReadOptions,
     known: KnownOfInputs,
 ) -> Computation:
     from dataval.rules.expressions.formula import raw_name
@@ -238,11 +240,12 @@ def _computation(
     for name in formula.raw_columns:
         position = columns[name].position
         inputs[raw_name(name)] = Input(position, None, b"" if position is None else source[position].version)
-    own = (
-        Input(planned.position, replace(planned.plan.harmonizer, default=None), planned.plan.version)
-        if planned.plan
-        else None
-    )
+    own = None
+    if planned.plan and planned.position is not None:
+        bare = planned.column.model_copy(update={"default": None})
+        own = Input(
+            planned.position, Harmonizer.of(bare, read, source[planned.position]), planned.plan.version
+        )
     return Computation(formula, tuple(inputs.items()), own, known.origins)
 
 
@@ -272,6 +275,10 @@ def _rule_plan(
 def _type_fault(wanted: ColumnType | None, source: SourceColumn, convert: bool) -> str | None:
     if wanted is None or source.dtype == pl.Null:
         return None
+    if source.stacked:
+        return next(
+            filter(None, (_type_fault(wanted, f.column, convert) for f in source.stacked.forms)), None
+        )
     if not is_castable(source.dtype):
         return (
             f"The column is {source.dtype}, which cannot become {wanted}. Remove `type` to keep it as it is."

@@ -77,7 +77,9 @@ class Result:
         notes = replace(
             self.notes, adjustments=[*self.notes.adjustments, *self.source.corrections.adjustments]
         )
-        return list(changes_of(self.plan, self.tallies, notes, self._extra_subjects))
+        return list(
+            changes_of(self.plan, self.tallies, notes, self._extra_subjects, self.source.origin.members)
+        )
 
     @property
     def corrections(self) -> pl.DataFrame:
@@ -94,6 +96,13 @@ class Result:
     def positions(self) -> list[int]:
         """The source's columns, apart from the unnamed ones that hold nothing."""
         return [position for position in range(len(self.plan.header)) if position not in self.notes.unused]
+
+    def could_stand_in(self, position: int, name: str) -> bool:
+        """Whether an extra column could be a schema column under another name: no member has them both."""
+        extra, own = self.source.columns[position].stacked, self.plan.columns[name].position
+        if extra is None or own is None or (stacked := self.source.columns[own].stacked) is None:
+            return True
+        return len({*extra.lacking(), *stacked.lacking()}) == len(self.source.origin.members)
 
     def batches(self, positions: Iterable[int] | None = None) -> Iterator[JudgedBatch]:
         """The rows that were checked, with at least these of the source's columns.

@@ -9,7 +9,7 @@ import polars as pl
 
 from dataval.cells import joined_cells, series_as_text
 from dataval.engine.findings import Code, Finding
-from dataval.readers.batches import MISSHAPEN, ROW, cell_column, is_set_aside, no_text
+from dataval.readers.batches import MISSHAPEN, ROW, cell_column, is_set_aside, members_of, no_text
 from dataval.rules.rowset import RowSet
 from dataval.support.threads import read_ahead
 
@@ -34,6 +34,10 @@ class JudgedBatch:
     @property
     def row_numbers(self) -> pl.Series:
         return self.raw[ROW]
+
+    @property
+    def members(self) -> pl.Series | None:
+        return members_of(self.raw)
 
     @property
     def indices(self) -> pl.Series:
@@ -70,7 +74,11 @@ class JudgedBatch:
     def values(self, name: str) -> pl.DataFrame:
         """A schema column's `raw` cells, each with its `value` and whether its cast `failed`."""
         harmonizer, raw = self.result.columns[name].harmonizer, self.cells(name)
-        typed = harmonizer.values(raw) if harmonizer else raw.to_frame("value").with_columns(failed=False)
+        typed = (
+            harmonizer.values(raw, self.members)
+            if harmonizer
+            else raw.to_frame("value").with_columns(failed=False)
+        )
         return pl.DataFrame({"raw": raw, "value": typed["value"], "failed": typed["failed"]})
 
     def output(self, name: str) -> pl.Series:
@@ -83,7 +91,7 @@ class JudgedBatch:
         is_clean = (
             is_text and tally and not (any(tally.steps) or tally.cast.count or is_set_aside(self.raw).any())
         )
-        return raw if is_clean and not (raw == "").any() else column.harmonizer.output(raw)
+        return raw if is_clean and not (raw == "").any() else column.harmonizer.output(raw, self.members)
 
     def passed_through(self, position: int) -> pl.Series:
         """A column that no schema type awaits, as an output holds it."""
@@ -107,7 +115,7 @@ class JudgedBatch:
             raw = joined_cells(pl.DataFrame({str(n): cells.filter(mask) for n, cells in enumerate(columns)}))
             harmonizer = self.result.columns[finding.variable].harmonizer if finding.is_failed_cast else None
             reasons = (
-                harmonizer.apply(raw)["problem"]
+                harmonizer.apply(raw, None if self.members is None else self.members.filter(mask))["problem"]
                 if harmonizer
                 else pl.repeat(finding.reason, len(raw), eager=True)
             )

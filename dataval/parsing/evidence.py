@@ -1,6 +1,6 @@
 """What cells show about how their column is written, such as a decimal comma or days before months."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag, auto
 from functools import reduce
@@ -36,7 +36,14 @@ MARKS = Clue.POINT | Clue.COMMA
 ORDERS = Clue.DAY_FIRST | Clue.MONTH_FIRST | Clue.DOTTED_MONTH_FIRST
 
 CELL_EVIDENCE = pl.Struct(
-    {"clues": pl.UInt16, "currency": pl.String, "reading": pl.String, "scale": pl.UInt8, "whole": pl.UInt8}
+    {
+        "clues": pl.UInt16,
+        "currency": pl.String,
+        "reading": pl.String,
+        "scale": pl.UInt8,
+        "whole": pl.UInt8,
+        "member": pl.UInt32,
+    }
 )
 """One cell's evidence, as a parser gives it."""
 NO_EVIDENCE = pl.lit(None, CELL_EVIDENCE)
@@ -59,6 +66,8 @@ class Evidence:
     scales: frozenset[Digits] = frozenset()
     wholes: frozenset[Digits] = frozenset()
     """Whole parts that leave no room for the column's scale."""
+    by_member: frozenset[tuple[int, int]] = frozenset()
+    """In a stack: a member, with clues that its own cells gave."""
 
     @classmethod
     def of_cell(cls, cell: Mapping[str, Any]) -> "Evidence":
@@ -66,11 +75,20 @@ class Evidence:
         scales, wholes = (
             frozenset([Digits(cell[n], cell["reading"])] if cell[n] else ()) for n in ("scale", "whole")
         )
-        return cls(Clue(cell["clues"] or 0), frozenset(filter(None, [cell["currency"]])), scales, wholes)
+        own = frozenset(() if cell["member"] is None else [(cell["member"], cell["clues"])])
+        return cls(Clue(cell["clues"] or 0), frozenset(filter(None, [cell["currency"]])), scales, wholes, own)
 
     @classmethod
     def of_cells(cls, cells: pl.Series) -> "Evidence":
-        return reduce(or_, map(cls.of_cell, cells.drop_nulls().unique() if cells.count() else ()), cls())
+        return cls.joined(
+            [cls.of_cell(cell) for cell in (cells.drop_nulls().unique() if cells.count() else ())]
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
+        names = ("currencies", "scales", "wholes", "by_member")
+        sets = (frozenset[Any]().union(*(getattr(part, name) for part in parts)) for name in names)
+        return cls(reduce(or_, {part.clues for part in parts}, Clue(0)), *sets)
 
     @classmethod
     def of_dtype(cls, dtype: pl.DataType) -> Self:
@@ -87,8 +105,7 @@ class Evidence:
         return clue in self.clues
 
     def __or__(self, other: "Evidence") -> "Evidence":
-        sets = self.currencies | other.currencies, self.scales | other.scales, self.wholes | other.wholes
-        return Evidence(self.clues | other.clues, *sets)
+        return Evidence.joined([self, other])
 
 
 def cell_evidence(*clues: pl.Expr, **fields: pl.Expr) -> pl.Expr:

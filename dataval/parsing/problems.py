@@ -12,6 +12,7 @@ class Problem(StrEnum):
         "(recalculate the workbook in a spreadsheet program and save it: Ctrl+Shift+F9 in LibreOffice)"
     )
     INCALCULABLE = "cannot be calculated (a division by zero, an overflow, or an unknown file name)"
+    NO_COLUMN = "its file has no such column"
     NOT_PLAIN = "not in the plain form that a strict schema asks for"
     PADDED = "surrounded by white space (set `trim: true`)"
     NOT_A_NUMBER = "not a number (`replace` can strip a unit, and `missing` can name a marker for no value)"

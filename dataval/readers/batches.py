@@ -13,6 +13,8 @@ SURPLUS = "surplus"
 """Only for delimited text and workbooks: the text of the row's cells past the last header."""
 FILE = "file"
 """Only for a table of several files: the one that the row is in."""
+MEMBER = "member"
+"""With `FILE`: that file's place among the origin's `members`."""
 EXCLUDED = "excluded"
 """Only if corrections exclude rows: the note of each such row, which may be empty text."""
 INDEX = "index"
@@ -38,7 +40,8 @@ def collected(query: pl.LazyFrame) -> pl.DataFrame:
 
 def extended_batch(batch: pl.DataFrame, positions: Iterable[int], extend: Extend) -> pl.DataFrame:
     # Selecting would first cut all the batch's columns into the same chunks.
-    cells = pl.DataFrame([batch.get_column(cell_column(position)) for position in positions])
+    names = [*map(cell_column, positions), *[MEMBER] * (MEMBER in batch.columns)]
+    cells = pl.DataFrame([batch.get_column(name) for name in names])
     return batch.hstack(collected(extend(cells.lazy())).get_columns()[cells.width :])
 
 
@@ -47,9 +50,14 @@ def projected(batch: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
     return batch[
         [
             *map(cell_column, positions),
-            *(n for n in (ROW, MISSHAPEN, SURPLUS, FILE, EXCLUDED) if n in batch.columns),
+            *(n for n in (ROW, MISSHAPEN, SURPLUS, FILE, MEMBER, EXCLUDED) if n in batch.columns),
         ]
     ]
+
+
+def members_of(batch: pl.DataFrame) -> pl.Series | None:
+    """Which member each row is from, if the table is a stack."""
+    return batch[MEMBER] if MEMBER in batch.columns else None
 
 
 def is_set_aside(batch: pl.DataFrame) -> pl.Series:

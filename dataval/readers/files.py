@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
+from typing import IO, Any, BinaryIO, NamedTuple, TypeVar, cast
 
 from dataval.errors import ReadError
 from dataval.readers.probe import aborts_polars
@@ -36,10 +36,12 @@ class _Stamp(NamedTuple):
 class File:
     def __init__(self, name: str, content: Path | bytes, keeps_parts: bool = False) -> None:
         """`keeps_parts` is for a file that will be opened with one schema after another."""
+        self.keeps_parts = keeps_parts
         self.parts: dict[Hashable, Any] | None = {} if keeps_parts else None
         self.name = name
         self.content = content
-        self._folder: scratch.Folder | None = None
+        self.folder: scratch.Folder | None = None
+        """The temporary one that holds it, if it was unpacked."""
         self._stamp = self._current_stamp()
         self._checksum = self._current_checksum()
 
@@ -77,6 +79,15 @@ class File:
         found: T = parts[part] if part in parts else parts.setdefault(part, parse())
         return found
 
+    @contextmanager
+    def keeping_parts(self) -> Iterator[None]:
+        """Parse each part once while several sheets are opened."""
+        before, self.parts = self.parts, {} if self.parts is None else self.parts
+        try:
+            yield
+        finally:
+            self.parts = before
+
     def refuse_if_it_aborts(self, kind: str, reader: str) -> None:
         """Call this before the file is given to `polars.<reader>`."""
         if aborts_polars(reader, self.content):
@@ -92,21 +103,11 @@ class File:
             return file.read()
 
     def gunzipped(self) -> "File":
-        folder = scratch.new_folder()
-        path = Path(folder.name, "unpacked")
-        with self.opened() as packed, gzip.open(packed) as source, path.open("wb") as target:
+        with self.opened() as packed, gzip.open(packed) as source:
             try:
-                while chunk := source.read(2**20):
-                    target.write(chunk)
-                    allowed = max(_HARMLESS_BYTES, MOST_GROWTH * packed.tell())
-                    if target.tell() > min(allowed, MOST_UNPACKED_BYTES):
-                        limits = f"{MOST_UNPACKED_BYTES >> 30} GB or {MOST_GROWTH} times its size"
-                        raise self.error(f"it unpacks to over {limits}. Unpack it first.")
+                return Unpacking(self).add(self.name, source, packed.tell)
             except (EOFError, zlib.error, gzip.BadGzipFile):
                 raise self.error("this gzip file is truncated or damaged. Fetch it again.") from None
-        unpacked = File(self.name, path)
-        unpacked._folder = folder
-        return unpacked
 
     def error(self, cause: str) -> ReadError:
         return ReadError(f"Cannot read {self.name}: {cause}")
@@ -145,3 +146,28 @@ class File:
 
     def _unopenable(self, error: OSError) -> ReadError:
         return self.error(f"{error.strerror or error}. Check the path, and that you may read the file.")
+
+
+class Unpacking:
+    """Unpacks the files of one archive into a temporary folder, within one limit for them all."""
+
+    def __init__(self, archive: File) -> None:
+        self._archive, self._folder = archive, scratch.new_folder()
+        self._files = self._size = 0
+
+    def add(self, name: str, packed: io.BufferedIOBase | IO[bytes], packed_size: Callable[[], int]) -> File:
+        """`packed_size` tells how much of the archive there is to show for the bytes so far."""
+        self._files += 1
+        path = Path(self._folder.name, str(self._files))
+        with path.open("wb") as target:
+            while chunk := packed.read(2**20):
+                self._size += target.write(chunk)
+                self.refuse_excess(self._size, packed_size())
+        file = File(name, path, keeps_parts=self._archive.keeps_parts)
+        file.folder = self._folder
+        return file
+
+    def refuse_excess(self, size: int, packed_size: int) -> None:
+        if size > min(max(_HARMLESS_BYTES, MOST_GROWTH * packed_size), MOST_UNPACKED_BYTES):
+            limits = f"{MOST_UNPACKED_BYTES >> 30} GB or {MOST_GROWTH} times its size"
+            raise self._archive.error(f"it unpacks to over {limits}. Unpack it first.")

@@ -26,6 +26,8 @@ class Layout:
     footer_rows: int | None = None
     encoding_example: str | None = None
     """A word as a guessed encoding reads it, so that a wrong guess can be seen."""
+    member_formats: tuple[str, ...] = ()
+    """Of the files, if it is a stack."""
 
     def __str__(self) -> str:
         example = f' (a guess, which gives "{self.encoding_example}")' if self.encoding_example else ""
@@ -73,6 +75,7 @@ class Adjustment:
     cells: int | None = None
     position: int | None = None
     """The column that it is about. None for whole rows."""
+    is_about_other_sheets: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,25 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import cast
+from typing import Literal, cast
 
 import polars as pl
 
 from dataval.cells import MIXED
 from dataval.parsing import Evidence
-from dataval.readers.batches import FIRST_ROWS, MISSHAPEN, ROW, Extend, cell_column, extended_batch
+from dataval.readers.batches import (
+    FILE,
+    FIRST_ROWS,
+    MEMBER,
+    MISSHAPEN,
+    ROW,
+    Extend,
+    cell_column,
+    extended_batch,
+)
 from dataval.readers.databases.database import Database
 from dataval.readers.files import File
-from dataval.readers.notes import AppliedCorrections, Notes
+from dataval.readers.notes import AppliedCorrections, Layout, Notes
 from dataval.support.names import column_letters
 
 Batches = Iterator[pl.DataFrame]
@@ -64,10 +73,58 @@ class SourceColumn:
     """Every cell is of that type. In SQLite it is only advice."""
     version: object = b""
     """Equal for equal corrections to its cells, or for an equal way of computing them."""
+    stacked: "Stacked | None" = None
 
     @classmethod
     def typed(cls, name: str, dtype: pl.DataType) -> "SourceColumn":
         return cls(name, dtype, Dialect(is_exact=True), True, None if dtype == MIXED else dtype, True)
+
+
+@dataclass(frozen=True)
+class Form:
+    """How some members of a stack hold one of its columns."""
+
+    column: SourceColumn
+    shape: int
+    """Equal for members with the same header and delimiter."""
+    lack: Literal["absent", "tied"] | None = None
+    """Why they do not have it: no header fits it, or several fit equally well."""
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """One column of a stack, as each member has it."""
+
+    forms: tuple[Form, ...]
+    form_of: tuple[int, ...]
+    """For each member, its place in `forms`."""
+
+    def computed(self, keeps_cells: bool) -> "Stacked":
+        """For a column that is computed where it is absent, and that `keeps_cells` of this one or does
+        not."""
+        forms = []
+        for form in self.forms:
+            own = form.column.dialect
+            column = SourceColumn("", MIXED, own if keeps_cells else Dialect(own.is_exact, own.semicolons))
+            forms.append(Form(column, form.shape, "tied" if keeps_cells and form.lack == "tied" else None))
+        return Stacked(tuple(forms), self.form_of)
+
+    def lacking(self) -> list[int]:
+        return [member for member, form in enumerate(self.form_of) if self.forms[form].lack]
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of the files or sheets that a table is stacked from."""
+
+    path: str
+    """A file in an archive and a sheet are named as if these were folders."""
+    file_name: str
+    layout: Layout
+    header: Sequence[str]
+    places: Sequence[int]
+    """Where the table has each of its columns."""
+    unused: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -83,10 +140,15 @@ class Origin:
     """It holds only the rejected rows of a larger table."""
     is_resubmitted: bool = False
     """It is dataval's own output, so its name is not that of the file that its rows came from."""
-    names_files: bool = False
-    """Its batches say which `FILE` each row is from."""
+    members: tuple[Member, ...] = ()
+    """Only a stack has any."""
     database: Database | None = None
     """The table or query that it is read from."""
+
+    @property
+    def names_files(self) -> bool:
+        """Whether its batches say which `FILE` and `MEMBER` each row is from."""
+        return bool(self.members)
 
     @property
     def short_name(self) -> str:
@@ -117,6 +179,8 @@ class Source(ABC):
     notes: Notes
     """As far as they are known before any row is read."""
     corrections = AppliedCorrections()
+    holds_rows = False
+    """Whether opening it has read all of its rows into memory."""
 
     @abstractmethod
     def _batches(self, positions: Sequence[int]) -> Batches:
@@ -141,7 +205,8 @@ class Source(ABC):
 
     def empty_batch(self) -> pl.DataFrame:
         cells = {cell_column(position): column.dtype for position, column in enumerate(self.columns)}
-        return pl.DataFrame(schema={**cells, ROW: pl.Int64(), MISSHAPEN: pl.String()})
+        where = {FILE: pl.String(), MEMBER: pl.UInt32()} if self.origin.members else {}
+        return pl.DataFrame(schema={**cells, ROW: pl.Int64(), MISSHAPEN: pl.String(), **where})
 
 
 class Partitioned(Source):

@@ -8,7 +8,8 @@ from dataval.cells import detached, series_as_text
 from dataval.engine.findings import Finding
 from dataval.engine.harmonizing.clean_ups import STEP_WORDS
 from dataval.engine.result import Result
-from dataval.readers.batches import INDEX, ROW, cell_column
+from dataval.engine.stream import JudgedBatch
+from dataval.readers.batches import INDEX, MEMBER, ROW, cell_column, members_of
 from dataval.readers.source import Source
 from dataval.rules.failures import added_up, value_counts
 
@@ -56,11 +57,11 @@ def conversions(result: Result, name: str) -> pl.DataFrame:
     """Each distinct `original` cell, its `result`, `what` happened and its `rows`, failures first."""
     column = result.columns[name]
     assert column.harmonizer is not None
-    raw = (batch.well_shaped().cells(name) for batch in result.batches(column.subject.positions))
-    counts = _most_frequent_first(added_up(map(value_counts, raw)))
-    cells = column.harmonizer.apply(counts["raw"]).with_columns(
+    batches = (batch.well_shaped() for batch in result.batches(column.subject.positions))
+    counts = _most_frequent_first(added_up(_counted(batch, name) for batch in batches))
+    cells = column.harmonizer.apply(counts["raw"], members_of(counts)).with_columns(
         original=series_as_text(counts["raw"]),
-        result=series_as_text(column.harmonizer.output(counts["raw"])),
+        result=series_as_text(column.harmonizer.output(counts["raw"], members_of(counts))),
         rows=counts["rows"],
     )
     steps = [
@@ -73,7 +74,17 @@ def conversions(result: Result, name: str) -> pl.DataFrame:
     )
     order = [pl.col("problem").is_null(), pl.col("steps") == 0, ~respelled]
     shown = cells.filter(pl.col("original").is_not_null() | respelled).sort(order, maintain_order=True)
-    return shown.select("original", "result", "rows", "what")
+    lines = shown.select("original", "result", "rows", "what")
+    return added_up([lines]).select(lines.columns) if column.harmonizer.by_member else lines
+
+
+def _counted(batch: JudgedBatch, name: str) -> pl.DataFrame:
+    """In a stack, a cell is counted apart for each way in which its members are read."""
+    harmonizer, raw = batch.result.columns[name].harmonizer, batch.cells(name)
+    if not (harmonizer and harmonizer.by_member) or batch.members is None:
+        return value_counts(raw)
+    cells = pl.DataFrame({"raw": raw, MEMBER: harmonizer.by_member.representatives(batch.members)})
+    return cells.group_by(pl.all(), maintain_order=True).len("rows")
 
 
 def _most_frequent_first(counts: pl.DataFrame) -> pl.DataFrame:

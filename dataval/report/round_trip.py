@@ -16,7 +16,7 @@ from dataval.engine.result import Result
 from dataval.engine.scanning.tally import ColumnTally
 from dataval.parsing import Problem
 from dataval.parsing.dates import SERIAL_FORMAT
-from dataval.parsing.evidence import MARKS, Clue
+from dataval.parsing.evidence import MARKS, ORDERS, Clue
 from dataval.parsing.numbers import NumberParser
 from dataval.readers.batches import MISSHAPEN, cell_column
 from dataval.readers.resubmitted.guard import needs_guard
@@ -116,6 +116,13 @@ def _conventions(harmonizer: Harmonizer, tally: ColumnTally) -> ColumnNote:
         return ColumnNote()
     shown, traits = tally.evidence.clues | dialect.evidence.clues, Trait(0)
     clues = dialect.evidence.clues | shown & (Clue.ZONED | Clue.DOTTED_MONTH_FIRST)
+    if harmonizer.by_member and not harmonizer.by_member.are_read_alike:
+        # Rows from files with different conventions come back in one, where no convention holds for all.
+        systems = {own.dialect.dates_from_1904 for own in harmonizer.by_member.harmonizers}
+        clues |= MARKS | ORDERS
+        traits |= (
+            Trait.LOST if len(systems) > 1 and SERIAL_FORMAT in parser.spelling.date_formats else Trait(0)
+        )
     if dialect.resubmitted not in (None, Resubmitted.WITH_NOTES):
         traits |= Trait.LOST
     if Clue.TWO_ORDERS in shown:

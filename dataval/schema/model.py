@@ -147,12 +147,17 @@ class Column(_WithRuleKeys):
         return Grade(self.severity or "error", self.tolerance)
 
 
+EVERY_SHEET = "*"
+
+
 class ReadOptions(Model):
     """Overrides for what is otherwise detected."""
 
     is_strict: ClassVar[bool] = False
 
-    sheet: str | None = Field(None, title="Sheet", description="The sheet's name.")
+    sheet: str | tuple[str, ...] | None = Field(
+        None, title="Sheet", description="Its name. A list, or `*` for all that match, stacks several."
+    )
     header_row: Count | None = Field(
         None, title="Header row", description="Its number. `0`: no header, and columns in schema order."
     )
@@ -176,6 +181,14 @@ class ReadOptions(Model):
     pad_short_rows: bool = Field(
         False, title="Pad short rows", description="Cells left off the end of a row are empty, not an error."
     )
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.sheet] if isinstance(self.sheet, str) else self.sheet or ()))
+
+    @property
+    def stacks_sheets(self) -> bool:
+        return len(self.sheets) > 1 or EVERY_SHEET in self.sheets
 
     def without_value_options(self) -> "ReadOptions":
         """The options that say where the table is, without those that say how its values are written."""

@@ -56,7 +56,7 @@ def alias_suggestions(evaluator: Evaluator, missing: list[Finding]) -> Iterator[
         effect = f"{fitting:,} of {counted(int(cells['rows'].sum()), 'cell', grouped=True)} fit"
         effect += f"; it holds {', '.join(examples)}" if examples else ""
         edit = partial(edits.add_to_list, name=finding.variable, key="aliases", values=[header[position]])
-        yield Suggestion(action, effect, result.rows, finding, edit)
+        yield Suggestion(action, effect, finding.failed_rows or result.rows, finding, edit)
 
 
 def _pairs(evaluator: Evaluator, names: Sequence[str], unused: list[int]) -> dict[int, int]:
@@ -66,6 +66,7 @@ def _pairs(evaluator: Evaluator, names: Sequence[str], unused: list[int]) -> dic
     usage = Counter(word for name in columns for word in set(words(name)))
     scored = []
     for index, (name, candidates) in enumerate(zip(names, _candidates(names, header, unused), strict=True)):
+        candidates = [position for position in candidates if evaluator.result.could_stand_in(position, name)]
         facts = samples.facts(columns[name], candidates)
         for position in candidates:
             shares_word = shares_rare_word(header[position], name, usage)

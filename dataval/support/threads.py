@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import islice
 from queue import Full, Queue
 from typing import Any, TypeVar
 
@@ -39,9 +40,14 @@ def read_ahead(items: Iterable[T]) -> Iterator[T]:
 
 def map_ahead(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """Like `map`, two at a time: Polars uses every core for one query, but not while it plans the next."""
+    rest = iter(items)
+    first = deque(islice(rest, 2))
+    if len(first) < 2:  # Starting a thread would take longer than a small file does.
+        yield from map(work, first)
+        return
     with _generator_pool(2, "dataval-parser") as pool:
-        pending: deque[Future[U]] = deque()
-        for item in items:
+        pending = deque(pool.submit(work, first.popleft()) for _ in range(2))
+        for item in rest:
             pending.append(pool.submit(work, item))
             if len(pending) > 2:
                 yield pending.popleft().result()

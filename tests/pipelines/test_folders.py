@@ -69,9 +69,9 @@ def test_no_file_is_passed_over(check, tmp_path):
 def test_files_that_make_no_table_are_refused(check, tmp_path):
     with pytest.raises(dataval.ReadError, match="holds no files"):
         check(tmp_path, IDS)
-    written(tmp_path / "a.csv", "id,state\n1,CA\n")
-    written(tmp_path / "b.csv", "id\n2\n")
-    with pytest.raises(dataval.ReadError, match=r"b\.csv lacks state"):
+    written(tmp_path / "a.csv", "id\n1\n")
+    pl.DataFrame({"id": [[2]]}).write_parquet(tmp_path / "b.parquet")
+    with pytest.raises(dataval.ReadError, match="types that do not go together"):
         check(tmp_path, IDS)
 
 
@@ -101,10 +101,10 @@ def test_each_spelling_of_a_header_is_a_rename(check_files):
 
 
 def test_headers_that_tie_in_one_file_are_an_error(check_files):
-    report = check_files({"a.csv": "id,ID\n1,2\n", "b.csv": "Id,ID\n3,4\n"}, IDS)
-    assert failing(report) == {"(table):Header": None, "id:Header": None}
+    report = check_files({"a.csv": "ID\n3\n", "b.csv": "Id,ID\n1,2\n"}, IDS)
+    assert failing(report) == {"(table):Header": None, "id:Existence": 1}
     assert "b.csv: 2 columns fit id equally well" in report.findings["description"].str.join()[0]
-    assert report.valid().is_empty()
+    assert report.valid()["id"].to_list() == [3]
 
 
 def test_extra_columns_that_differ_only_in_spelling_keep_their_cells(check_files):

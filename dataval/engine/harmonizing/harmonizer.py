@@ -18,6 +18,7 @@ from dataval.cells import (
     is_text,
     series_as_text,
 )
+from dataval.engine.harmonizing.by_member import ByMember
 from dataval.engine.harmonizing.clean_ups import Cell, CleanUp, Replace, Step, Trim, clean_ups_of
 from dataval.engine.harmonizing.trimming import composed
 from dataval.parsing import PARSERS, Evidence, Parser, Problem, Spelling, parse_literals
@@ -52,6 +53,8 @@ class Harmonizer:
     """Under a strict schema, the pattern that text has to match."""
     units: Evidence = Evidence()
     """Only for a corrected column: the currencies, per cent signs and zones that its own cells show."""
+    by_member: ByMember | None = None
+    """In a stack, what reads the cells that are given with their `members`."""
 
     @classmethod
     def of(cls, column: Column, read: ReadOptions, source: SourceColumn) -> "Harmonizer":
@@ -79,6 +82,10 @@ class Harmonizer:
             (*column.missing, *read.missing),
         )
         form = parser.plain_form if parser and read.is_strict else None
+        by_member = None
+        if stacked := source.stacked:
+            forms = tuple(cls.of(column, read, replace(form.column, dtype=raw)) for form in stacked.forms)
+            by_member = ByMember(stacked, forms, column.is_required)
         unsettled = cls(
             raw,
             dialect,
@@ -87,6 +94,7 @@ class Harmonizer:
             missing,
             composed(default) if trims else default,
             form and f"^(?:{form})$",
+            by_member=by_member,
         )
         return unsettled.with_evidence(Evidence())
 
@@ -94,12 +102,14 @@ class Harmonizer:
         """The harmonizer for a column whose cells have shown this. All conventions are settled here."""
         return _with_evidence(self, evidence)
 
-    def settled_on(self, raw: pl.Series, known: Evidence | None = None) -> tuple["Harmonizer", pl.DataFrame]:
+    def settled_on(
+        self, raw: pl.Series, known: Evidence | None = None, members: pl.Series | None = None
+    ) -> tuple["Harmonizer", pl.DataFrame]:
         """The harmonizer that these cells and what is known of the others lead to, and its `apply`."""
         evidence = known or Evidence()
         harmonizer = self.with_evidence(evidence)
         while True:
-            cells = harmonizer.apply(raw)
+            cells = harmonizer.apply(raw, members)
             evidence |= Evidence.of_cells(cells["evidence"])
             if harmonizer == (harmonizer := self.with_evidence(evidence)):
                 return harmonizer, cells
@@ -147,21 +157,25 @@ class Harmonizer:
         """Null for the cells that need the full parse."""
         return self._fast_cast.of(raw.to_frame("raw"))
 
-    def apply(self, raw: pl.Series) -> pl.DataFrame:
+    def apply(self, raw: pl.Series, members: pl.Series | None = None) -> pl.DataFrame:
         """For each cell its `value`, `problem`, `evidence`, and the `steps` that changed it."""
+        if self.by_member and members is not None:
+            return self.by_member.read(raw, members, Harmonizer.apply)
         nothing = {"problem": NO_TEXT, "evidence": NO_EVIDENCE, "steps": _NO_STEPS}
         return self._applied(raw, nothing, [pl.col(name) for name in nothing])
 
-    def values(self, raw: pl.Series) -> pl.DataFrame:
+    def values(self, raw: pl.Series, members: pl.Series | None = None) -> pl.DataFrame:
         """For each cell its `value`, whether its cast `failed`, and whether it `was_fast`."""
+        if self.by_member and members is not None:
+            return self.by_member.read(raw, members, Harmonizer.values)
         parsed = [pl.col("problem").is_not_null().alias("failed"), pl.lit(False).alias("was_fast")]
         return self._applied(raw, {"failed": pl.lit(False), "was_fast": pl.lit(True)}, parsed)
 
-    def output(self, raw: pl.Series) -> pl.Series:
+    def output(self, raw: pl.Series, members: pl.Series | None = None) -> pl.Series:
         """The column as the harmonized table holds it."""
         if self.parser is None:
             return raw.to_frame("raw").select(self._kept(_RAW)).to_series() if self.missing else raw
-        return self.values(raw)["value"].cast(self.parser.output_dtype)
+        return self.values(raw, members)["value"].cast(self.parser.output_dtype)
 
     def full_parse(self, raw: pl.Series) -> pl.DataFrame:
         """Like `apply`, without the fast cast."""
@@ -309,6 +323,9 @@ def text_before_map(column: Column, read: ReadOptions, source: SourceColumn, raw
 
 @lru_cache(maxsize=1024)
 def _with_evidence(harmonizer: Harmonizer, evidence: Evidence) -> Harmonizer:
+    if by_member := harmonizer.by_member:
+        by_member = by_member.with_evidence(evidence)
+        harmonizer, evidence = replace(harmonizer, by_member=by_member), by_member.shared_evidence(evidence)
     if harmonizer.parser is None:
         return harmonizer
     known = evidence | harmonizer.dialect.evidence | Evidence.of_dtype(harmonizer.raw)

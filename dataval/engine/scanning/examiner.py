@@ -13,7 +13,8 @@ from dataval.engine.plan import ColumnPlan
 from dataval.engine.scanning.screen import IndexedCells, Screened
 from dataval.engine.scanning.tally import ColumnTally
 from dataval.parsing import IS_AMBIGUOUS, Evidence
-from dataval.rules.failures import Failures
+from dataval.readers.batches import MEMBER, members_of
+from dataval.rules.failures import Failures, added_up
 
 MOST_WAITING_CELLS = 2_000_000
 _MOST_ATTACHED_CELLS = 24_000_000
@@ -26,8 +27,15 @@ class Examiner:
         self._tallies = {plan: ColumnTally([Failures() for _ in plan.rules]) for plan in plans}
         self._waiting: dict[ColumnPlan, IndexedCells] = {}
         self._waiting_cells = self._attached_cells = 0
+        self._member_starts: list[int] = []
+        """In a stack, the index of each member's first row."""
 
     def add(self, screened: Screened, start: int) -> None:
+        if screened.members is not None and screened.rows:
+            begun = pl.int_range(
+                len(self._member_starts), screened.members[-1] + 1, dtype=pl.UInt32, eager=True
+            )
+            self._member_starts += (screened.members.search_sorted(begun) + start).to_list()
         cells = screened.rows - screened.excluded - (len(screened.misshapen[0]) if screened.misshapen else 0)
         for (plan, tally), empty, suspects in zip(
             self._tallies.items(), screened.empty, screened.suspects, strict=True
@@ -63,9 +71,14 @@ class Examiner:
 
     def _examine(self, plans: list[ColumnPlan]) -> None:
         harmonizer, suspects = plans[0].harmonizer, [self._waiting[plan] for plan in plans]
-        distinct, indices = _distinct(suspects)
-        cells = distinct.hstack(harmonizer.apply(distinct["raw"]))
+        distinct, indices = _distinct(suspects, self._member_starts if harmonizer.by_member else None)
+        raw, members = distinct["raw"], members_of(distinct)
+        cells = distinct.hstack(harmonizer.apply(raw, members))
         self._count_steps(plans, cells)
+        # As in a table without an optional column, no rule judges the cells of a member without it.
+        absent = np.zeros(len(raw), np.bool_)
+        if harmonizer.by_member and members is not None:
+            absent = harmonizer.by_member.is_absent(raw, members).to_numpy()
         if not is_castable(harmonizer.raw):
             cells = cells.with_columns(raw=series_as_text(cells["raw"]))
 
@@ -76,14 +89,24 @@ class Examiner:
         start = offset = 0
         for plan, end, (own, _) in zip(plans, ends.tolist(), suspects, strict=True):
             tally, part = self._tallies[plan], slice(start, end)
-            masks = [failed[part] & ~ambiguous[part], ambiguous[part]]
+            masks = [
+                failed[part] & ~ambiguous[part] & ~absent[part],
+                ambiguous[part],
+                failed[part] & absent[part],
+            ]
             if plan.rules:
                 verdicts = values.slice(start, end - start).select_seq(plan.verdicts)
-                masks += [verdict.to_numpy() & ~failed[part] for verdict in verdicts.get_columns()]
-            for failures, mask in zip((tally.cast, tally.ambiguous, *tally.rules), masks, strict=True):
+                masks += [
+                    verdict.to_numpy() & ~(failed[part] | absent[part]) for verdict in verdicts.get_columns()
+                ]
+            for failures, mask in zip(
+                (tally.cast, tally.ambiguous, tally.absent, *tally.rules), masks, strict=True
+            ):
                 if mask.any():
                     rows = indices[offset : offset + len(own)][np.repeat(mask, repeats[part])]
-                    failures.add_counted(rows, partial(_chosen, counts.slice(start, end - start), mask))
+                    failures.add_counted(
+                        rows, partial(_chosen, counts.slice(start, end - start), mask, members is not None)
+                    )
             start, offset = end, offset + len(own)
 
     def _count_steps(self, plans: list[ColumnPlan], cells: pl.DataFrame) -> None:
@@ -92,18 +115,26 @@ class Examiner:
         groups = cells.group_by("column", "problem", "evidence", "steps").agg(
             pl.col("rows").sum(), emptied.sum()
         )
+        shown = defaultdict(list)
         for column, problem, evidence, steps, rows, more_empty in groups.iter_rows():
             tally = self._tallies[plans[column]]
             tally.empty += more_empty
             tally.steps[steps] += rows
             if evidence:
-                tally.evidence |= Evidence.of_cell(evidence)
+                shown[column].append(Evidence.of_cell(evidence))
             if problem:
                 tally.problems[problem] += rows
+        for column, found in shown.items():
+            self._tallies[plans[column]].evidence |= Evidence.joined(found)
 
 
-def _distinct(suspects: Sequence[IndexedCells]) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
-    """Each `column`'s `raw` values with their `rows`, as they appear, and the row indices in that order."""
+def _distinct(
+    suspects: Sequence[IndexedCells], member_starts: list[int] | None
+) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
+    """Each `column`'s `raw` values with their `rows`, as they appear, and the row indices in that order.
+
+    In a stack, a value is listed for each `MEMBER` that has it.
+    """
     cells = pl.DataFrame(
         {
             "column": np.repeat(np.arange(len(suspects), dtype=np.uint32), [len(raw) for _, raw in suspects]),
@@ -111,16 +142,21 @@ def _distinct(suspects: Sequence[IndexedCells]) -> tuple[pl.DataFrame, NDArray[n
             "index": pl.concat([indices for indices, _ in suspects], rechunk=True),
         }
     )
+    keys = ["raw"]
+    if member_starts:
+        members = np.searchsorted(member_starts, cells["index"].to_numpy(), "right") - 1
+        cells, keys = cells.with_columns(pl.Series(MEMBER, members, pl.UInt32)), ["raw", MEMBER]
     if not is_castable(cells["raw"].dtype):
-        return cells.select("column", "raw", rows=pl.lit(1, pl.UInt32)), cells["index"].to_numpy()
-    keys = ["column", "raw"] if len(suspects) > 1 else ["raw"]
-    groups = cells.group_by(keys, maintain_order=True).agg("index")
+        return cells.select("column", *keys, rows=pl.lit(1, pl.UInt32)), cells["index"].to_numpy()
+    groups = cells.group_by(["column", *keys] if len(suspects) > 1 else keys, maintain_order=True).agg(
+        "index"
+    )
     column = pl.col("column") if len(suspects) > 1 else pl.lit(0).alias("column")
-    return groups.select(column, "raw", rows=pl.col("index").list.len()), groups["index"].explode().to_numpy()
+    return groups.select(column, *keys, rows=pl.col("index").list.len()), groups["index"].explode().to_numpy()
 
 
-def _chosen(counts: pl.DataFrame, mask: NDArray[np.bool_]) -> pl.DataFrame:
-    if mask.all():
-        return counts
-    chosen = pl.Series(mask)
-    return pl.DataFrame([column.filter(chosen) for column in counts.get_columns()])
+def _chosen(counts: pl.DataFrame, mask: NDArray[np.bool_], has_repeats: bool) -> pl.DataFrame:
+    if not mask.all():
+        chosen = pl.Series(mask)
+        counts = pl.DataFrame([column.filter(chosen) for column in counts.get_columns()])
+    return added_up([counts]) if has_repeats else counts

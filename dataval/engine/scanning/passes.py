@@ -83,7 +83,8 @@ class Pass:
         self._examiner.add(screened, start)
         indices = screened.indices + start
         raw = {plan: plan.cells_in(screened.whole_columns, len(indices)) for plan in self._inputs}
-        typed = {plan: self._settled[plan].harmonizer.values(cells) for plan, cells in raw.items()}
+        members = None if screened.members is None else screened.members.gather(screened.indices)
+        typed = {plan: self._settled[plan].harmonizer.values(cells, members) for plan, cells in raw.items()}
         for job, accumulator in self._accumulators.items():
             inputs = dict(job.plan.inputs)
             if not inputs or job in self._not_run:

@@ -8,8 +8,9 @@ from operator import and_, or_
 import polars as pl
 
 from dataval.cells import is_among
+from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.engine.plan import ColumnPlan
-from dataval.readers.batches import EXCLUDED, INDEX, MISSHAPEN, cell_column, is_set_aside
+from dataval.readers.batches import EXCLUDED, INDEX, MEMBER, MISSHAPEN, cell_column, is_set_aside, members_of
 from dataval.readers.notes import Notes
 from dataval.readers.source import Searchable, Source
 
@@ -30,6 +31,8 @@ class Screened:
     indices: pl.Series
     whole_columns: dict[str, pl.Series]
     """The rules' columns in the well-shaped rows, which `indices` numbers."""
+    members: pl.Series | None = None
+    """In a stack, the member of every row."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,9 @@ class Screen:
                 {plan: test for plan, test in tests.items() if gains_by_looking_up(plan)}, first
             )
         self._values = [value for test in tests.values() for value in test.values]
-        self._masks = [test.suspect.alias(f"{plan.slot} suspect") for plan, test in tests.items()]
+        self._masks = [
+            _or_refused(plan, test.suspect).alias(f"{plan.slot} suspect") for plan, test in tests.items()
+        ]
 
     def over(self, source: Source) -> Iterator[Screened | Notes]:
         """Each batch, screened, and at the end what the source noticed."""
@@ -89,7 +94,7 @@ class Screen:
     def _screened(self, batch: pl.DataFrame) -> Screened:
         rows, problems, misshapen = batch.height, batch.get_column(MISSHAPEN), None
         indices = pl.int_range(rows, dtype=pl.UInt32, eager=True)
-        excluded = 0
+        excluded, members = 0, members_of(batch)
         if (aside := is_set_aside(batch)).any():
             bad = aside & batch[EXCLUDED].is_null() if EXCLUDED in batch.columns else aside
             misshapen, excluded = (indices.filter(bad), problems.filter(bad)), int((aside & ~bad).sum())
@@ -101,7 +106,7 @@ class Screen:
             suspects.append((indices.filter(mask), raw.filter(mask)) if mask.any() else None)
         whole = {name: batch.get_column(name) for name in map(cell_column, self._whole)}
         indices = indices if self._numbers_rows else indices.clear()
-        return Screened(rows, excluded, misshapen, empty, suspects, indices, whole)
+        return Screened(rows, excluded, misshapen, empty, suspects, indices, whole, members)
 
 
 def gains_by_looking_up(plan: ColumnPlan) -> bool:
@@ -112,7 +117,7 @@ def gains_by_looking_up(plan: ColumnPlan) -> bool:
         and not harmonizer.composes_text
         and all(rule.is_cheap for rule in plan.rules)
     )
-    return harmonizer.raw == pl.String and not is_cheap
+    return harmonizer.raw == pl.String and not is_cheap and len(_harmonizers(plan)) == 1
 
 
 def _suspects_and_empties(plan: ColumnPlan, test: _Test, cells: pl.LazyFrame) -> pl.LazyFrame:
@@ -120,13 +125,35 @@ def _suspects_and_empties(plan: ColumnPlan, test: _Test, cells: pl.LazyFrame) ->
     return cells.filter(test.suspect | pl.col(plan.slot).is_null())
 
 
+def _harmonizers(plan: ColumnPlan) -> Sequence[Harmonizer]:
+    """The harmonizers that the column's cells need: one, unless a stack's members are written differently."""
+    return plan.harmonizer.by_member.harmonizers if plan.harmonizer.by_member else [plan.harmonizer]
+
+
 def _casting(plan: ColumnPlan) -> _Test:
-    raw, value = pl.col(plan.slot), pl.col(f"{plan.slot} value")
-    fast = plan.harmonizer.fast_cast(raw)
+    tests = [
+        _casting_with(plan, own, f"{plan.slot} {place} value") for place, own in enumerate(_harmonizers(plan))
+    ]
+    if len(tests) == 1 or not (by_member := plan.harmonizer.by_member):
+        return tests[0]
+    own = (
+        pl.col(MEMBER).is_in(by_member.members_of(place)) & test.suspect for place, test in enumerate(tests)
+    )
+    return _Test([value for test in tests for value in test.values], reduce(or_, own))
+
+
+def _or_refused(plan: ColumnPlan, suspect: pl.Expr) -> pl.Expr:
+    refused = plan.harmonizer.by_member and plan.harmonizer.by_member.refused
+    return suspect | pl.col(MEMBER).is_in(refused) if refused else suspect
+
+
+def _casting_with(plan: ColumnPlan, harmonizer: Harmonizer, name: str) -> _Test:
+    raw, value = pl.col(plan.slot), pl.col(name)
+    fast = harmonizer.fast_cast(raw)
     if fast.value is raw:
         value, values, doubts = raw, [], []
     else:
-        values, doubts = [fast.value.alias(f"{plan.slot} value")], [value.is_null() ^ raw.is_null()]
+        values, doubts = [fast.value.alias(name)], [value.is_null() ^ raw.is_null()]
     doubts += [raw.is_null()] if plan.harmonizer.default is not None else []
     if conditions := fast.conditions(value):
         doubts.append(~reduce(and_, conditions))

@@ -17,6 +17,8 @@ class ColumnTally:
     """One for each of the plan's rules."""
     cast: Failures = field(default_factory=Failures)
     ambiguous: Failures = field(default_factory=Failures)
+    absent: Failures = field(default_factory=Failures)
+    """In a stack, the rows of the members that lack the column and need it."""
     problems: Counter[str] = field(default_factory=Counter)
     steps: Counter[int] = field(default_factory=Counter)
     """Cells by the combination of steps that changed them."""

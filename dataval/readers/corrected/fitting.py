@@ -7,10 +7,9 @@ from pathlib import PurePath
 import polars as pl
 
 from dataval.cells import MIXED, is_castable, is_text, series_as_text
-from dataval.readers.batches import FILE, INDEX, MISSHAPEN, ROW, cell_column, projected
+from dataval.readers.batches import FILE, INDEX, MEMBER, MISSHAPEN, ROW, cell_column, projected
 from dataval.readers.corrected.lines import EXCLUDE, SET, with_fault
 from dataval.readers.corrected.row_text import RowFormat, row_texts
-from dataval.readers.folder import Folder
 from dataval.readers.layout.matching import match_names
 from dataval.readers.resubmitted.notes import written_names
 from dataval.readers.source import Source
@@ -28,7 +27,7 @@ class Fitting:
 
     def __init__(self, source: Source, schema: Schema, lines: pl.DataFrame) -> None:
         self._source, self._names = source, written_names(source.header)
-        self._seen: dict[int, set[str]] = defaultdict(set)
+        self._seen: dict[int, list[pl.DataFrame]] = defaultdict(list)
         lines = self._with_positions(self._with_files(lines), schema)
         self._rows = self._read(lines)
         keys = [ROW, FILE] if source.origin.names_files else [ROW]
@@ -51,16 +50,24 @@ class Fitting:
         }
         """By position: the `INDEX` and the `new` text of each cell that is set."""
 
-    def texts_only_typed(self, position: int) -> frozenset[str]:
-        """The column's new texts with a digit, apart from those that an uncorrected cell has too."""
+    def texts_only_typed(self, position: int) -> dict[int, frozenset[str]]:
+        """The column's new texts with a digit, apart from those that an uncorrected cell of their file has.
+
+        They come by member, which is 0 unless the source is a stack.
+        """
         patch = self.patches[position]
         is_gone = pl.col(INDEX).is_in(pl.concat([patch[INDEX], self.excluded[INDEX]]).implode())
-        others = _own_texts(self._rows.filter(~is_gone), position).unique()
-        return frozenset(_with_digits(patch["new"])) - self._seen[position] - set(others)
+        others = _own_texts(self._rows.filter(~is_gone), position)
+        members = pl.DataFrame([self._rows[INDEX], _members(self._rows)])
+        typed = (
+            patch.join(members, INDEX).select(MEMBER, text="new").filter(pl.col("text").str.contains("[0-9]"))
+        )
+        typed = typed.join(pl.concat([others, *self._seen[position]]), [MEMBER, "text"], "anti")
+        return {member: frozenset(texts) for member, texts in typed.group_by(MEMBER).agg("text").iter_rows()}
 
     def _with_files(self, lines: pl.DataFrame) -> pl.DataFrame:
         source, given = self._source, lines["file"].drop_nulls().unique()
-        paths = source.member_paths if isinstance(source, Folder) else [source.origin.name]
+        paths = [member.path for member in source.origin.members] or [source.origin.name]
         found = {file: _path_meant(file, paths) for file in given}
         path = pl.col("file").replace_strict(found, default=None, return_dtype=pl.String)
         lines = with_fault(
@@ -68,7 +75,7 @@ class Fitting:
             pl.col("file").is_not_null() & path.is_null(),
             pl.format("it is for another file, {}", "file"),
         )
-        if isinstance(source, Folder):
+        if source.origin.members:
             lines = with_fault(lines, pl.col("file").is_null(), "it does not say which file it is for")
         return lines.with_columns(file=path)
 
@@ -99,7 +106,9 @@ class Fitting:
             parts.append(batch.filter(is_named))
             for position in typed.keys() - {None}:
                 texts = _own_texts(projected(batch, [position]).filter(~is_named), position)
-                self._seen[position].update(texts.filter(texts.is_in(typed[position].implode())).unique())
+                self._seen[position].append(
+                    texts.filter(pl.col("text").is_in(typed[position].implode())).unique()
+                )
         self._unused = reading.notes.unused
         return pl.concat(parts or [projected(self._source.empty_batch(), positions).with_row_index(INDEX)])
 
@@ -156,7 +165,8 @@ def positions_named(source: Source, schema: Schema, names: Iterable[str]) -> dic
     """Each name is the source's header, or else the schema's name, or else one of them but for its
     spelling."""
     matches = match_names(schema.aliases, source.header, schema.read.is_strict)
-    known = {name: match.position for name, match in matches.items() if match.position is not None}
+    known = {h: p for m in source.origin.members for h, p in zip(m.header, m.places, strict=True)}
+    known |= {name: match.position for name, match in matches.items() if match.position is not None}
     known |= {name: position for position, name in enumerate(written_names(source.header))}
     spellings = Counter(loosely for loosely, _ in {(loose(name), p) for name, p in known.items()})
     by_spelling = {loose(name): position for name, position in known.items() if spellings[loose(name)] == 1}
@@ -181,12 +191,16 @@ def _path_meant(file: str, paths: Sequence[str]) -> str | None:
     return None
 
 
-def _own_texts(rows: pl.DataFrame, position: int) -> pl.Series:
-    """The cells of well-shaped rows that are text, and so give evidence."""
-    cells = rows[cell_column(position)].filter(rows[MISSHAPEN].is_null())
-    if cells.dtype == MIXED:
-        return series_as_text(cells.filter(~cells.struct.field("native")))
-    return series_as_text(cells if is_text(cells.dtype) else cells.clear())
+def _members(rows: pl.DataFrame) -> pl.Series:
+    return rows.get_column(MEMBER, default=pl.zeros(rows.height, pl.UInt32, eager=True)).alias(MEMBER)
+
+
+def _own_texts(rows: pl.DataFrame, position: int) -> pl.DataFrame:
+    """The cells of well-shaped rows that are `text`, and so give evidence, each with its `MEMBER`."""
+    cells, gives_evidence = rows[cell_column(position)], rows[MISSHAPEN].is_null()
+    gives_evidence &= ~cells.struct.field("native") if cells.dtype == MIXED else is_text(cells.dtype)
+    texts = series_as_text(cells.filter(gives_evidence)).alias("text")
+    return pl.DataFrame([_members(rows).filter(gives_evidence), texts])
 
 
 def _with_digits(texts: pl.Series) -> pl.Series:

@@ -11,7 +11,6 @@ import polars as pl
 
 from dataval.cells import series_as_text
 from dataval.readers.batches import FILE, SURPLUS, cell_column
-from dataval.readers.folder import Folder
 from dataval.readers.source import Source
 
 
@@ -23,13 +22,11 @@ class RowFormat:
 
     @classmethod
     def of(cls, source: Source, file: str | None) -> Self:
-        own, positions = (
-            source.member(file)
-            if isinstance(source, Folder) and file
-            else (source, range(len(source.columns)))
+        member = next((member for member in source.origin.members if member.path == file), None)
+        own, places = member or source.notes, member.places if member else range(len(source.columns))
+        return cls(
+            own.layout.delimiter or ",", [place for at, place in enumerate(places) if at not in own.unused]
         )
-        used = [position for at, position in enumerate(positions) if at not in own.notes.unused]
-        return cls(own.notes.layout.delimiter or ",", used)
 
     def joined(self, cells: Mapping[int, str | None]) -> str:
         text = io.StringIO()

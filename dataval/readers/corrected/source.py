@@ -1,7 +1,7 @@
 """The stage between reading and judging that applies corrections."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -11,7 +11,7 @@ from dataval.readers.batches import EXCLUDED, INDEX, MISSHAPEN, SURPLUS, cell_co
 from dataval.readers.corrected.fitting import Fitting
 from dataval.readers.corrected.lines import EXCLUDE, KEYS, SET
 from dataval.readers.notes import Adjustment, AppliedCorrections
-from dataval.readers.source import Batches, Source
+from dataval.readers.source import Batches, Source, SourceColumn, Stacked
 from dataval.rules.rowset import RowSet
 from dataval.schema.model import Schema
 
@@ -29,8 +29,8 @@ class Corrected(Source):
         for position, patch in fitting.patches.items():
             column = columns[position]
             self._patches[position] = patch[INDEX], (cells := _as_cells(patch["new"], column.dtype))
-            dialect = replace(column.dialect, corrected_texts=fitting.texts_only_typed(position))
-            columns[position] = replace(column, dtype=cells.dtype, dialect=dialect, version=_digest(patch))
+            column = _with_corrected_texts(column, fitting.texts_only_typed(position))
+            columns[position] = replace(column, dtype=cells.dtype, version=_digest(patch))
         self.columns, self.corrections = columns, self._applied(fitting)
 
     def _batches(self, positions: Sequence[int]) -> Batches:
@@ -91,6 +91,18 @@ class Corrected(Source):
                 )
             ),
         )
+
+
+def _with_corrected_texts(column: SourceColumn, texts: Mapping[int, frozenset[str]]) -> SourceColumn:
+    """`texts` come by member. In a stack, each member with any gets a form of its own."""
+    if stacked := column.stacked:
+        forms, form_of = list(stacked.forms), list(stacked.form_of)
+        for member, own in sorted(texts.items()):
+            form, form_of[member] = forms[form_of[member]], len(forms)
+            forms.append(replace(form, column=_with_corrected_texts(form.column, {0: own})))
+        column = replace(column, stacked=Stacked(tuple(forms), tuple(form_of)))
+    every = frozenset[str]().union(*texts.values())
+    return replace(column, dialect=replace(column.dialect, corrected_texts=every))
 
 
 def _adjustments(lines: pl.DataFrame) -> Iterator[Adjustment]:

@@ -1,7 +1,9 @@
 """Which rows below a header are data: not blank rows, not repeats of the header, and not the footer."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
 import polars as pl
 
 from dataval.cells import as_text, series_as_text
@@ -42,11 +44,11 @@ class Body:
             else:
                 held = pl.concat([held, batch])
         if held is not None:
-            filled = (~self._blank(held)).arg_true()
+            filled = np.flatnonzero(~self._blank(held).to_numpy())
             kept = len(filled) - footer.length(
-                held[filled.tail(footer.held_rows)], lambda: self._again(batches)
+                held[filled[-footer.held_rows :]], lambda: self._again(batches)
             )
-            yield self._noted(held.head(filled[kept - 1] + 1 if kept > 0 else 0))
+            yield self._noted(held.head(int(filled[kept - 1]) + 1 if kept > 0 else 0))
         self.notices += [*headers.notices, *footer.notices]
         self.adjustments += footer.adjustments
 
@@ -55,7 +57,7 @@ class Body:
     ) -> Iterator[tuple[pl.DataFrame, int]]:
         """Each batch with its number of filled rows. With one column, a blank row is a missing value."""
         for batch in batches():
-            batch = batch.slice(batch[ROW].search_sorted(self._header.row, side="right"))
+            batch = batch.slice(bisect_right(batch[ROW], self._header.row))
             batch = headers.data_rows(batch)
             blank = self._blank(batch)
             yield (
@@ -69,10 +71,9 @@ class Body:
     def _blank(self, batch: pl.DataFrame) -> pl.Series:
         # A cheap look at the first column clears nearly every row.
         first = series_as_text(batch[self._columns[0]])
-        maybe = ((first < "!") | (first >= "\x85")).fill_null(True)
-        if maybe.any():
-            maybe = (first.str.strip_chars() == "").fill_null(True)
-        if not maybe.any():
+        if not first.has_nulls() and str(first.min()) >= "!" and str(first.max()) < "\x85":
+            return pl.Series(np.zeros(batch.height, np.bool_))
+        if not (maybe := (first.str.strip_chars() == "").fill_null(True)).any():
             return maybe
         empty = [_is_empty(name, batch.schema[name]) for name in self._columns]
         no_surplus = pl.col(SURPLUS).is_null()

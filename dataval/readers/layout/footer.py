@@ -73,6 +73,8 @@ class Footer:
 
     def length(self, tail: pl.DataFrame, all_rows: Callable[[], Iterable[pl.DataFrame]]) -> int:
         """`tail` holds the last filled rows. `all_rows` reads the table again, to add up a possible total."""
+        if not self._read.footer_from and not self._read.footer_rows and self._ends_in_data(tail):
+            return 0
         rows = tail_rows(tail, self._width)
         stated = max(self._matched_rows(rows), min(self._read.footer_rows or 0, len(rows)))
         above = rows[: len(rows) - stated]
@@ -88,6 +90,12 @@ class Footer:
                 Notice(f"{text}. To check every row, set `read.footer_rows: 0`.", examples=examples)
             )
         return stated + len(closing)
+
+    def _ends_in_data(self, tail: pl.DataFrame) -> bool:
+        """Whether the last row is plainly no note and no total, which spares a look at those above it."""
+        last = tail_rows(tail.tail(1), self._width)
+        is_adjacent = tail.height > 1 and tail[ROW][-2] + 1 == tail[ROW][-1]
+        return is_adjacent and all(len(row.filled) > 1 and not _has_label(row) for row in last) and bool(last)
 
     def _first_filled(self, batch: pl.DataFrame) -> pl.Series:
         first = pl.Series(dtype=pl.String).clear(batch.height)

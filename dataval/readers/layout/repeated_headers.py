@@ -14,6 +14,8 @@ from dataval.support.names import loose
 from dataval.support.phrases import clipped, counted, listed
 
 _BYTE_ORDER_MARK = "\ufeff"
+_FEW_ROWS = 2000
+"""Below this, Python looks cells up faster than Polars sets out to."""
 
 
 class RepeatedHeaders:
@@ -28,7 +30,7 @@ class RepeatedHeaders:
         # Under a header of years, a row of years is data. `footer_rows: 0` asks for every row to be checked.
         is_telling = any(map(str.isalpha, "".join(header.names))) and hints.read.footer_rows != 0
         self._names = set(map(loose, names)) if is_telling else set()
-        self._spellings = _spellings(
+        self._known, self._spellings = _spellings(
             frozenset([*names, *filter(str.strip, header.names)] if is_telling else ())
         )
         self._repeats: list[int] = []
@@ -75,7 +77,10 @@ class RepeatedHeaders:
 
     def _headers_in(self, batch: pl.DataFrame) -> dict[int, Row]:
         # Looking up two cells clears nearly every row, and counting the others clears the rest.
-        firsts = [series_as_text(batch[name]).is_in(self._spellings) for name in self._named[:2]]
+        leading = [series_as_text(batch[name]) for name in self._named[:2]]
+        if batch.height < _FEW_ROWS and all(self._known.isdisjoint(own.to_list()) for own in leading):
+            return {}
+        firsts = [own.is_in(self._spellings) for own in leading]
         if not any(found.any() for found in firsts):
             return {}
         texts = [as_text(pl.col(name), batch.schema[name]) for name in self._columns]
@@ -107,9 +112,10 @@ class RepeatedHeaders:
 
 
 @lru_cache(maxsize=8)
-def _spellings(names: frozenset[str]) -> pl.Series:
-    """The ways in which another export may write these names, as a list to look cells up in."""
+def _spellings(names: frozenset[str]) -> tuple[frozenset[str], pl.Series]:
+    """The ways in which another export may write these names, as a set and as a list for Polars."""
     spaced = {name.replace(old, new) for name in names for old, new in ("_ ", " _")} | names
     cased = {case(name) for name in spaced for case in (str, str.lower, str.upper, str.title, str.capitalize)}
     forms = ("{}", " {}", _BYTE_ORDER_MARK + "{}", _BYTE_ORDER_MARK + '"{}"')
-    return pl.Series([form.format(name) for name in cased for form in forms], dtype=pl.String).implode()
+    spellings = frozenset(form.format(name) for name in cased for form in forms)
+    return spellings, pl.Series(list(spellings), dtype=pl.String).implode()

@@ -44,7 +44,10 @@ def _numbered(cells: pl.DataFrame, block: Block) -> pl.DataFrame:
 
 def rows_of(block: Block, delimiter: str, most: int, widest: int) -> list[tuple[str | None, ...]]:
     """The first rows, each with as many cells as it has."""
-    block.data.decode()
+    text = block.data.decode()
+    if block.unquoted is None:
+        lines = (line.removesuffix("\r") for line in text.split("\n", most)[: min(most, block.rows)])
+        return [tuple(line.split(delimiter, widest)[:widest]) for line in lines]
     ends = bits.positions(block.marks(LF))[:most]
     head = Block(block.data[: ends[-1] + 1], block.first_row, len(ends), None)
     widths = _per_line(bits.positions(block.marks(ord(delimiter))), ends) + 1

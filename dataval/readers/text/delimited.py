@@ -60,6 +60,7 @@ class Delimited(Source):
             encoding_example=text.example,
         )
         self.notes = Notes(layout, [*text.notices, *self._header.notices], self._header.adjustments)
+        del self._start  # A folder holds thousands of these.
 
     def _blocks(self, chunks: Iterable[bytes], delimiter: str) -> Iterator[Block]:
         return blocks(chunks, delimiter, partial(self._has_escapes, delimiter))
@@ -83,10 +84,11 @@ class Delimited(Source):
         return self._blocks(self._text.chunks(self._skipped, scale=scale), self._delimiter)
 
     def first_rows(self, positions: Sequence[int]) -> pl.DataFrame | None:
-        if self._start.count(b"\n", 0, _SAMPLE_BYTES) * self._text.file.size < 2 * FIRST_ROWS * _SAMPLE_BYTES:
+        start = self._text.head()[self._skipped :]
+        if start.count(b"\n", 0, _SAMPLE_BYTES) * self._text.file.size < 2 * FIRST_ROWS * _SAMPLE_BYTES:
             return None
         try:
-            block = next(self._blocks([self._start], self._delimiter))
+            block = next(self._blocks([start], self._delimiter))
             batch = parse(block, self._shape)
         except (UnendingRecordError, UnicodeError, StopIteration, pl.exceptions.PolarsError):
             return None  # Reading the rows will say what is wrong.

@@ -48,6 +48,8 @@ _SPELLERS: dict[type, Speller] = dict.fromkeys([bool, list, dict], each(_dumped)
 class JsonRecords(Source):
     """Held in memory, because the last record can still bring a new column."""
 
+    holds_rows = True
+
     def __init__(self, text: Text, hints: LayoutHints) -> None:
         self.origin = Origin(text.file.name)
         self._notices: list[Notice] = []
@@ -129,7 +131,7 @@ class JsonRecords(Source):
         lists: dict[str, list[Any]] = {
             path: value for path, value in _members(document) if _holds_records(value)
         }
-        if (chosen := self._hints.read.sheet) not in lists:
+        if (chosen := next(iter(self._hints.read.sheets), None)) not in lists:
             chosen = self._chosen_list(document, lists)
         if chosen is None:
             return [document]

@@ -1,17 +1,20 @@
 """Which sheet holds the table, and whether another one might."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import polars as pl
 
+from dataval.readers.files import File
 from dataval.readers.layout.header import Header, LayoutHints, find_header, is_resubmitted
 from dataval.readers.layout.row_kinds import Row
 from dataval.readers.notes import Choice, Notice
 from dataval.readers.workbook.formats import shown_cells
 from dataval.readers.workbook.merges import filled_down, with_lower_rows
+from dataval.readers.workbook.opening import open_book
 from dataval.readers.workbook.sheet import LAST_COLUMN, LAST_ROW, Book, Merge, UnreadableError
+from dataval.schema.model import EVERY_SHEET
 from dataval.support.phrases import did_you_mean, listed
 
 DATA_SHEET, SUMMARY_SHEET = "Data", "Summary"
@@ -38,16 +41,14 @@ def choose_sheet(book: Book, hints: LayoutHints) -> tuple[Candidate, LayoutHints
     sheets = _Sheets(book)
     names = [name for name, is_visible in book.visible.items() if is_visible]
     hidden = [name for name in book.visible if name not in names]
-    wanted = hints.read.sheet
+    wanted = None if hints.read.stacks_sheets else hints.read.sheets[0] if hints.read.sheets else None
     # Where the schema names a sheet, there is no call to load them all.
     likely = [name for name in names if name in (wanted, DATA_SHEET) or wanted not in names]
     if any(is_resubmitted(row) for name in likely for row in sheets.first_rows(name, 5)):
         hints, wanted, hidden = hints.for_resubmission(), None, []
         names = [name for name in names if name != SUMMARY_SHEET or DATA_SHEET not in names]
     if wanted:
-        if wanted not in book.visible:
-            hint = did_you_mean(wanted, list(book.visible))
-            raise UnreadableError(f"it has no sheet '{wanted}' (`read.sheet`). {hint}")
+        _refuse_unknown(wanted, book)
         names, hidden = [wanted], []
     elif DATA_SHEET in names:
         names = [name for name in names if [list(GUIDE_HEADER)] != sheets.first_rows(name, 1)]
@@ -72,6 +73,60 @@ def choose_sheet(book: Book, hints: LayoutHints) -> tuple[Candidate, LayoutHints
             text = f"The sheet {chosen.name} was checked, but another fits far better. {_is_hidden(unseen)}"
             notices.append(Notice(text, "error", choices=_choices(unseen)))
     return chosen, hints, notices
+
+
+@dataclass(frozen=True)
+class ChosenSheets:
+    names: Sequence[str]
+    left_out: Sequence[str]
+    notices: Sequence[Notice]
+
+
+def sheets_to_stack(file: File, hints: LayoutHints) -> ChosenSheets | None:
+    """Those that `read.sheet` lists, or for `*`, the visible ones that match the schema or nearly.
+
+    None for a workbook that holds one table all the same: dataval's own output, or one with no such sheet.
+    """
+    book = open_book(file)
+    sheets, visible = _Sheets(book), [name for name, is_visible in book.visible.items() if is_visible]
+    names, notices = list(dict.fromkeys(hints.read.sheets)), []
+    try:
+        if DATA_SHEET in visible and any(map(is_resubmitted, sheets.first_rows(DATA_SHEET, 5))):
+            return None
+        if EVERY_SHEET in names:
+            tables = _matching(sheets.candidates(book.visible, hints), visible, hints)
+            names = [name for name in visible if name in tables]
+            if hidden := [name for name in tables if name not in visible]:
+                text = f"{file.name}: the hidden sheet {listed(hidden)} also fits, and was left out."
+                notices.append(Notice(f"{text} Unhide it, or list the sheets under `read.sheet`."))
+        for name in names:
+            _refuse_unknown(name, book)
+    except UnreadableError as error:
+        raise file.error(str(error)) from None
+    return (
+        ChosenSheets(names, [name for name in book.visible if name not in names], notices) if names else None
+    )
+
+
+def _matching(tables: Sequence[Candidate], visible: Sequence[str], hints: LayoutHints) -> list[str]:
+    """Without a schema's names to go by, those of the largest visible table stand in."""
+    shown = [table for table in tables if table.name in visible]
+    if shown and not hints.names:
+        largest = max(shown, key=lambda table: table.cells.height)
+        hints = replace(hints, names=tuple((name,) for name in largest.header.names if name.strip()))
+        tables = [replace(t, header=replace(t.header, matches=hints.matches(t.header.names))) for t in tables]
+    most = max((table.header.matches for table in tables if table.name in visible), default=0)
+    # One that has half the names is more likely a faulty month than another table.
+    return [
+        t.name for t in tables if most and (2 * t.header.matches >= most or _is_rival(t.header, most, hints))
+    ]
+
+
+def _refuse_unknown(name: str, book: Book) -> None:
+    if name not in book.visible:
+        raise UnreadableError(
+            f"it has no sheet '{name}' (`read.sheet`). {did_you_mean(name, list(book.visible))}"
+        )
 
 
 def _is_rival(header: Header, most: int, hints: LayoutHints) -> bool:
@@ -119,7 +174,8 @@ def _passed_over(chosen: Candidate, rivals: list[Candidate]) -> Notice:
     how = "equally well" if rivals[-1].header.matches == chosen.header.matches else "the schema, or nearly"
     names = listed([table.name for table in tables])
     text = f"The sheets {names} match {how}, and only {chosen.name} was checked. Set `read.sheet`."
-    return Notice(text, "error", choices=_choices(tables))
+    stacked = Choice("Read all these sheets as one table", "sheet", EVERY_SHEET)
+    return Notice(text, "error", choices=(*_choices(tables), stacked))
 
 
 def _is_hidden(tables: list[Candidate]) -> str:

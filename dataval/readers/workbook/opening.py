@@ -39,7 +39,7 @@ def _book(file: File, content: bytes) -> Book:
         return read_ods(archive)
     package = Package(archive)
     if package.main_part is None or package.main_part.startswith(("word/", "ppt/")):
-        raise UnreadableError(f"it is a zip archive ({listed(names, 3)}), not a workbook. Unpack the table.")
+        raise UnreadableError(f"it is another kind of document ({listed(names, 3)}), not a workbook.")
     if package.main_part.endswith(".bin"):
         from dataval.readers.workbook.xlsb import read_xlsb
 

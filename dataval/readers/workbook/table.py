@@ -34,6 +34,8 @@ _NO_FORMATS = Notice(
 class Workbook(Source):
     """One sheet, held in memory: the formats offer no way to read part of one."""
 
+    holds_rows = True
+
     def __init__(self, file: File, hints: LayoutHints) -> None:
         self.origin = Origin(file.name)
         try:
@@ -62,7 +64,11 @@ class Workbook(Source):
             SourceColumn(name, dtype, dialect) for name, dtype in zip(names, self._data.dtypes, strict=False)
         ]
         others = [name for name in book.visible if name != sheet.name]
-        skipped = [Adjustment("Skip", f"other sheets: {listed(others, 20)}")] if others else []
+        skipped = (
+            [Adjustment("Skip", f"other sheets: {listed(others, 20)}", is_about_other_sheets=True)]
+            if others
+            else []
+        )
         self.notes = Notes(
             Layout(
                 "Workbook", None, None, sheet.name, tuple(book.visible), header.row, hints.read.footer_rows

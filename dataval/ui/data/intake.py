@@ -21,7 +21,7 @@ from dataval.workspace import EXAMPLES
 
 
 def drop_zone() -> None:
-    label = "Drop one or more files: CSV, Excel, OpenDocument, Parquet, Arrow or JSON"
+    label = "Drop one or more files: CSV, Excel, OpenDocument, Parquet, Arrow, JSON or zip"
     uploader(label, "data files", AppState.take_files, several=True)
 
 
@@ -62,7 +62,7 @@ def _label(choice: Draft | Path) -> str:
 def draft_button(state: AppState) -> None:
     if state.upload:
         st.button(
-            "Draft a schema from this file",
+            f"Draft a schema from {'these files' if state.separate else 'this file'}",
             type="secondary" if state.draft else "primary",
             icon=":material/edit_note:",
             on_click=session.action(AppState.draft_from_upload),
@@ -72,7 +72,8 @@ def draft_button(state: AppState) -> None:
 def schema_fit(state: AppState) -> None:
     if result := state.result:
         found = sum(column.match.position is not None for column in result.columns.values())
-        small(f"The file has {found} of its {len(result.columns)} columns.")
+        noun = "table" if result.source.origin.members else "file"
+        small(f"The {noun} has {found} of its {len(result.columns)} columns.")
     elif state.equal_fits:
         message("Several schemas fit this file equally well. Which is meant?")
         for index, draft in enumerate(state.equal_fits):

@@ -13,7 +13,7 @@ from dataval.report.summary import Unreadable
 from dataval.schema import edits
 from dataval.schema.emit import text_tree
 from dataval.schema.load import read_options
-from dataval.schema.model import ReadOptions
+from dataval.schema.model import EVERY_SHEET, ReadOptions
 from dataval.support.names import distinct
 from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.fields import Field, model_field
@@ -57,7 +57,16 @@ def show(state: AppState) -> None:
 def read_fields(state: AppState, layout: Layout | None) -> None:
     given = (state.draft.tree.get("read") or {}) if state.draft else _own_options(state)
     keys = (
-        [*_KEYS_OF_FORMAT.get(layout.format, []), *_VALUE_KEYS] if layout else list(ReadOptions.model_fields)
+        [
+            *(
+                key
+                for kind in layout.member_formats or [layout.format]
+                for key in _KEYS_OF_FORMAT.get(kind, [])
+            ),
+            *_VALUE_KEYS,
+        ]
+        if layout
+        else list(ReadOptions.model_fields)
     )
     with st.grid(2, min_column_width=180):
         for key in dict.fromkeys([*keys, *given]):
@@ -80,8 +89,10 @@ def _with_detected(field: Field, key: str, layout: Layout | None) -> Field:
     field.placeholder = "Detected" if detected is None else "Detected: " + str(detected).replace("\t", "tab")
     if key == "missing":
         field.placeholder = None
-    if key == "sheet" and layout:
-        field.widget, field.options = "choice", layout.sheets
+    if key == "sheet":
+        store = field.store
+        field.widget, field.options = "values", [*(layout.sheets if layout else ()), EVERY_SHEET]
+        field.store = lambda state, names: store(state, names[0] if len(names) == 1 else names)
     return field
 
 

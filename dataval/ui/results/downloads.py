@@ -190,5 +190,6 @@ def _button(
 
 
 def _file_name(outcomes: Sequence[Outcome], output: Output, kind: str) -> str:
-    stem = re.sub(r"\.\w+$", "", outcomes[0].name) if len(outcomes) == 1 else "combined"
+    files = sum(len(o.source.origin.files) or 1 if isinstance(o, Result) else 1 for o in outcomes)
+    stem = re.sub(r"\.\w+$", "", outcomes[0].name) if files == 1 else "combined"
     return f"{stem}_{output}.{kind}"

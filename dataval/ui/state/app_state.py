@@ -53,6 +53,10 @@ class AppState:
         self.uploads: list[Upload] = []
         self.upload: Upload | None = None
         """The one that the pages show."""
+        self.separate: list[Upload] = []
+        """The uploads that `upload` was combined from."""
+        self._combined: Upload | None = None
+        """Kept while they are checked separately, so that its corrections are not lost."""
         self.draft: Draft | None = None
         self._drafts: list[Draft] = []
         """Every schema opened so far, so that switching between them loses no edit."""
@@ -105,6 +109,7 @@ class AppState:
     def forget_files(self) -> None:
         if self.size:
             self.uploads, self.upload, self.old, self.tables = [], None, None, Tables()
+            self.separate, self._combined = [], None
             self.notices = ["Your files were let go to make room for others'. Your draft is kept."]
 
     def keep_work(self) -> None:
@@ -265,8 +270,26 @@ class AppState:
     def _replace_uploads(self, uploads: Sequence[Upload]) -> None:
         for upload in uploads:
             upload.keep_corrections_in(self.workspace)
-        self.uploads, self.upload = list(uploads), uploads[0]
+        self.uploads, self.upload, self.separate, self._combined = list(uploads), uploads[0], [], None
         self.is_cancelled, self.read, self.notices, self.equal_fits = False, ReadOptions(), [], []
+
+    def combine(self) -> None:
+        """Work on the open files as one table, with the corrections that each has."""
+        if len(self.uploads) < 2:
+            return
+        if self._combined is None:
+            self._combined = Upload.combined(self.uploads)
+            self._combined.keep_corrections_in(self.workspace)
+        for upload in self.uploads:
+            if self.draft:
+                self._combined.adopt_corrections(upload, self.draft.schema)
+            upload.forget_results()
+        self.separate, self.uploads, self.upload = self.uploads, [self._combined], self._combined
+
+    def split(self) -> None:
+        if self.separate and self.upload:
+            self.upload.forget_results()
+            self.uploads, self.upload, self.separate = self.separate, self.separate[0], []
 
     def try_example(self) -> None:
         self.choose(_EXAMPLE_SCHEMA)

@@ -1,10 +1,13 @@
 """An uploaded file, with what has been read and checked of it so far."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import PurePath
 from typing import Any, TypeVar
+
+import polars as pl
 
 from dataval.correcting.loading import lines_of, open_corrections
 from dataval.engine.execute import Options, check
@@ -22,6 +25,8 @@ from dataval.readers.source import Source
 from dataval.readers.text.delimited import Delimited
 from dataval.report.summary import Outcome, Unreadable
 from dataval.schema.model import Schema
+from dataval.support.names import distinct
+from dataval.support.phrases import counted
 from dataval.ui.state.draft import new_id
 from dataval.ui.state.memory import held_bytes
 from dataval.ui.state.recording import Recording
@@ -37,9 +42,11 @@ _KEPT_DETAILS = 24
 
 
 class Upload:
-    def __init__(self, name: str, given: File | Database) -> None:
+    def __init__(self, name: str, given: File | list[File] | Database) -> None:
+        """A list of files is one table."""
         self.name, self._given = name, given
-        self.size = given.size if isinstance(given, File) else 0
+        self.files = [] if isinstance(given, Database) else given if isinstance(given, list) else [given]
+        self.size = sum(file.size for file in self.files)
         """The memory that it held when it was last measured, with all that has been worked out from it."""
         self.id, self.recording, self.bench = new_id(), Recording(), Workbench()
         self._lock = threading.RLock()
@@ -54,18 +61,31 @@ class Upload:
     def of_file(cls, name: str, content: bytes) -> "Upload":
         return cls(name, File(name, content, keeps_parts=True))
 
+    @classmethod
+    def combined(cls, uploads: Sequence["Upload"]) -> "Upload":
+        """Their files as one table, in order of name."""
+        files = sorted((file for upload in uploads for file in upload.files), key=lambda file: file.name)
+        names = distinct(file.name for file in files)
+        renamed = [
+            file if name == file.name else File(name, file.content)
+            for name, file in zip(names, files, strict=True)
+        ]
+        return cls(counted(len(files), "file"), renamed)
+
     @property
     def stem(self) -> str:
-        return PurePath(self.name).stem if isinstance(self._given, File) else self.name
+        if isinstance(self._given, list):
+            return "combined"
+        return PurePath(self.name).stem if self.files else self.name
 
     @property
     def is_at_hand(self) -> bool:
         """False for a database table whose rows are yet to be fetched."""
-        return isinstance(self._given, File) or self._fetched is not None
+        return bool(self.files) or self._fetched is not None
 
     @property
-    def readable(self) -> File | Source:
-        if isinstance(self._given, File):
+    def readable(self) -> File | list[File] | Source:
+        if not isinstance(self._given, Database):
             return self._given
         self.fetch()
         if not isinstance(self._fetched, Replay):
@@ -97,8 +117,8 @@ class Upload:
     def forget_results(self) -> None:
         with self._lock:
             self._sources, self._results, self._details, self._large_details = {}, {}, {}, {}
-            if isinstance(self._given, File) and self._given.parts:
-                self._given.parts.clear()
+            for parts in filter(None, (file.parts for file in self.files)):
+                parts.clear()
             self.measure()
 
     def source(self, hints: LayoutHints) -> Source:
@@ -125,10 +145,18 @@ class Upload:
         lines = lines_of(open_corrections(file, original.source), lambda: original)
         return Corrected(original.source, schema, lines).corrections
 
+    def adopt_corrections(self, member: "Upload", schema: Schema) -> None:
+        """Take over those of one of the files that this is combined from."""
+        if (lines := member.bench.ledger.lines).height:
+            lines = lines.with_columns(file=pl.lit(member.name))
+            fitted = Corrected(self.source(LayoutHints.of(schema)), schema, lines).corrections.lines
+            self.bench.correct(f"From {member.name}", lines if fitted is None else fitted)
+
     def keep_corrections_in(self, workspace: Workspace) -> None:
         """A database's rows may differ next time, so only a file's corrections are kept."""
-        if isinstance(self._given, File):
-            self.bench.keep_in(SavedCorrections(workspace, self._given.digest))
+        if digests := [file.digest for file in self.files]:
+            digest = sha256("".join(digests).encode()).hexdigest() if digests[1:] else digests[0]
+            self.bench.keep_in(SavedCorrections(workspace, digest))
 
     def detail(self, key: Hashable, work_out: Callable[[], T], large: bool = False) -> T:
         """Remember a closer look, so that a click elsewhere does not repeat it. One large one is kept."""
@@ -160,7 +188,7 @@ class Upload:
 def _table(source: Source) -> tuple[object, ...]:
     layout = source.notes.layout
     errors = [notice for notice in source.notes.notices if notice.severity == "error"]
-    return source.columns, layout.delimiter, layout.sheet, layout.header_row, errors
+    return source.columns, source.origin.members, layout.delimiter, layout.sheet, layout.header_row, errors
 
 
 def _recent(cache: dict[Any, T], key: Hashable, make: Callable[[], T], most: int) -> T:

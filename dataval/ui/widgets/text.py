@@ -33,10 +33,14 @@ def escaped(text: object) -> str:
     return re.sub("`([a-z_.: 0-9]+)`", r"<code>\1</code>", html.escape(str(text)))
 
 
+def shade(tone: Tone) -> str:
+    """A background that suits the light theme and the dark one."""
+    return f"rgba({_TONES[tone][1]},.16)"
+
+
 def chip(text: str, tone: Tone = "plain") -> str:
-    sign, colour = _TONES[tone]
-    style = f"background:rgba({colour},.16);padding:.2em .6em;border-radius:.4em;display:inline-block"
-    return f'<span style="{style}"><b>{sign}</b> {html.escape(text)}</span>'
+    style = f"background:{shade(tone)};padding:.2em .6em;border-radius:.4em;display:inline-block"
+    return f'<span style="{style}"><b>{_TONES[tone][0]}</b> {html.escape(text)}</span>'
 
 
 def message(text: object, tone: Tone = "warn") -> None:

@@ -23,22 +23,37 @@ class Listing:
     """The files and folders whose names say that they hold no data."""
 
 
-def list_files(name: str) -> Listing | None:
-    """What is in a folder or under a pattern. None for the name of one file."""
+def names_several(name: str) -> bool:
+    """Whether it is a folder or a pattern."""
     path = Path(name)
     try:
-        is_folder = path.is_dir()
-        if not is_folder and (path.exists() or not any(sign in name for sign in "*?[")):
-            return None
+        return path.is_dir() or (not path.exists() and any(sign in name for sign in "*?["))
     except (OSError, ValueError):
+        return False
+
+
+def list_files(name: str) -> Listing | None:
+    """What is in a folder or under a pattern. None for the name of one file."""
+    if not names_several(name):
         return None
-    found = dict(_walked(path) if is_folder else _matched(name))
+    is_folder = Path(name).is_dir()
+    found = dict(_walked(Path(name)) if is_folder else _matched(name))
     files, left_out = (sorted(str(p) for p in found if found[p] == wanted) for wanted in (True, False))
     if not files:
-        cause = "this folder holds no files" if is_folder else "no file has such a name"
-        others = f", apart from {listed(left_out, 3)}, which are not taken for data" if left_out else ""
-        raise ReadError(f"Cannot read {name}: {cause}{others}.")
+        raise no_files(
+            name, "this folder holds no files" if is_folder else "no file has such a name", left_out
+        )
     return Listing(files, left_out)
+
+
+def holds_data(name: str) -> bool:
+    """Whether a file or folder of this name is taken for data."""
+    return not name.startswith(_NOT_DATA) and not name.lower().endswith(_NOT_TABLES)
+
+
+def no_files(name: str, cause: str, left_out: list[str]) -> ReadError:
+    others = f", apart from {listed(left_out, 3)}, which are not taken for data" if left_out else ""
+    return ReadError(f"Cannot read {name}: {cause}{others}.")
 
 
 def _matched(pattern: str) -> Iterator[tuple[Path, bool]]:
@@ -64,7 +79,6 @@ def _walked(path: Path) -> Iterator[tuple[Path, bool]]:
             yield path, True
             return
         for child in path.iterdir():
-            is_data = not child.name.startswith(_NOT_DATA) and not child.name.lower().endswith(_NOT_TABLES)
-            yield from _walked(child) if is_data else [(child, False)]
+            yield from _walked(child) if holds_data(child.name) else [(child, False)]
     except OSError as error:
         raise ReadError(f"Cannot read {path}: {error.strerror}.") from error
