@@ -121,7 +121,7 @@ class Judge:
             return
         paths = [self._members[member].path for member in by_member.refused]
         cause = f"{listed(paths, 5)}, which {'has' if len(paths) == 1 else 'have'} no column {column.name}"
-        text = f"{cause}. Add the column, or list its header under `aliases`"
+        text = f"{cause} (if it has another header there, list that under `aliases`)"
         finding = Finding(Code.MISSING_COLUMN, column.subject, f"from {text}", rejects=True, key="aliases")
         if self._tallies:
             yield from self._with_failures(finding, self._tallies.columns[column.plan].absent)

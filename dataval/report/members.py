@@ -6,8 +6,9 @@ from typing import Literal
 
 from dataval.engine.result import ColumnResult, Result
 from dataval.readers.source import Member, label
+from dataval.support.names import loose
 
-Presence = Literal["same", "renamed", "computed", "absent", "missing"]
+Presence = Literal["same", "respelled", "renamed", "computed", "absent", "missing"]
 """`absent` is for an optional column."""
 
 _MOST_LINES = 30
@@ -41,5 +42,11 @@ def _line(result: Result, members: list[Member]) -> MemberLine:
 
 def _presence(column: ColumnResult, header: str | None) -> Presence:
     if header is not None:
-        return "same" if header == column.name else "renamed"
+        return (
+            "same"
+            if header == column.name
+            else "respelled"
+            if loose(header) == loose(column.name)
+            else "renamed"
+        )
     return "computed" if column.column.compute else "absent" if column.column.optional else "missing"

@@ -75,7 +75,7 @@ def _chips(state: AppState, outcomes: list[Outcome]) -> list[str]:
     if state.upload:
         count = len(state.uploads)
         place = f" ({state.uploads.index(state.upload) + 1} of {count})" if count > 1 else ""
-        chips = [chip(f"File: {clipped(state.upload.name, 32)}{place}")]
+        chips = [chip(f"{'Combined' if state.separate else 'File'}: {clipped(state.upload.name, 32)}{place}")]
     chips.append(chip(f"Schema: {clipped(state.draft.name, 28)}" if state.draft else "No schema yet"))
     if outcomes:
         chips.append(_verdict(outcomes))

@@ -57,7 +57,9 @@ UNREADABLE = {
     "bzip2": (bz2.compress(CSV), "archive"),
     "xz": (lzma.compress(CSV), "archive"),
     "gzip twice": (gzip.compress(gzip.compress(CSV)), "archive"),
-    "zip": (zipped({"members.csv": CSV}), "zip archive .members.csv"),
+    "zip": (zipped({"inner.zip": zipped({"members.csv": CSV})}), "archive in an archive"),
+    "an empty zip": (zipped({}), "holds no files"),
+    "a damaged zip": (zipped({"members.csv": CSV * 9}).replace(b"members.csv", b"members.cs_", 1), "damaged"),
     "encrypted xlsx": (encrypted_xlsx(), "password"),
     "encrypted Parquet": (b"PARE\x00\x01", "encrypted"),
     "half a letter": ("id,name\n1,Zoë\n2,Zoë".encode()[:-1], "line 2 .* is UTF-8, and line 3"),
@@ -110,7 +112,8 @@ def test_objects_that_are_no_binary_file(check):
 def test_limits_on_unpacked_size(check, monkeypatch):
     monkeypatch.setattr(archive, "MOST_WORKBOOK_BYTES", 2**20)
     monkeypatch.setattr(files, "MOST_UNPACKED_BYTES", 2**20)
-    for content in (zipped({"xl/workbook.xml": b" " * 2**21}), gzip.compress(b" " * 2**21)):
+    halves = zipped({"a.csv": b" " * 600_000, "b.csv": b" " * 600_000})
+    for content in (zipped({"xl/workbook.xml": b" " * 2**21}), gzip.compress(b" " * 2**21), halves):
         with pytest.raises(ReadError, match="unpacks to over"):
             check(content, SCHEMA)
 

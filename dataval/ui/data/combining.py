@@ -18,6 +18,7 @@ _LOOKS: dict[Presence, tuple[str, Tone]] = {
     "renamed": ("← ", "warn"),
     "absent": ("absent", "plain"),
     "computed": ("computed", "good"),
+    "respelled": ("✓ ", "good"),
     "same": ("✓", "good"),
 }
 """In the order of interest."""
@@ -64,7 +65,7 @@ def _table(lines: list[MemberLine], prefix: str) -> str:
 
 def _cell(presence: Presence, header: str | None) -> str:
     text, tone = _LOOKS[presence]
-    text += clipped(header or "", 30) if presence == "renamed" else ""
+    text += clipped(header or "", 30) if presence in ("renamed", "respelled") else ""
     return f'<td style="background:{shade(tone)}">{html.escape(text)}</td>'
 
 
