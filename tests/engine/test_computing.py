@@ -93,6 +93,19 @@ def test_inputs_are_read_as_their_whole_column_shows_however_late():
         assert report.valid()[[0, -1]].drop("k").rows() == [(2501, 1250), (6, Decimal("2.5"))]
 
 
+def test_repeating_inputs_give_what_each_row_gives_alone():
+    cells = ["1-a", "", " 2-b", "#N/A", "x-c", "0-d"]
+    columns = (
+        "a: {type: string}, n: {type: integer, compute: \"SPLIT_PART(a, '-', 1)\"},"
+        " q: {type: float, compute: 1 / n}, c: {type: date, compute: \"'2024-01-31'\"}"
+    )
+    few, many = (check("a,k\n" + "".join(f"{c},1\n" for c in cells) * n, columns) for n in (1, 1000))
+    assert many.data().equals(pl.concat([few.data()] * 1000))
+    assert failing(many) == {key: rows * 1000 for key, rows in failing(few).items()}
+    counts = [report.changes.filter(action="Compute")["cells"] for report in (few, many)]
+    assert counts[1].equals(counts[0] * 1000)
+
+
 def test_a_correction_and_a_rule_reach_a_computed_column():
     lines = pl.DataFrame({"action": ["set"], "row": 2, "column": "a", "old": "x", "new": "2"})
     report = check(

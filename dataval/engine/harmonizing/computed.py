@@ -14,12 +14,15 @@ import polars as pl
 from dataval.cells import INCALCULABLE, MIXED, as_mixed, series_as_text
 from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.parsing.dates import DatetimeParser
-from dataval.readers.batches import FILE, cell_column, is_set_aside, no_text
+from dataval.readers.batches import FILE, Extend, cell_column, extended_batch, is_set_aside, no_text
 from dataval.readers.notes import Notes
 from dataval.readers.source import Source, SourceColumn
+from dataval.support.threads import map_ahead
 
 if TYPE_CHECKING:
     from dataval.rules.expressions.formula import Formula
+
+_SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,6 @@ class Input:
     harmonizer: Harmonizer | None
     version: object = b""
     """As in its plan. For a computed column, its `Computation`."""
-
-    def cells(self, batch: pl.DataFrame) -> pl.Series:
-        if isinstance(self.version, Computation):
-            return self.version.cells(batch)[0]
-        return no_text(batch.height) if self.position is None else batch[cell_column(self.position)]
 
 
 @dataclass(frozen=True)
@@ -61,47 +59,99 @@ class Computation:
 
     def cells(self, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         """The raw cells, and which of them were computed."""
-        values, is_zoned = self._origins(batch), False
-        has_failed_cast = pl.repeat(False, batch.height, eager=True)
-        for name, each in self.inputs:
+        found = _Worksheet(batch).computed(self)
+        return found["cell"], found["is_computed"]
+
+
+class _Worksheet:
+    """One batch's computed columns. What several of them read is worked out once."""
+
+    def __init__(self, batch: pl.DataFrame) -> None:
+        self._batch = batch
+        self._computed: dict[Computation, pl.DataFrame] = {}
+        self._typed: dict[Input, pl.DataFrame] = {}
+
+    def computed(self, computation: Computation) -> pl.DataFrame:
+        """For each row its raw `cell`, and whether that `is_computed`."""
+        if computation not in self._computed:
+            if repeats := _repeats(self._batch, computation.positions):
+                distinct, places = repeats
+                self._computed[computation] = _Worksheet(distinct)._calculated(computation)[places]
+            else:
+                self._computed[computation] = self._calculated(computation)
+        return self._computed[computation]
+
+    def _cells(self, column: Input) -> pl.Series:
+        if isinstance(column.version, Computation):
+            return self.computed(column.version)["cell"]
+        batch = self._batch
+        return no_text(batch.height) if column.position is None else batch[cell_column(column.position)]
+
+    def _values(self, column: Input) -> pl.DataFrame:
+        assert column.harmonizer is not None
+        if column not in self._typed:
+            self._typed[column] = column.harmonizer.values(self._cells(column))
+        return self._typed[column]
+
+    def _calculated(self, computation: Computation) -> pl.DataFrame:
+        formula, rows = computation.formula, self._batch.height
+        values, is_zoned = self._origins(computation), False
+        has_failed_cast = pl.repeat(False, rows, eager=True)
+        for name, each in computation.inputs:
             if each.harmonizer is None:
-                values[name] = series_as_text(each.cells(batch)).replace("", None)
+                values[name] = series_as_text(self._cells(each)).replace("", None)
                 continue
-            typed = each.harmonizer.values(each.cells(batch))
+            typed = self._values(each)
             values[name] = typed["value"]
             has_failed_cast |= typed["failed"]
             is_zoned |= isinstance(parser := each.harmonizer.parser, DatetimeParser) and parser.zoned
-        is_unknown = any(name not in values for name in self.formula.reads)
-        found = self.formula.evaluate(
-            {name: values.get(name, no_text(batch.height)) for name in self.formula.reads}, batch.height
-        )
-        text = pl.col("text") + "+00:00" if is_zoned and self.formula.kind == "datetime" else pl.col("text")
+        is_unknown = any(name not in values for name in formula.reads)
+        found = formula.evaluate({name: values.get(name, no_text(rows)) for name in formula.reads}, rows)
+        text = pl.col("text") + "+00:00" if is_zoned and formula.kind == "datetime" else pl.col("text")
         failed = pl.col("failed") | is_unknown
         cell = pl.struct(
             text=pl.when(failed).then(pl.lit(INCALCULABLE)).otherwise(text),
-            native=failed | (self.formula.kind != "string"),
+            native=failed | (formula.kind != "string"),
         )
         # A row with a failed cast is rejected for that, and a result made without its cell would be wrong.
         is_computed = (failed | text.is_not_null()) & ~has_failed_cast
         own: pl.Series | None = None
-        if self.own and self.own.harmonizer:
-            typed, own = self.own.harmonizer.values(raw := self.own.cells(batch)), as_mixed(raw)
+        if computation.own:
+            typed, own = self._values(computation.own), as_mixed(self._cells(computation.own))
             is_computed &= typed["value"].is_null() & ~typed["failed"]
-        cells = found.with_columns(
-            cell=pl.when(is_computed).then(cell).otherwise(own), is_computed=is_computed
-        )
-        return cells["cell"], cells["is_computed"]
+        return found.select(cell=pl.when(is_computed).then(cell).otherwise(own), is_computed=is_computed)
 
-    def _origins(self, batch: pl.DataFrame) -> dict[str, pl.Series]:
+    def _origins(self, computation: Computation) -> dict[str, pl.Series]:
+        batch, reads = self._batch, computation.formula.reads
         values = {
-            name: pl.repeat(text, batch.height, dtype=pl.String, eager=True) for name, text in self.origins
+            name: pl.repeat(text, batch.height, dtype=pl.String, eager=True)
+            for name, text in computation.origins
+            if name in reads
         }
-        if FILE in batch.columns and "_file" in self.formula.reads:
+        if FILE in batch.columns and "_file" in reads:
             paths = batch[FILE].unique()
             values["_file"] = batch[FILE].replace(
                 paths, pl.Series([PurePath(path).name for path in paths], dtype=pl.String)
             )
         return values
+
+
+def _repeats(batch: pl.DataFrame, positions: Sequence[int]) -> tuple[pl.DataFrame, pl.Series] | None:
+    """If one column of text decides the result and has few values: a row for each, and each row's place.
+
+    Telling rows apart by several columns would cost about as much as calculating them.
+    """
+    keys = [batch[name] for name in (*map(cell_column, positions), FILE) if name in batch.columns]
+    if batch.height < _SAMPLE_ROWS or len(keys) > 1:
+        return None
+    if not keys:
+        return batch.head(1), pl.zeros(batch.height, pl.UInt32, eager=True)
+    [key] = keys
+    if key.dtype != pl.String or key.head(_SAMPLE_ROWS).n_unique() > _SAMPLE_ROWS // 4:
+        return None
+    distinct = key.unique().drop_nulls()
+    places = key.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))
+    return distinct.extend_constant(None, 1).to_frame(), places
 
 
 def computed_column(own: SourceColumn, computation: Computation) -> SourceColumn:
@@ -117,28 +167,42 @@ class WithComputed(Source):
         self.columns = [*inner.columns, *(SourceColumn("", MIXED) for _ in computed)]
 
     def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
+        return self._extended(positions, None)
+
+    def _extended(
+        self, positions: Sequence[int], extend: Extend | None
+    ) -> Generator[pl.DataFrame, None, Notes]:
         wanted, own = self._needed_for(positions)
-        counts = Counter[int]()
-        for batch in (reading := self._inner.read(own)):
-            added = []
-            for position, computation in wanted.items():
-                cells, is_computed = computation.cells(batch)
-                added.append(cells.alias(cell_column(position)))
-                counts[position] += int((is_computed & ~is_set_aside(batch)).sum())
-            yield batch.hstack(added)
-        return replace(reading.notes, computed_cells=counts)
+
+        def finished(batch: pl.DataFrame) -> tuple[pl.DataFrame, dict[int, int]]:
+            batch, counts = _with_computed(batch, wanted)
+            return extended_batch(batch, positions, extend) if extend else batch, counts
+
+        total = Counter[int]()
+        for batch, counts in map_ahead(finished, reading := self._inner.read(own)):
+            total.update(counts)
+            yield batch
+        return replace(reading.notes, computed_cells=total)
 
     def first_rows(self, positions: Sequence[int]) -> pl.DataFrame | None:
         wanted, own = self._needed_for(positions)
         first = self._inner.first_rows(own)
-        return (
-            None
-            if first is None
-            else first.hstack([c.cells(first)[0].alias(cell_column(p)) for p, c in wanted.items()])
-        )
+        return None if first is None else _with_computed(first, wanted)[0]
 
     def _needed_for(self, positions: Sequence[int]) -> tuple[dict[int, Computation], list[int]]:
         """The computations among these columns, and all the source's own columns that have to be read."""
         wanted = {p: self._computed[p] for p in positions if p in self._computed}
         inputs = (p for computation in wanted.values() for p in computation.positions)
         return wanted, sorted({*positions, *inputs} - wanted.keys())
+
+
+def _with_computed(
+    batch: pl.DataFrame, wanted: Mapping[int, Computation]
+) -> tuple[pl.DataFrame, dict[int, int]]:
+    """The batch with these columns, and how many cells of each were computed in the rows that rules see."""
+    sheet, is_seen = _Worksheet(batch), ~is_set_aside(batch)
+    found = {position: sheet.computed(computation) for position, computation in wanted.items()}
+    return (
+        batch.hstack([each["cell"].alias(cell_column(position)) for position, each in found.items()]),
+        {position: int((each["is_computed"] & is_seen).sum()) for position, each in found.items()},
+    )

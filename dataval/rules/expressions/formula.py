@@ -31,7 +31,8 @@ class _StoredProgram(Program):
         self._operands: list[Term] = []
         super().__init__(tree, types, dtypes)
         if (noise := self.result.noise) is not None:
-            value, short = self.result.value, self.result.value.round_sig_figs(_FLOAT_DIGITS)
+            value = self.result.value
+            short = self._kept(Term("float", value.round_sig_figs(_FLOAT_DIGITS))).value
             clean = pl.when((short - value).abs() <= noise).then(short).otherwise(value)
             self.result = replace(self.result, value=clean)
 
@@ -46,11 +47,11 @@ class _StoredProgram(Program):
 
 
 def _is_beyond_floats(term: Term) -> pl.Expr:
-    digits = pl.when(term.wide.abs() >= EXACT_IN_FLOAT).then(term.wide.abs()).cast(pl.String)
-    whole, significant = (
-        digits.str.head(-term.scale) if term.scale else digits,
-        digits.str.strip_chars_end("0"),
-    )
+    is_long = term.wide.abs() >= EXACT_IN_FLOAT
+    if not term.scale:
+        return is_long
+    digits = pl.when(is_long).then(term.wide.abs()).cast(pl.String)
+    whole, significant = digits.str.head(-term.scale), digits.str.strip_chars_end("0")
     return pl.max_horizontal(whole.str.len_bytes(), significant.str.len_bytes()) > _FLOAT_DIGITS
 
 

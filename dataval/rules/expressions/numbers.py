@@ -174,7 +174,7 @@ def _rounding(value: pl.Expr) -> pl.Expr:
 
 def _doubt(term: Term) -> pl.Expr:
     """How far an operand may be from its true value."""
-    own = _rounding(term.as_float)
+    own = _rounding(term.as_float) if term.kind == "float" or term.scale else pl.lit(0.0)
     return own if term.noise is None else pl.max_horizontal(own, term.noise)
 
 
