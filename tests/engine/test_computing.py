@@ -56,6 +56,11 @@ def test_a_formula_gives_its_value(kind, sql, value):
         ("decimal", "12345678901234567.89", "ROUND(a / 1)", None),
         ("decimal", "1.50000000000000000000", "a / 0.5", 3),
         ("float", "19.99", "a * 100", 1999),
+        ("integer", "1700000000999999990", "a DIV 1000", 1700000000999999),
+        ("decimal", "12345678901234567890123.5", "a DIV 100000.25", 123456480371144751),
+        ("integer", "-7", "a DIV 2 * 2 + a % 2", -7),
+        ("integer", "7", "a DIV -2", -3),
+        ("integer", "7", "a DIV 0", None),
     ],
 )
 def test_a_result_loses_no_digit_and_gains_no_noise(kind, cell, sql, value):
@@ -133,6 +138,8 @@ def test_the_origin_is_known_for_a_file_and_not_for_its_rejected_rows(tmp_path):
         ("a: {compute: RAW(nope)}", "'nope' is not a column"),
         ("a: {}, b: {compute: \"REGEXP_EXTRACT(a, 'x', 1)\"}", "has no group 1"),
         ("a: {type: integer, round: 1}", "does not fit type integer"),
+        ("a: {type: float}, b: {compute: a DIV 2}", "DIV is exact, and a is a float"),
+        ("a: {type: integer}, b: {compute: UPPER(a DIV 2)}", "a DIV 2 .an integer. stands"),
         ("a: {drop: true}", "every column"),
     ],
 )

@@ -13,7 +13,7 @@ from dataval.cells import as_text
 from dataval.parsing import PARSERS, ColumnType
 from dataval.rules.expressions import logic, moments, numbers, texts
 from dataval.rules.expressions.functions import FUNCTIONS
-from dataval.rules.expressions.syntax import ExpressionError, column_named
+from dataval.rules.expressions.syntax import ExpressionError, as_sql, column_named
 from dataval.rules.expressions.terms import Term, compared, constant, ordered, stored, value_of_kind
 from dataval.support.phrases import clipped
 
@@ -34,6 +34,7 @@ _CALCULATIONS: dict[type[exp.Expr], Callable[[Term, Term], Term]] = {
     exp.Sub: partial(moments.added, operator.sub),
     exp.Mul: numbers.multiplied,
     exp.Div: numbers.divided,
+    exp.IntDiv: numbers.whole_quotient,
     exp.Mod: numbers.remainder,
     exp.DPipe: texts.joined,
 }
@@ -226,7 +227,7 @@ def _opposite(condition: Term) -> Term:
 
 
 def _sql(node: exp.Expr) -> str:
-    return clipped(re.sub('"\0([^"]*)"', r"RAW(\1)", node.sql(copy=False)), 60)
+    return clipped(re.sub('"\0([^"]*)"', r"RAW(\1)", as_sql(node)), 60)
 
 
 def _refusal(node: exp.Expr) -> ExpressionError:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from dataval.rules.expressions.syntax import ExpressionError
 from dataval.rules.expressions.terms import (
     EXACT_IN_FLOAT,
     MOST_DIGITS,
@@ -57,6 +58,19 @@ def divided(left: Term, right: Term) -> Term:
     exact = pl.max_horizontal(dividend.abs(), divisor.abs()) < EXACT_IN_FLOAT
     value = pl.when(exact).then(true_quotient(dividend, divisor)).otherwise(value)
     return _finite(value, pl.when(exact).then(0.0).otherwise(value.abs() * 2 * sys.float_info.epsilon))
+
+
+def whole_quotient(left: Term, right: Term) -> Term:
+    """Exact, and cut towards zero, so that `remainder` gives the rest."""
+    _floats(left, right)
+    if inexact := next((term for term in (left, right) if term.kind == "float"), None):
+        raise ExpressionError(
+            f"DIV is exact, and {inexact.sql} is a float. Use `type: decimal`, or write FLOOR(a / b)."
+        )
+    by_zero = _is_zero(right) & left.value.is_not_null()
+    left, right = aligned(left, right)
+    value = left.wide.abs() // right.wide.abs() * left.wide.sign() * right.wide.sign()
+    return Term("integer", value).failing(left.failed, right.failed, by_zero)
 
 
 def remainder(left: Term, right: Term) -> Term:

@@ -31,6 +31,15 @@ class _Parser(sqlglot.Parser):
     IS_PREDICATE_PRECEDENCE = IsPredicatePrecedence.LOW
 
 
+class _Generator(sqlglot.Generator):
+    def intdiv_sql(self, expression: exp.IntDiv) -> str:
+        return self.binary(expression, "DIV")  # sqlglot would write a cast of `/`.
+
+
+def as_sql(node: exp.Expr) -> str:
+    return _Generator().generate(node, copy=False)
+
+
 def parse(text: str) -> exp.Expr:
     if len(text) > MOST_CHARACTERS:
         raise ExpressionError(f"is longer than {MOST_CHARACTERS:,} characters. Split it into several rules.")
