@@ -30,8 +30,9 @@ class Problem(StrEnum):
     OTHER_ORDER = "day and month are not in the order that `read.day_first` gives"
     TIME_OF_DAY = "has a time of day (use `type: datetime`)"
     NOT_A_TIME = "not a time such as 13:30 or 1:30 PM"
-
     NOT_A_DURATION = "not a length of time such as 37:30, 24:30:00 or PT1H30M"
+    TOO_FINE = "finer than the microseconds that a duration holds (`replace` can cut the last digits)"
+
     DECIMAL_MARK = "the separator could mark thousands or a fraction (set `decimal_mark`)"
     DAY_ORDER = "day and month could be either way round (set `read.day_first` or `date_format`)"
     CURRENCIES = "the column shows several currencies (convert them, or strip typed signs with `replace`)"

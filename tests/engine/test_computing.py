@@ -177,6 +177,35 @@ def test_durations_are_read_and_come_back_from_every_output(tmp_path, kind):
 
 
 @pytest.mark.parametrize(
+    ("cell", "outcome"),
+    [
+        ("PT1.5H", timedelta(minutes=90)),
+        ("-P1DT0,25M", -timedelta(1, 15)),
+        ("P0.5W", timedelta(3.5)),
+        ("PT0.0000001H", timedelta(microseconds=360)),
+        ("-1 days +23:00:00", timedelta(hours=-1)),
+        ("-1 day, 23:00:00", timedelta(hours=-1)),
+        ("-1 days +23:59:59.500000000", timedelta(seconds=-0.5)),
+        ("-1 days -01:00:00", timedelta(hours=-25)),
+        ("-2 days", timedelta(-2)),
+        ("0:00:01.1234560", timedelta(0, 1, 123456)),
+        *((cell, "finer than") for cell in ["0:00:01.1234567", "PT1.1234567S", "1 day 0:00:00.000000001"]),
+        (f"PT0.{'3' * 40}H", "finer than"),
+        *(
+            (cell, "not a length")
+            for cell in ["PT1.5H30M", "-1 days 23:00:00", "1:30.5", "1 day +-1:00", "1 day,", "x.1234567"]
+        ),
+    ],
+)
+def test_a_duration_is_exact_or_says_why_not(cell, outcome):
+    report = check(f'a,k\n"{cell}",1\n', "a: {type: duration}")
+    if isinstance(outcome, str):
+        assert report.failures()["reason"].item().startswith(outcome)
+    else:
+        assert report.valid()["a"].to_list() == [outcome]
+
+
+@pytest.mark.parametrize(
     ("keys", "plain", "others"),
     [
         ("type: integer", "-7", [" 7", "7.0", "1,000", "NA", '="7"']),
