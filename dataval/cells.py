@@ -15,6 +15,8 @@ INCALCULABLE = "#INCALCULABLE"
 """The error cell that stands for a row in which `compute` cannot be calculated."""
 DIGIT_GROUPS = r"(?:\([0-9]+\) ?|[0-9]+[- ])(?:[0-9]+[- ])*[0-9]+"
 """A code that a format lays out in groups, such as 01001-1234 or (030) 555-0100."""
+MOST_DIGITS = 38
+"""Of a decimal: all that 128 bits hold."""
 EMPTY = "(empty)"
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # The years 1 to 9999, counted from 1970.
 _TICKS_A_DAY = {"ms": 86_400_000, "us": 86_400_000_000}

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dataval.cells import MOST_DIGITS
 from dataval.errors import DatavalError
 
 Indices = NDArray[np.int64]
@@ -46,7 +47,7 @@ def _ranks(old: pl.Series, new: pl.Series, tolerance: float) -> tuple[Indices, I
     else:
         # In units of the last digit, because floats would blur long integers and decimals.
         scale = old.dtype.scale if isinstance(old.dtype, pl.Decimal) else 0
-        units = min(int(Decimal(str(tolerance)).scaleb(scale)), _LARGEST - 10**38)
+        units = min(int(Decimal(str(tolerance)).scaleb(scale)), _LARGEST - 10**MOST_DIGITS)
         old, new = old.to_physical().cast(pl.Int128), new.to_physical().cast(pl.Int128)
         step = pl.Series([units], dtype=pl.Int128)
         lowest, highest = old - step, old + step

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import polars as pl
 
-from dataval.cells import ungrouped
+from dataval.cells import MOST_DIGITS, ungrouped
 from dataval.parsing.base import FastCast, Parser, by_shape, first_problem, outcome
 from dataval.parsing.evidence import Clue, Evidence, cell_evidence
 from dataval.parsing.number_shapes import read_native_shape, read_shape, shape_of, standard_characters
@@ -14,7 +14,6 @@ from dataval.parsing.problems import Problem
 
 EXACT_IN_FLOAT = 2**53
 _SHORTENED_FROM_DIGITS = 12
-_DECIMAL_DIGITS = 38
 _MARK_WORDS = {".": "point", ",": "comma"}
 _MARK_CLUES = {".": Clue.POINT, ",": Clue.COMMA}
 _LONE_CLUES = {".": Clue.LONE_POINT, ",": Clue.LONE_COMMA}
@@ -249,7 +248,7 @@ class DecimalParser(NumberParser):
 
     @property
     def dtype(self) -> pl.DataType:
-        return pl.Decimal(_DECIMAL_DIGITS, self.scale)
+        return pl.Decimal(MOST_DIGITS, self.scale)
 
     def with_evidence(self, evidence: Evidence) -> Self:
         parser = super().with_evidence(evidence)
@@ -260,7 +259,7 @@ class DecimalParser(NumberParser):
             for found in (evidence.scales, evidence.wholes)
         )
         # Where one cell's fraction and another's whole part do not fit together, the longer one fails.
-        scales = [s for s in scales if not any(_DECIMAL_DIGITS - s < whole <= s for whole in wholes)]
+        scales = [s for s in scales if not any(MOST_DIGITS - s < whole <= s for whole in wholes)]
         return replace(
             parser, scale=max(scales, default=0) if self.spelling.places is None else self.spelling.places
         )
@@ -281,8 +280,8 @@ class DecimalParser(NumberParser):
 
     def _lengths(self) -> dict[str, pl.Expr]:
         scale = -pl.col("shift")
-        is_storable = pl.max_horizontal(_length(pl.col("written")), scale).is_between(1, _DECIMAL_DIGITS)
-        is_crowded_out = _whole_length().is_between(_DECIMAL_DIGITS - self.scale + 1, _DECIMAL_DIGITS)
+        is_storable = pl.max_horizontal(_length(pl.col("written")), scale).is_between(1, MOST_DIGITS)
+        is_crowded_out = _whole_length().is_between(MOST_DIGITS - self.scale + 1, MOST_DIGITS)
         return {
             "reading": pl.col("reading"),
             "scale": pl.when(is_storable, scale > 0).then(scale),

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 import polars as pl
 
+from dataval.cells import MOST_DIGITS
+
 
 class Problem(StrEnum):
     ERROR_CELL = "a spreadsheet error (list it under `missing` if it means no value)"
@@ -20,7 +22,7 @@ class Problem(StrEnum):
     TOO_LARGE = "too large for an integer (use `type: decimal`, or `string` for codes)"
     SHORTENED = "a long number that has lost digits to an exponent (export it again, formatted as text)"
     INEXACT = "more digits than a float can hold (use `type: decimal`, or `string` for codes)"
-    TOO_LONG = "more than the 38 digits that a decimal column can hold (use `type: float`)"
+    TOO_LONG = f"more than the {MOST_DIGITS} digits that a decimal column can hold (use `type: float`)"
     OTHER_MARK = "not written with the schema's `decimal_mark`"
     NOT_A_BOOLEAN = "not true/false, yes/no or 1/0 (`map` can translate other words)"
     NOT_A_DATE = "not a date in a known form (set `date_format`, or name a marker under `missing`)"

@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 
-from dataval.cells import on_calendar, series_as_text
+from dataval.cells import MOST_DIGITS, on_calendar, series_as_text
 
 Kind = Literal[
     "integer",
@@ -80,7 +80,7 @@ class Capacity:
         if (
             not self.is_inexact
             and isinstance(dtype, pl.Decimal)
-            and 0 <= places - dtype.scale <= self.digits - 38
+            and 0 <= places - dtype.scale <= self.digits - MOST_DIGITS
         ):
             return []
         before, after = _digit_counts(values)

@@ -35,7 +35,7 @@ _CAPACITIES = {
 class DuckDbWriter(Writer):
     types: ClassVar[Mapping[str, str]] = {
         "integer": "BIGINT",
-        "decimal": "DECIMAL(38, {scale})",
+        "decimal": "DECIMAL({digits}, {scale})",
         "float": "DOUBLE",
         "text": "VARCHAR",
         "boolean": "BOOLEAN",

@@ -6,7 +6,7 @@ from itertools import chain
 
 import polars as pl
 
-from dataval.cells import series_as_text
+from dataval.cells import MOST_DIGITS, series_as_text
 from dataval.engine.result import Result
 from dataval.errors import WriteError
 from dataval.readers.databases.address import Address
@@ -93,7 +93,7 @@ def _plain(values: pl.Series) -> pl.Series:
     dtype = values.dtype
     if dtype.is_integer():
         is_wide = dtype in (pl.UInt64, pl.Int128, pl.UInt128)
-        return values.cast(pl.Decimal(38, 0) if is_wide else pl.Int64)
+        return values.cast(pl.Decimal(MOST_DIGITS, 0) if is_wide else pl.Int64)
     if dtype.is_float() and dtype != pl.Float64:
         return values.cast(pl.String).cast(pl.Float64)
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
@@ -160,4 +160,4 @@ def _fitted(values: pl.Series, column: Column, writer: Writer) -> pl.Series:
     if values.null_count() == len(values):
         return pl.Series(values.name, dtype=pl.String).clear(len(values))
     is_spelled_with_point = capacity.kind == "integer" and not values.dtype.is_integer()
-    return values.cast(pl.Decimal(38, 0)) if is_spelled_with_point else values
+    return values.cast(pl.Decimal(MOST_DIGITS, 0)) if is_spelled_with_point else values

@@ -28,7 +28,7 @@ class MySqlWriter(Writer):
     mark = "`"
     types: ClassVar[Mapping[str, str]] = {
         "integer": "BIGINT",
-        "decimal": "DECIMAL(38, {scale})",
+        "decimal": "DECIMAL({digits}, {scale})",
         "float": "DOUBLE",
         "text": "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
         "boolean": "BOOLEAN",

@@ -26,7 +26,7 @@ _COLUMNS = """
 class PostgresWriter(Writer):
     types: ClassVar[Mapping[str, str]] = {
         "integer": "bigint",
-        "decimal": "numeric(38, {scale})",
+        "decimal": "numeric({digits}, {scale})",
         "float": "double precision",
         "text": "text",
         "boolean": "boolean",

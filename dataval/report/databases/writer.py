@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import polars as pl
 
+from dataval.cells import MOST_DIGITS
 from dataval.readers.databases.address import Address, quoted
 from dataval.report.databases.capacity import Capacity, kind_of
 
@@ -32,7 +33,7 @@ class Writer(ABC):
     """One connection, inside one transaction. Closing it without a commit undoes everything."""
 
     types: ClassVar[Mapping[str, str]]
-    """The SQL type for each `Kind`, and for "zoned" datetimes. A decimal's may hold `{scale}`."""
+    """The SQL type for each `Kind`, and for "zoned" datetimes. It may hold `{digits}` and `{scale}`."""
     mark: ClassVar[str] = '"'
 
     def __init__(self, connection: Any) -> None:
@@ -85,7 +86,8 @@ class Writer(ABC):
         columns = []
         for name, dtype in dtypes.items():
             declared = self.types["zoned" if getattr(dtype, "time_zone", None) else kind_of(dtype)]
-            columns.append(f"{self.quoted(name)} {declared.format(scale=getattr(dtype, 'scale', 0))}")
+            declared = declared.format(digits=MOST_DIGITS, scale=getattr(dtype, "scale", 0))
+            columns.append(f"{self.quoted(name)} {declared}")
         self.run(f"CREATE TABLE {self.quoted(*table)} ({', '.join(columns)})")
 
     def drop(self, table: Table) -> None:

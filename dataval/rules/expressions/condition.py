@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from dataval.cells import MOST_DIGITS
 from dataval.parsing import ColumnType
 from dataval.rules.expressions.compiler import Program, Types
 from dataval.rules.expressions.syntax import ExpressionError, parse
-from dataval.rules.expressions.terms import MOST_DIGITS, value_of_kind
+from dataval.rules.expressions.terms import value_of_kind
 from dataval.support.phrases import first_line
 
 

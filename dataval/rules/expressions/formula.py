@@ -8,12 +8,12 @@ from functools import lru_cache
 import polars as pl
 from sqlglot import exp
 
-from dataval.cells import as_text, on_calendar
+from dataval.cells import MOST_DIGITS, as_text, on_calendar
 from dataval.parsing import ColumnType
 from dataval.parsing.numbers import EXACT_IN_FLOAT
 from dataval.rules.expressions.compiler import Program, Types
 from dataval.rules.expressions.syntax import ORIGINS, ExpressionError, column_named, parse
-from dataval.rules.expressions.terms import MOST_DIGITS, SECONDS_A_DAY, Term
+from dataval.rules.expressions.terms import SECONDS_A_DAY, Term
 from dataval.support.phrases import first_line
 
 _FLOAT_DIGITS = 15

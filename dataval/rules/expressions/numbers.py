@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from dataval.cells import MOST_DIGITS
 from dataval.rules.expressions.syntax import ExpressionError
 from dataval.rules.expressions.terms import (
     EXACT_IN_FLOAT,
-    MOST_DIGITS,
     NUMERIC,
     Kind,
     Operator,

@@ -11,6 +11,7 @@ from typing import Literal, Self
 
 import polars as pl
 
+from dataval.cells import MOST_DIGITS
 from dataval.parsing import MOMENTS, NUMBERS, PARSERS, ColumnType, Problem, parse_literals
 from dataval.rules.expressions.syntax import ExpressionError
 
@@ -19,7 +20,6 @@ Kind = ColumnType | Literal["days", "months", "null"]
 Operator = Callable[[pl.Expr, pl.Expr], pl.Expr]
 
 NUMERIC: tuple[Kind, ...] = (*NUMBERS, "days")
-MOST_DIGITS = 38
 EXACT_IN_FLOAT = 2**53
 SECONDS_A_DAY = 86_400
 _NOUNS: dict[Kind, str] = {
