@@ -172,6 +172,23 @@ def test_each_databases_own_limits(check, request, kind, declared, misfit):
     assert rows_of(server) == []
 
 
+def test_a_trigger_that_ignores_rows_stops_the_write(check, server):
+    table = server.table("id integer", [])
+    if server.url.startswith("sqlite"):
+        server.run(
+            "CREATE TRIGGER t BEFORE INSERT ON policies WHEN NEW.id = 2 BEGIN SELECT RAISE(IGNORE); END"
+        )
+    else:
+        body = "BEGIN IF NEW.id = 2 THEN RETURN NULL; END IF; RETURN NEW; END"
+        server.run(f"CREATE OR REPLACE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS '{body}'")
+        server.run("CREATE TRIGGER t BEFORE INSERT ON policies FOR EACH ROW EXECUTE FUNCTION skip()")
+    with pytest.raises(WriteError, match="it took 2 of 3 rows"):
+        check("id\n1\n2\n3\n", IDS).write_valid(table, mode="append")
+    assert rows_of(server) == []
+    check("id\n1\n3\n", IDS).write_valid(table, mode="append")
+    assert rows_of(server) == [(1,), (3,)]
+
+
 def test_append_needs_every_column_and_a_table_with_transactions(check, mariadb):
     table = mariadb.table("id integer", [])
     with pytest.raises(WriteError, match="no column 'note'"):

@@ -76,8 +76,10 @@ class DuckDbWriter(Writer):
     def views(self) -> list[tuple[str, str, str]]:
         return self.run("SELECT schema_name, view_name, sql FROM duckdb_views() WHERE NOT internal")
 
-    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> None:
+    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> int:
         declared = {column.name.lower(): column.declared for column in self.columns(table)}
+        statement = f"INSERT INTO {self.quoted(*table)} ({self.listed(names)}) SELECT * FROM dataval_rows"
+        taken = 0
         for frame in frames:
             # DuckDB's casts between floats and decimals can change the last digits, and those of text do not.
             cells = {
@@ -90,4 +92,5 @@ class DuckDbWriter(Writer):
                 for position, values in enumerate(frame)
             }
             self.connection.register("dataval_rows", pl.DataFrame(cells).to_arrow())
-            self.run(f"INSERT INTO {self.quoted(*table)} ({self.listed(names)}) SELECT * FROM dataval_rows")
+            taken += self.run(statement)[0][0]
+        return taken

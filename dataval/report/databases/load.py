@@ -22,7 +22,7 @@ from dataval.report.databases.writer import Column, RefusedError, Table, Writer
 from dataval.report.outputs import frames_of
 from dataval.report.rows import Batches
 from dataval.report.tables import Written
-from dataval.support.phrases import clipped
+from dataval.support.phrases import clipped, counted
 from dataval.support.progress import advance
 
 _WRITERS: dict[str, type[Writer]] = {
@@ -67,7 +67,12 @@ def load(
             with writer.appending(table) if appends else writer.creating(table, first.schema, exists) as own:
                 columns = _matched(first.columns, writer.columns(own))
                 checked = _checked(chain([first], frames), columns, writer, written)
-                writer.insert(own, [column.name for column in columns], checked)
+                taken = writer.insert(own, [column.name for column in columns], checked)
+                if taken != written.rows:
+                    raise RefusedError(
+                        f"it took {taken:,} of {counted(written.rows, 'row', grouped=True)}. "
+                        "A trigger ignores the others, or sends them elsewhere."
+                    )
     return written
 
 

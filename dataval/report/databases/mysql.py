@@ -131,8 +131,9 @@ class MySqlWriter(Writer):
             AND NOT (constraint_schema = unique_constraint_schema AND table_name = referenced_table_name)"""
         refuse_referenced(self.run(query, *table))
 
-    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> None:
+    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> int:
         start = f"INSERT INTO {self.quoted(*table)} ({self.listed(names)}) VALUES "
+        taken = 0
         for frame in frames:
             rows = pl.DataFrame({str(position): _literals(values) for position, values in enumerate(frame)})
             texts = rows.select(row="(" + pl.concat_str(pl.all().fill_null("NULL"), separator=",") + ")")
@@ -140,9 +141,10 @@ class MySqlWriter(Writer):
             parts = texts.group_by(part.alias("part"), maintain_order=True).agg(pl.col("row").str.join(","))
             for values in parts["row"]:
                 with self.connection.cursor() as cursor:
-                    cursor.execute(start + values)
+                    taken += cursor.execute(start + values)
                     if cursor.warning_count:  # Even strict mode changes some values with only a note.
                         raise RefusedError(self.run("SHOW WARNINGS")[0][2])
+        return taken
 
 
 def _literals(values: pl.Series) -> pl.Series:

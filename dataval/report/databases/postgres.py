@@ -93,13 +93,15 @@ class PostgresWriter(Writer):
     def views(self) -> list[tuple[str, str, str]]:
         return []  # PostgreSQL itself refuses to drop a table that a view reads.
 
-    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> None:
+    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> int:
         statement = f"COPY {self.quoted(*table)} ({self.listed(names)}) FROM STDIN (FORMAT csv)"
         texts: Any = read_ahead(map(_as_csv, frames))
-        with closing(texts), self.connection.cursor() as cursor, cursor.copy(statement) as copy:
-            for text in texts:
-                for start in range(0, len(text), _PIECE_BYTES):
-                    copy.write(text[start : start + _PIECE_BYTES])
+        with closing(texts), self.connection.cursor() as cursor:
+            with cursor.copy(statement) as copy:
+                for text in texts:
+                    for start in range(0, len(text), _PIECE_BYTES):
+                        copy.write(text[start : start + _PIECE_BYTES])
+            return int(cursor.rowcount)
 
 
 def _as_csv(frame: pl.DataFrame) -> memoryview:

@@ -87,12 +87,12 @@ class SqliteWriter(Writer):
         refuse_referenced(self.run(query, table.name, table.name))
         super().drop(table)
 
-    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> None:
+    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> int:
         # OR ABORT overrides a table's own ON CONFLICT clause, which could drop rows in silence.
         marks = ", ".join("?" * len(names))
         statement = f"INSERT OR ABORT INTO {self.quoted(*table)} ({self.listed(names)}) VALUES ({marks})"
-        for frame in frames:
-            self.connection.executemany(statement, pl.DataFrame(list(map(_stored, frame))).iter_rows())
+        batches = (pl.DataFrame(list(map(_stored, frame))).iter_rows() for frame in frames)
+        return sum(self.connection.executemany(statement, rows).rowcount for rows in batches)
 
 
 def _stored(values: pl.Series) -> pl.Series:

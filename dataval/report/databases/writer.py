@@ -60,7 +60,8 @@ class Writer(ABC):
         """The schema, name and definition of each view that would not stop a table from being dropped."""
 
     @abstractmethod
-    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> None: ...
+    def insert(self, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame]) -> int:
+        """Gives the number of rows that the database says it has taken."""
 
     def run(self, statement: str, *values: object) -> list[Any]:
         with closing(self.connection.cursor()) as cursor:
