@@ -1,4 +1,5 @@
 import io
+import json
 import traceback
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -62,6 +63,27 @@ def test_durations_and_zoned_moments(check, any_server):
     assert [span for (span,) in any_server.run("SELECT span FROM policies").fetchall()] == expected
     moments = check(target(any_server), "schema: {moment: {type: datetime}}").valid()["moment"]
     assert moments[0].replace(tzinfo=None) == MOMENT
+
+
+def test_lists_and_structs_become_json(check, any_server):
+    record = {"^a.*$": [1, None], 'é"': "it's\n\\", "ok": True, "on": date(2024, 1, 2), "raw": b"\xff"}
+    columns = {
+        "id": [1, 2, 3],
+        "floats": [[0.1, float("nan"), None], [], None],
+        "exact": pl.Series([[Decimal("12345678901234567890.5")], None, [None]]).cast(
+            pl.Array(pl.Decimal(38, 1), 1)
+        ),
+        "record": [record, None, dict.fromkeys(record)],
+        "records": [[{"n": 1}, None], [], None],
+    }
+    check(pl.DataFrame(columns), IDS).write_valid(target(any_server))
+    stored = [[cell and json.loads(cell, parse_float=Decimal) for cell in r[1:]] for r in rows_of(any_server)]
+    spelled = record | {"on": "2024-01-02", "raw": "ff"}
+    assert stored == [
+        [[Decimal("0.1"), "NaN", None], [Decimal("12345678901234567890.5")], spelled, [{"n": 1}, None]],
+        [[], None, None, []],
+        [None, [None], dict.fromkeys(record), None],
+    ]
 
 
 def test_empty_text_nulls_and_the_end_marker_of_copy(check, any_server):

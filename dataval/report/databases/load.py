@@ -6,7 +6,7 @@ from itertools import chain
 
 import polars as pl
 
-from dataval.cells import MOST_DIGITS, series_as_text
+from dataval.cells import MIXED, MOST_DIGITS, series_as_text
 from dataval.engine.result import Result
 from dataval.errors import WriteError
 from dataval.readers.databases.address import Address
@@ -16,6 +16,7 @@ from dataval.report.databases.duckdb import DuckDbWriter
 from dataval.report.databases.inputs import is_read_by
 from dataval.report.databases.modes import MODES, Mode
 from dataval.report.databases.mysql import MySqlWriter
+from dataval.report.databases.nested import as_json
 from dataval.report.databases.postgres import PostgresWriter
 from dataval.report.databases.sqlite import SqliteWriter
 from dataval.report.databases.writer import Column, RefusedError, Table, Writer
@@ -94,8 +95,10 @@ def _connected(address: Address) -> Iterator[Writer]:
 
 
 def _plain(values: pl.Series) -> pl.Series:
-    """The column in one of the types that databases have. Lists and the like become text, as in CSV."""
+    """The column in one of the types that databases have."""
     dtype = values.dtype
+    if dtype.is_nested() and dtype != MIXED:
+        return as_json(values).alias(values.name)
     if dtype.is_integer():
         is_wide = dtype in (pl.UInt64, pl.Int128, pl.UInt128)
         return values.cast(pl.Decimal(MOST_DIGITS, 0) if is_wide else pl.Int64)
