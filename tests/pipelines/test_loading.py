@@ -194,6 +194,23 @@ def test_each_databases_own_limits(check, request, kind, declared, misfit):
     assert rows_of(server) == []
 
 
+@pytest.mark.parametrize("kind", ["postgres", "duck"])
+def test_a_single_float_takes_only_what_is_read_back_unchanged(check, request, kind):
+    table, schema = request.getfixturevalue(kind).table("v real", []), "schema: {v: {type: float}}"
+    for misfit in (0.123456789, 16777217.0, 1073741800.0, 1e39, 1e-46):
+        with pytest.raises(WriteError, match="cannot hold"):
+            check(pl.DataFrame({"v": [misfit]}), schema).write_valid(table, mode="append")
+    fits = [0.1, 0.5, 2.0**24]
+    check(pl.DataFrame({"v": fits}), schema).write_valid(table, mode="append")
+    assert check(table, schema).valid()["v"].to_list() == fits
+
+
+def test_a_float32_keeps_its_value(check, sqlite):
+    frame = pl.DataFrame({"id": [1, 2], "v": pl.Series([0.1, 2.0**30], dtype=pl.Float32)})
+    check(frame, IDS).write_valid(target(sqlite))
+    assert rows_of(sqlite) == [(1, 0.1), (2, 2.0**30)]
+
+
 def test_a_trigger_that_ignores_rows_stops_the_write(check, server):
     table = server.table("id integer", [])
     if server.url.startswith("sqlite"):

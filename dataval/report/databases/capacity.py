@@ -100,7 +100,9 @@ class Capacity:
             floats = values.cast(pl.String).cast(pl.Float64)
             tests.append(_significant(floats) == _significant(values))
         if self.is_single:
-            tests.append(floats.cast(pl.Float32).cast(pl.String).cast(pl.Float64) == floats)
+            # Some databases hand back its shortest spelling, and others the float itself.
+            single = floats.cast(pl.Float32)
+            tests += [single.cast(pl.String).cast(pl.Float64) == floats, widened(single) == floats]
         if self.digits:
             tests.append(_significant(floats).str.len_bytes() <= self.digits)
         if self.is_finite or not self.holds_nan:
@@ -146,6 +148,11 @@ def kind_of(dtype: pl.DataType) -> Kind:
         pl.Binary: "binary",
     }
     return kinds.get(dtype.base_type(), "text")
+
+
+def widened(floats: pl.Series) -> pl.Series:
+    """Narrow floats as a check reads them: 0.1 stays 0.1, and a whole number keeps every digit."""
+    return series_as_text(floats).cast(pl.Float64).alias(floats.name)
 
 
 def integers(bits: int, signed: bool = True) -> Capacity:

@@ -86,7 +86,7 @@ class DuckDbWriter(Writer):
                 f"c{position}": values.cast(pl.String)
                 if (values.dtype.is_float() or values.dtype.is_decimal())
                 and declared[values.name.lower()].startswith(
-                    "DECIMAL" if values.dtype.is_float() else "DOUBLE"
+                    "DECIMAL" if values.dtype.is_float() else ("DOUBLE", "FLOAT")
                 )
                 else values
                 for position, values in enumerate(frame)

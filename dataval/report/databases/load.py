@@ -11,7 +11,7 @@ from dataval.engine.result import Result
 from dataval.errors import WriteError
 from dataval.readers.databases.address import Address
 from dataval.readers.databases.database import Database, is_url
-from dataval.report.databases.capacity import kind_of
+from dataval.report.databases.capacity import kind_of, widened
 from dataval.report.databases.duckdb import DuckDbWriter
 from dataval.report.databases.inputs import is_read_by
 from dataval.report.databases.modes import MODES, Mode
@@ -103,7 +103,7 @@ def _plain(values: pl.Series) -> pl.Series:
         is_wide = dtype in (pl.UInt64, pl.Int128, pl.UInt128)
         return values.cast(pl.Decimal(MOST_DIGITS, 0) if is_wide else pl.Int64)
     if dtype.is_float() and dtype != pl.Float64:
-        return values.cast(pl.String).cast(pl.Float64)
+        return widened(values)
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         return values.dt.convert_time_zone("UTC")
     return series_as_text(values).alias(values.name) if kind_of(dtype) == "text" else values
