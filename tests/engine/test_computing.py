@@ -79,12 +79,30 @@ def test_strict_sets_no_row_aside(text):
 def test_it_fills_only_missing_cells_and_leads_back_to_their_source():
     columns = "a: {type: integer}, x: {type: integer, compute: 6 / a, default: 0}"
     report = check("a,x\n2,\n2,9\n2,oops\n0,NA\nNA,\nbad,\n4,\n", columns)
-    assert report.data()["x"].to_list() == [3, 9, None, None, 0, 0, None]
+    assert report.data()["x"].to_list() == [3, 9, None, None, 0, None, None]
     assert report.failures().filter(variable="x")["row"].to_list() == [4, 5, 8]
     assert report.changes.filter(action="Compute")["cells"].item() == 3
     assert report.rejected().columns == ["a", "x", "_row", "_reasons"]
     failure = check("k,a\n1,0\n", columns).failures().row(0, named=True)
     assert (failure["cell"], failure["reason"][:20]) == ("B2", "cannot be calculated")
+
+
+def test_no_default_stands_in_for_what_a_failed_cast_left_unknown():
+    columns = (
+        "a: {type: integer}, x: {type: integer, compute: a + 1, default: 0},"
+        " y: {type: string, compute: \"CASE WHEN x > 0 THEN 'some' END\", default: none}"
+    )
+    report = check("a,x\n1,\nNA,\nbad,\nbad,NA\nbad,5\n", columns)
+    unknown = (None, None, None)
+    assert report.data().rows() == [(1, 2, "some"), (None, 0, "none"), unknown, unknown, (None, 5, "some")]
+    assert failing(report) == {"a:Cast": 3}
+    changes = report.changes.filter(pl.col("action").is_in(["Default", "Missing"]))
+    assert changes["variable", "action", "cells"].rows() == [
+        ("a", "Missing", 1),
+        ("x", "Missing", 1),
+        ("x", "Default", 1),
+        ("y", "Default", 1),
+    ]
 
 
 def test_inputs_are_read_as_their_whole_column_shows_however_late():

@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from dataval.cells import INCALCULABLE, MIXED, as_mixed, series_as_text
+from dataval.engine.harmonizing.clean_ups import Step
 from dataval.engine.harmonizing.harmonizer import Harmonizer
+from dataval.parsing.base import NO_TEXT
 from dataval.parsing.dates import DatetimeParser
 from dataval.readers.batches import FILE, Extend, cell_column, extended_batch, is_set_aside, no_text
 from dataval.readers.notes import Notes
 from dataval.readers.source import Source, SourceColumn
+from dataval.schema.model import Column, ReadOptions
 from dataval.support.threads import map_ahead
 
 if TYPE_CHECKING:
@@ -104,6 +107,8 @@ class _Worksheet:
             typed = self._values(each)
             values[name] = typed["value"]
             has_failed_cast |= typed["failed"]
+            if isinstance(each.version, Computation):
+                has_failed_cast |= _is_withheld(self._cells(each))
             is_zoned |= isinstance(parser := each.harmonizer.parser, DatetimeParser) and parser.zoned
         is_unknown = any(name not in values for name in formula.reads)
         found = formula.evaluate({name: values.get(name, no_text(rows)) for name in formula.reads}, rows)
@@ -113,13 +118,15 @@ class _Worksheet:
             text=pl.when(failed).then(pl.lit(INCALCULABLE)).otherwise(text),
             native=failed | (formula.kind != "string"),
         )
-        # A row with a failed cast is rejected for that, and a result made without its cell would be wrong.
-        is_computed = (failed | text.is_not_null()) & ~has_failed_cast
-        own: pl.Series | None = None
+        own, is_wanted = pl.lit(None, MIXED), pl.lit(True)
         if computation.own:
-            typed, own = self._values(computation.own), as_mixed(self._cells(computation.own))
-            is_computed &= typed["value"].is_null() & ~typed["failed"]
-        return found.select(cell=pl.when(is_computed).then(cell).otherwise(own), is_computed=is_computed)
+            typed, own = self._values(computation.own), pl.lit(as_mixed(self._cells(computation.own)))
+            is_wanted = pl.lit(typed["value"].is_null() & ~typed["failed"])
+        # A row with a failed cast is rejected for that, and a result made without its cell would be wrong.
+        is_computed = is_wanted & (failed | text.is_not_null()) & ~has_failed_cast
+        withheld = pl.struct(text=NO_TEXT, native=own.struct.field("text").fill_null("") != "")
+        cell = pl.when(is_computed).then(cell).when(is_wanted & has_failed_cast).then(withheld).otherwise(own)
+        return found.select(cell=cell, is_computed=is_computed)
 
     def _origins(self, computation: Computation) -> dict[str, pl.Series]:
         batch, reads = self._batch, computation.formula.reads
@@ -152,6 +159,34 @@ def _repeats(batch: pl.DataFrame, positions: Sequence[int]) -> tuple[pl.DataFram
     distinct = key.unique().drop_nulls()
     places = key.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))
     return distinct.extend_constant(None, 1).to_frame(), places
+
+
+def _is_withheld(cells: pl.Series) -> pl.Series:
+    """Where an input failed its cast, the cell has no text, yet is not null.
+
+    Its `native` says whether the file has a word for "no value" there.
+    """
+    return cells.is_not_null() & cells.struct.field("text").is_null()
+
+
+class _ComputedHarmonizer(Harmonizer):
+    """A value that could not be worked out is unknown rather than missing, so it gets no default."""
+
+    def full_parse(self, raw: pl.Series) -> pl.DataFrame:
+        is_withheld, missing = _is_withheld(raw), raw.struct.field("native").cast(pl.UInt16)
+        return (
+            super()
+            .full_parse(raw)
+            .with_columns(
+                value=pl.when(~is_withheld).then("value"),
+                steps=pl.when(is_withheld).then(missing * Step.MISSING.value).otherwise("steps"),
+            )
+        )
+
+
+def harmonizer_of(column: Column, read: ReadOptions, source: SourceColumn) -> Harmonizer:
+    kind = _ComputedHarmonizer if isinstance(source.version, Computation) else Harmonizer
+    return kind.of(column, read, source)
 
 
 def computed_column(own: SourceColumn, computation: Computation) -> SourceColumn:
