@@ -9,7 +9,7 @@ import polars as pl
 
 from dataval.cells import MIXED, is_castable
 from dataval.engine.findings import RuleId, Subject
-from dataval.engine.harmonizing.computed import Computation, Input, computed_column
+from dataval.engine.harmonizing.computed import Computation, Input, computed_column, harmonizer_of
 from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.engine.harmonizing.trimming import with_composed_literals, with_composed_values
 from dataval.parsing import PARSERS, ColumnType, Evidence
@@ -211,7 +211,7 @@ def with_input(
     column = planned.column
     if fault := _type_fault(column.type, source, convert and column.convert):
         return replace(planned, plan=None, type_fault=fault)
-    harmonizer, rules = Harmonizer.of(column, read, source), column.rules if judge else ()
+    harmonizer, rules = harmonizer_of(column, read, source), column.rules if judge else ()
     rules = tuple(map(with_composed_values, rules)) if harmonizer.composes_text else rules
     cell_rules = tuple(rule for rule in rules if isinstance(rule, CellRule))
     return replace(
