@@ -8,6 +8,7 @@ from dataval.engine.result import ColumnResult, Result
 from dataval.report.details import conversions
 from dataval.support.phrases import counted
 from dataval.ui import links
+from dataval.ui.editor import computing
 from dataval.ui.results import fixes
 from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import heading, message, picked_row, small, table, visible_spaces
@@ -15,6 +16,7 @@ from dataval.ui.widgets.text import heading, message, picked_row, small, table, 
 _MOST_VALUES = 1000
 _ABOUT_HEADER = (Code.MISSING_COLUMN, Code.UNCLEAR_HEADER, Code.WRONG_TYPE)
 _MATCHED_BY = {"name": "name", "alias": "alias", "spelling": "case or spacing"}
+_BY_FORMULA = "formula"
 _STATUSES = [
     "✕ Missing",
     "✕ Header",
@@ -22,6 +24,7 @@ _STATUSES = [
     "✕ Failed casts",
     "Computed",
     "Renamed",
+    "Dropped",
     "Cleaned",
     "Extra",
     "Absent",
@@ -41,9 +44,9 @@ def overview(result: Result) -> pl.DataFrame:
         "Type",
         "Failed casts",
         "Examples",
-        "Cleaned cells",
+        "Changes",
     ]
-    schema = {name: pl.Int64 if name in ("Failed casts", "Cleaned cells") else pl.String for name in names}
+    schema = {name: pl.Int64 if name == "Failed casts" else pl.String for name in names}
     return pl.DataFrame(sorted(lines, key=lambda line: _STATUSES.index(str(line["Status"]))), schema)
 
 
@@ -55,13 +58,14 @@ def _line(result: Result, column: ColumnResult) -> dict[str, object]:
         if change.variable == column.name and change.action not in ("Extra", "Absent")
     ]
     casts = [finding for finding in findings if finding.is_failed_cast]
-    cleaned = sum(change.cells or 0 for change in changes if change.action not in ("Cast", "Compute"))
+    counts = [f"{c.action} {c.cells:,}" for c in changes if c.cells and c.action != "Cast"]
     errors = {finding.code for finding in findings if finding.severity == "error"}
     applies = [Code.MISSING_COLUMN in errors, Code.UNCLEAR_HEADER in errors, Code.WRONG_TYPE in errors, casts]
     applies += [
         column.computation,
         column.match.how in ("alias", "spelling"),
-        cleaned,
+        column.column.drop,
+        counts,
         False,
         column.match.position is None,
         True,
@@ -70,19 +74,21 @@ def _line(result: Result, column: ColumnResult) -> dict[str, object]:
         "Status": next(status for status, holds in zip(_STATUSES, applies, strict=True) if holds),
         "File column": column.subject.source_column,
         "Schema column": column.name,
-        "Matched by": _MATCHED_BY.get(column.match.how or ""),
+        "Matched by": _MATCHED_BY.get(column.match.how or "", _BY_FORMULA if column.computation else None),
         "Type": next(
             (c.details.replace("->", "→") for c in changes if c.action == "Cast"), column.column.type
         ),
         "Failed casts": sum(finding.failed_rows or 0 for finding in casts) or None,
         "Examples": ", ".join(finding.examples for finding in casts),
-        "Cleaned cells": cleaned or None,
+        "Changes": ", ".join([*counts, *["Drop"] * column.column.drop]),
     }
 
 
 def summary(lines: pl.DataFrame) -> None:
     renamed = lines["Matched by"].is_in(["alias", "case or spacing"]).sum()
-    parts = [f"{lines['Matched by'].count()} of {counted(lines['Schema column'].count(), 'column')} found"]
+    computed = int((lines["Matched by"] == _BY_FORMULA).sum())
+    found, wanted = (lines[name].count() - computed for name in ("Matched by", "Schema column"))
+    parts = [f"{found} of {counted(wanted, 'column')} found", *[f"{computed} computed"] * bool(computed)]
     parts += [f"{renamed} renamed", f"{lines['Failed casts'].count()} with failed casts"]
     heading(", ".join([*parts, f"{(lines['Status'] == 'Extra').sum()} extra"]), 3)
 
@@ -109,13 +115,22 @@ def detail(state: AppState, result: Result, line: dict[str, str | None]) -> None
         message(finding.description, "bad" if finding.severity == "error" else "warn")
     if column.column.compute:
         small(f"Where the file has no value, it is computed: {column.column.compute}")
+    if column.column.drop:
+        small("This column is checked, and left out of the harmonized data.")
     fixes.for_column(state, result, name)
     if column.is_read and state.upload:
         key = ("conversions", result.source, column.plan)
         values = state.upload.detail(key, lambda: conversions(result, name).head(_MOST_VALUES))
         values = values.with_columns(visible_spaces(pl.col("original")).alias("original"))
-        values.columns = ["Original", "Result", "Rows", "What happened"]
-        table(values, 7, {"Original": 200, "Result": 200, "Rows": 70, "What happened": 680})
+        values.columns = ["Computed" if column.computation else "Original", "Result", "Rows", "What happened"]
+        if column.computation:
+            inputs, outcomes = st.columns([1, 2])
+            with inputs:
+                table(computing.preview(result, name)[0], 7)
+            with outcomes:
+                table(values, 7)
+        else:
+            table(values, 7, {"Original": 200, "Result": 200, "Rows": 70, "What happened": 680})
     elif line["Status"] == "Absent":
         cells = "is empty" if column.column.default is None else "has its default"
         small(

@@ -240,3 +240,45 @@ def test_a_computed_column_is_built_from_drop_downs_with_a_preview(visitor, save
     expect(visitor.main.get_by_role("textbox", name="Compute (SQL)")).to_have_value(
         "TRIM(SPLIT_PART(RAW(name), ',', 1))"
     )
+
+
+def test_each_way_to_compute_shows_its_inputs_beside_its_result(visitor, saved, tmp_path):
+    columns = "x: {type: string, optional: true}, town: {}, n: {type: integer}, up: {compute: UPPER(town)}"
+    written(saved / "towns.yaml", f"schema: {{{columns}}}")
+    visitor.drop(written(tmp_path / "may.csv", "town,n\nOld Mill 7,6\n"))
+    visitor.go("Schema")
+    visitor.click_text("Compute")
+    ways = {
+        "Split a column": (
+            [("Split", "up"), ("At", "space"), ("Take part", "second")],
+            ["Old Mill 7", "MILL"],
+        ),
+        "Join columns": ([("Join", "n"), ("Join", "up"), ("With", "+")], ["Old Mill 7", "6", "6+OLD MILL 7"]),
+        "Extract from a column": ([("Extract from", "town")], ["Old Mill 7", "7"]),
+        "The file's name": ([], ["may.csv", "may"]),
+        "Arithmetic": ([("Column", "n"), ("Column or number", "1.5")], ["6", "7.5"]),
+    }
+    cells = visitor.main.get_by_test_id("stDataFrame").first.locator("td")
+    for way, (choices, row) in ways.items():
+        visitor.choose("Build it", way)
+        for label, option in choices:
+            visitor.choose(label, option)
+        expect(cells).to_have_text(row)
+    visitor.choose("Build it", "A constant")
+    visitor.type("Always", "it's")
+    expect(cells).to_have_text(["it's"])
+
+
+def test_computed_rounded_and_dropped_columns_show_and_lead_back(visitor, saved, tmp_path):
+    columns = "a: {type: float, round: 1}, b: {type: integer, drop: true}, q: {type: float, compute: a / b}"
+    written(saved / "shares.yaml", f"schema: {{{columns}, c: {{compute: _file}}}}")
+    visitor.drop(written(tmp_path / "shares.csv", "a,b\n1.25,0\n4,2\n"))
+    visitor.go("Columns")
+    expect(visitor.main.get_by_text("2 of 2 columns found, 2 computed")).to_be_visible()
+    for words in ("Compute 2", "Round 1", "Dropped", "✕ #INCALCULABLE"):
+        expect(visitor.main.locator("td").get_by_text(words, exact=True).first).to_be_attached()
+    visitor.go("Results")
+    expect(visitor.grid.locator(".failing")).to_have_text(["✕ 1.25", "✕ 0"])
+    visitor.go("Schema")
+    visitor.click_text("c")
+    expect(visitor.main.get_by_text("with the saved schema")).to_have_count(0)

@@ -129,6 +129,14 @@ def test_repeating_inputs_give_what_each_row_gives_alone():
     assert counts[1].equals(counts[0] * 1000)
 
 
+def test_long_files_each_give_their_own_name(tmp_path):
+    for name in "ab":
+        written(tmp_path / f"{name}.csv", "n,empty\n" + "1,\n" * 3000)
+    columns = "n: {}, empty: {}, f: {compute: _file}, e: {compute: \"COALESCE(empty, '-')\"}"
+    assert check(tmp_path, columns).valid()["f", "e"].rows()[2999:3001] == [("a.csv", "-"), ("b.csv", "-")]
+    assert check(tmp_path / "a.csv", columns).valid()["f", "e"].unique().rows() == [("a.csv", "-")]
+
+
 def test_a_correction_and_a_rule_reach_a_computed_column():
     lines = pl.DataFrame({"action": ["set"], "row": 2, "column": "a", "old": "x", "new": "2"})
     report = check(

@@ -65,6 +65,21 @@ class Computation:
         found = _Worksheet(batch).computed(self)
         return found["cell"], found["is_computed"]
 
+    def origins_in(self, batch: pl.DataFrame) -> dict[str, pl.Series]:
+        """Each row's `_file` and `_sheet`, if the formula reads them and they are known."""
+        reads = self.formula.reads
+        values = {
+            name: pl.repeat(text, batch.height, dtype=pl.String, eager=True)
+            for name, text in self.origins
+            if name in reads
+        }
+        if FILE in batch.columns and "_file" in reads:
+            paths = batch[FILE].unique()
+            values["_file"] = batch[FILE].replace(
+                paths, pl.Series([PurePath(path).name for path in paths], dtype=pl.String)
+            )
+        return values
+
 
 class _Worksheet:
     """One batch's computed columns. What several of them read is worked out once."""
@@ -98,7 +113,7 @@ class _Worksheet:
 
     def _calculated(self, computation: Computation) -> pl.DataFrame:
         formula, rows = computation.formula, self._batch.height
-        values, is_zoned = self._origins(computation), False
+        values, is_zoned = computation.origins_in(self._batch), False
         has_failed_cast = pl.repeat(False, rows, eager=True)
         for name, each in computation.inputs:
             if each.harmonizer is None:
@@ -128,20 +143,6 @@ class _Worksheet:
         cell = pl.when(is_computed).then(cell).when(is_wanted & has_failed_cast).then(withheld).otherwise(own)
         return found.select(cell=cell, is_computed=is_computed)
 
-    def _origins(self, computation: Computation) -> dict[str, pl.Series]:
-        batch, reads = self._batch, computation.formula.reads
-        values = {
-            name: pl.repeat(text, batch.height, dtype=pl.String, eager=True)
-            for name, text in computation.origins
-            if name in reads
-        }
-        if FILE in batch.columns and "_file" in reads:
-            paths = batch[FILE].unique()
-            values["_file"] = batch[FILE].replace(
-                paths, pl.Series([PurePath(path).name for path in paths], dtype=pl.String)
-            )
-        return values
-
 
 def _repeats(batch: pl.DataFrame, positions: Sequence[int]) -> tuple[pl.DataFrame, pl.Series] | None:
     """If one column of text decides the result and has few values: a row for each, and each row's place.
@@ -158,7 +159,7 @@ def _repeats(batch: pl.DataFrame, positions: Sequence[int]) -> tuple[pl.DataFram
         return None
     distinct = key.unique().drop_nulls()
     places = key.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))
-    return distinct.extend_constant(None, 1).to_frame(), places
+    return distinct.extend_constant(None, int(key.has_nulls())).to_frame(), places
 
 
 def _is_withheld(cells: pl.Series) -> pl.Series:

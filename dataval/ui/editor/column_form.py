@@ -147,7 +147,9 @@ def _effect(state: AppState, draft: Draft, name: str, key: str, only_if_changed:
         return
     saved = state.result_under(draft.base) if draft.is_edited else result
     was_called = [
-        old for old, other in (saved.columns if saved else {}).items() if other.position == found.position
+        old
+        for old, other in (saved.columns if saved else {}).items()
+        if other.position == found.position and (found.position is not None or old == name)
     ]
     now, before = _findings(result, [name], key), _findings(saved, was_called, key)
     if failed_rows(now) != failed_rows(before) or not (only_if_changed or (key == "type" and not now)):

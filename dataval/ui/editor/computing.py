@@ -1,17 +1,18 @@
 """A column's `compute`, built from drop-downs, with a preview of what it gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import polars as pl
 import streamlit as st
 
 from dataval.cells import series_as_text
+from dataval.engine.result import Result
 from dataval.errors import DatavalError
 from dataval.parsing import NUMBERS
-from dataval.rules.base import Types
 from dataval.rules.expressions.syntax import name_in_sql, text_in_sql
 from dataval.schema import edits
 from dataval.schema.edits import Tree
+from dataval.schema.model import Column
 from dataval.support.names import distinct
 from dataval.ui import session
 from dataval.ui.state.app_state import AppState
@@ -20,13 +21,21 @@ from dataval.ui.widgets.text import message, small, table
 
 _PREVIEW_ROWS = 50
 _OPERATORS = {"+": "+", "−": "-", "×": "*", "÷": "/"}
+_MARKS = {"comma": ",", "space": " ", "hyphen": "-", "slash": "/", "semicolon": ";", "underscore": "_"}
+_PARTS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1, "last but one": -2}
+
+Others = Mapping[str, Column]
+"""The columns that a formula can read."""
 
 
 def show(state: AppState, draft: Draft, name: str) -> None:
-    others = {other: kind for other, kind in draft.schema.types.items() if other != name}
-    way = st.selectbox("Build it", _WAYS, None, placeholder="Choose a way", key=f"compute way {name}")
-    with st.container(horizontal=True, wrap=False):
-        sql = _WAYS[way](draft.schema.types, others) if way else None
+    others = {other: column for other, column in draft.schema.columns.items() if other != name}
+    top = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
+    way = top.selectbox("Build it", _WAYS, None, placeholder="Choose a way", key=f"compute way {name}")
+    sql = None
+    if way:
+        with st.container(horizontal=True, wrap=False):
+            sql = _WAYS[way](others)
 
     def edit(tree: Tree) -> None:
         edits.set_column_key(tree, name, "compute", sql)
@@ -38,64 +47,85 @@ def show(state: AppState, draft: Draft, name: str) -> None:
         return
     if sql:
         is_in_use = sql == draft.schema.columns[name].compute
-        st.button(
+        top.button(
             "In use" if is_in_use else "Use this",
             type="primary",
             disabled=is_in_use,
             key=f"use {hash(sql)}",
             on_click=session.edit_action(edit),
         )
-    if (
-        schema.columns[name].compute
-        and (result := state.result_under(schema))
-        and result.columns[name].is_read
-    ):
-        positions = result.columns[name].subject.positions
-        batch = next(result.batches(positions)).well_shaped()
-        batch = batch.gather(pl.int_range(min(batch.height, _PREVIEW_ROWS), eager=True))
-        values = batch.values(name)
-        gives = pl.select(
-            pl.when(values["failed"])
-            .then("✕ " + series_as_text(values["raw"]))
-            .otherwise(series_as_text(values["value"]))
-        )
-        cells = [*(series_as_text(batch.source_cells(position)) for position in positions), gives.to_series()]
-        table(
-            pl.DataFrame(
-                dict(zip(distinct([*map(result.label, positions), f"→ {name}"]), cells, strict=True))
-            ),
-            4,
-        )
+    if schema.columns[name].compute and (result := state.result_under(schema)):
+        if result.columns[name].is_read:
+            rows, problem = preview(result, name)
+            # Above the table, this line also keeps its toolbar off the drop-downs.
+            small(f"✕ {problem.partition(' (')[0]}" if problem else "In the first rows, it gives:")
+            table(rows, 3)
     elif not state.upload:
         small("With a file open, you see here what it gives.")
 
 
-def _text_of(label: str, types: Types) -> str | None:
-    """A cell's text as it came, which every column has, whatever its type."""
-    chosen = st.selectbox(label, types, None, key=f"compute {label}")
-    return chosen and f"RAW({name_in_sql(chosen)})"
-
-
-def _split(types: Types, _: Types) -> str | None:
-    text, mark = _text_of("Split", types), st.text_input("At", ",", live=True)
-    part = st.number_input("Take part", 1, 99, help="Counted from the left.")
-    return f"TRIM(SPLIT_PART({text}, {text_in_sql(mark)}, {part}))" if text and mark else None
-
-
-def _join(_: Types, others: Types) -> str | None:
-    names, mark = st.multiselect("Join", others), st.text_input("With", " ", live=True)
-    parts = [
-        name_in_sql(name) if others[name] in (None, "string") else f"RAW({name_in_sql(name)})"
-        for name in names
+def preview(result: Result, name: str) -> tuple[pl.DataFrame, str | None]:
+    """The first rows' inputs beside their results, and why the first of them that fails does."""
+    column = result.columns[name]
+    assert column.computation
+    assert column.harmonizer
+    batch = next(result.batches(column.subject.positions)).well_shaped()
+    batch = batch.gather(pl.int_range(min(batch.height, _PREVIEW_ROWS), eager=True))
+    raw = batch.cells(name)
+    read = column.harmonizer.apply(raw)
+    gives = ("✕ " + series_as_text(raw)).zip_with(
+        read["problem"].is_not_null(), series_as_text(read["value"])
+    )
+    shown = [
+        *column.computation.origins_in(batch.raw).items(),
+        *((result.label(p), series_as_text(batch.source_cells(p))) for p in column.subject.positions),
+        (f"→ {name}", gives),
     ]
-    return f"CONCAT({f', {text_in_sql(mark)}, '.join(parts)})" if len(parts) > 1 else None
+    headers = distinct([header for header, _ in shown])
+    rows = pl.DataFrame([cells.alias(header) for header, (_, cells) in zip(headers, shown, strict=True)])
+    return rows, next(iter(read["problem"].drop_nulls()), None)
 
 
-def _extract(types: Types, _: Types) -> str | None:
-    return _matched(_text_of("Extract from", types), "[0-9]+")
+def _texts(others: Others, as_it_came: bool) -> dict[str, str]:
+    """The SQL for the text of each column that has any. A computed one did not come with the file."""
+    texts = {}
+    for name, column in others.items():
+        if column.type in (None, "string") and (column.compute or not as_it_came):
+            texts[name] = name_in_sql(name)
+        elif not column.compute:
+            texts[name] = f"RAW({name_in_sql(name)})"
+    return texts
 
 
-def _file_name(*_: Types) -> str | None:
+def _text_of(label: str, others: Others) -> str | None:
+    texts = _texts(others, as_it_came=True)
+    chosen = st.selectbox(label, texts, None, placeholder="A column", key=f"compute {label}")
+    return chosen and texts[chosen]
+
+
+def _mark(label: str, marks: Mapping[str, str], usual: str) -> str:
+    """By name, because a space would not show in a text field."""
+    chosen = st.selectbox(label, marks, list(marks).index(usual), accept_new_options=True, width=130)
+    return text_in_sql(marks.get(chosen, chosen))
+
+
+def _split(others: Others) -> str | None:
+    text, mark = _text_of("Split", others), _mark("At", _MARKS, "comma")
+    part = st.selectbox("Take part", _PARTS, width=130)
+    return text and f"TRIM(SPLIT_PART({text}, {mark}, {_PARTS[part]}))"
+
+
+def _join(others: Others) -> str | None:
+    texts = _texts(others, as_it_came=False)
+    names, mark = st.multiselect("Join", texts), _mark("With", _MARKS | {"nothing": ""}, "space")
+    return f"CONCAT({f', {mark}, '.join(texts[name] for name in names)})" if len(names) > 1 else None
+
+
+def _extract(others: Others) -> str | None:
+    return _matched(_text_of("Extract from", others), "[0-9]+")
+
+
+def _file_name(_: Others) -> str | None:
     return _matched("_file", "^[^.]*")
 
 
@@ -107,12 +137,12 @@ def _matched(text: str | None, usual: str) -> str | None:
     return f"REGEXP_EXTRACT({text}, {text_in_sql(pattern)}, {group})" if text and pattern else None
 
 
-def _constant(*_: Types) -> str | None:
+def _constant(_: Others) -> str | None:
     return (text := st.text_input("Always", live=True)) and text_in_sql(text)
 
 
-def _arithmetic(_: Types, others: Types) -> str | None:
-    numbers = [name for name, kind in others.items() if kind in NUMBERS]
+def _arithmetic(others: Others) -> str | None:
+    numbers = [name for name, column in others.items() if column.type in NUMBERS]
     left, sign = st.selectbox("Column", numbers, None), st.selectbox("Operator", _OPERATORS, width=90)
     right = st.selectbox("Column or number", numbers, None, accept_new_options=True)
     return (
@@ -122,7 +152,7 @@ def _arithmetic(_: Types, others: Types) -> str | None:
     )
 
 
-_WAYS: dict[str, Callable[[Types, Types], str | None]] = {
+_WAYS: dict[str, Callable[[Others], str | None]] = {
     "Split a column": _split,
     "Join columns": _join,
     "Extract from a column": _extract,

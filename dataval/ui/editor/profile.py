@@ -27,13 +27,13 @@ def show(state: AppState, name: str) -> None:
     cells = _cells(state, name)
     if cells is None or state.draft is None:
         if state.upload:
-            small("The file has no such column. If it goes by another name there, add that as an alias.")
+            small("The file has no such column. Add the name that it has there as an alias, or compute it.")
         else:
             small("With a file open, you see here what each rule does to real rows.")
             links.link("data", "Open a file")
         return
     profile, column = _profile(state, cells), state.draft.schema.columns[name]
-    heading("In the file")
+    heading("As computed" if column.compute else "In the file")
     distinct = (
         f"{profile.counts.height:,}"
         if profile.counts is not None
