@@ -162,6 +162,18 @@ def _features() -> list[Table]:
     return [Table("Other features, against a plain Polars read or copy", "dataval", "cost", rows)]
 
 
+def _computed() -> list[Table]:
+    tools = {"a sum of integers": "features:computed_sum", "a product of floats": "features:computed_product"}
+    rows = [
+        Row(
+            f"tall, a split, a constant and {label}",
+            [Case("computed", tool, Input(TALL)), Case("without", DATAVAL, Input(TALL))],
+        )
+        for label, tool in tools.items()
+    ]
+    return [Table("Three computed columns, against none", "computed", "cost", rows)]
+
+
 SUITES: dict[str, list[Table]] = {
     "peers": _peers(),
     "large": _large(),
@@ -169,4 +181,5 @@ SUITES: dict[str, list[Table]] = {
     "reading": _reading(),
     "process": _process(),
     "features": _features(),
+    "computed": _computed(),
 }

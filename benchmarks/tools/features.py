@@ -17,6 +17,10 @@ from dataval.workspace import Workspace
 _SCRATCH = tempfile.TemporaryDirectory(prefix="dataval-benchmark-")
 OUT = Path(_SCRATCH.name)
 DATABASE_ROWS = 1_000_000
+_COMPUTED = """
+  state: {type: string, compute: "SPLIT_PART(code_03, '-', 1)"}
+  vendor: {type: string, compute: "'acme'"}
+"""
 
 
 def _timed(action: Callable[[], object]) -> Work:
@@ -59,6 +63,19 @@ condition = _with_rule(lambda job: "{{check: {} + {} < 9000}}".format(*_quantiti
 reference = _with_rule(
     lambda job: f"{{references: {{columns: {_quantities(job)[0]}, table: known, key: id}}}}"
 )
+
+
+def _with_computed(arithmetic: str) -> Callable[[Job], Work]:
+    def prepare(job: Job) -> Work:
+        text = job.schema_path.read_text(encoding="utf-8")
+        schema = dataval.parse_schema(f"{text}{_COMPUTED}  total: {arithmetic}\n")
+        return _timed(lambda: dataval.validate(job.path, schema))
+
+    return prepare
+
+
+computed_sum = _with_computed("{type: integer, compute: quantity_04 + quantity_11}")
+computed_product = _with_computed("{type: float, compute: quantity_04 * amount_05}")
 
 
 def infer(job: Job) -> Work:
