@@ -162,7 +162,7 @@ def _features() -> list[Table]:
     return [Table("Other features, against a plain Polars read or copy", "dataval", "cost", rows)]
 
 
-def _computed() -> list[Table]:
+def _harmonizing() -> list[Table]:
     tools = {"a sum of integers": "features:computed_sum", "a product of floats": "features:computed_product"}
     rows = [
         Row(
@@ -171,7 +171,16 @@ def _computed() -> list[Table]:
         )
         for label, tool in tools.items()
     ]
-    return [Table("Three computed columns, against none", "computed", "cost", rows)]
+    files = [
+        Case("dataval", "features:stacked", Input(TALL)),
+        Case("Polars", "features:read_each", Input(TALL)),
+    ]
+    return [
+        Table("Three computed columns, against none", "computed", "cost", rows),
+        Table(
+            "Stacking, against reading each file", "dataval", "cost", [Row("2,000 files of 200 x 12", files)]
+        ),
+    ]
 
 
 SUITES: dict[str, list[Table]] = {
@@ -181,5 +190,5 @@ SUITES: dict[str, list[Table]] = {
     "reading": _reading(),
     "process": _process(),
     "features": _features(),
-    "computed": _computed(),
+    "harmonizing": _harmonizing(),
 }

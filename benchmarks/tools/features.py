@@ -78,6 +78,27 @@ computed_sum = _with_computed("{type: integer, compute: quantity_04 + quantity_1
 computed_product = _with_computed("{type: float, compute: quantity_04 * amount_05}")
 
 
+def stacked(job: Job) -> Work:
+    schema, folder = dataval.load_schema(job.schema_path), _small_files(job)
+    return _timed(lambda: dataval.validate(folder, schema))
+
+
+def read_each(job: Job) -> Work:
+    paths = sorted(_small_files(job).iterdir())
+    return _timed(lambda: sum(pl.read_csv(path, ignore_errors=True).height for path in paths))
+
+
+def _small_files(job: Job) -> Path:
+    if not (folder := job.path.with_suffix(".files")).exists():
+        (partial := job.path.with_suffix(".partial")).mkdir(exist_ok=True)
+        for number, rows in enumerate(
+            pl.read_csv(job.path, infer_schema=False, n_rows=400_000).iter_slices(200)
+        ):
+            rows.write_csv(partial / f"{number:04}.csv")
+        partial.rename(folder)
+    return folder
+
+
 def infer(job: Job) -> Work:
     return _timed(lambda: dataval.infer_schema(job.path))
 

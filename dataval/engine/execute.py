@@ -8,7 +8,7 @@ from typing import Protocol
 
 import polars as pl
 
-from dataval.engine.harmonizing.computed import WithComputed
+from dataval.engine.harmonizing.computed import Computation, Origins, WithComputed
 from dataval.engine.judging import Judge
 from dataval.engine.plan import Depth, KnownOfInputs, Plan, RulePlan, compile_plan
 from dataval.engine.result import Result
@@ -17,7 +17,7 @@ from dataval.engine.scanning.scan import scan
 from dataval.engine.scanning.tally import RuleJob, Tallies
 from dataval.parsing import Evidence
 from dataval.readers.batches import members_of
-from dataval.readers.source import Source
+from dataval.readers.source import Searchable, Source
 from dataval.rules.accumulators import Breach, NotRun
 from dataval.rules.base import Context
 from dataval.rules.table import TableRule, Target
@@ -85,11 +85,13 @@ def check(
         )
 
 
-def _origins(source: Source) -> tuple[tuple[str, str | None], ...]:
+def _origins(source: Source) -> Origins:
     origin = source.origin
-    is_one_file = origin.files and not origin.names_files
-    known = ("_file", origin.short_name if is_one_file else None), ("_sheet", source.notes.layout.sheet)
-    return () if origin.is_resubmitted else known
+    files = tuple(member.file_name for member in origin.members) or (
+        origin.short_name if origin.files else None,
+    )
+    sheets = tuple(member.layout.sheet for member in origin.members) or (source.notes.layout.sheet,)
+    return () if origin.is_resubmitted else (("_file", files), ("_sheet", sheets))
 
 
 def _evidence_in(result: Result) -> dict[str, Evidence]:
@@ -125,6 +127,13 @@ def execute(plan: Plan, source: Source, options: Options, known: Tallies) -> Res
     tallies = None
     if plan.depth != "columns" and not (options.fail_fast and must_fail(None)):
         schedule = Schedule(options.executor, must_fail if options.fail_fast else None)
+        if plan.computations and isinstance(source, Searchable) and schedule == Schedule():
+            # Its own columns can be searched, which is far quicker than reading them beside the others.
+            own = [column for column in plan.column_plans if not isinstance(column.version, Computation)]
+            own_jobs = [
+                job for job in jobs if not any(isinstance(p.version, Computation) for p in job.inputs)
+            ]
+            known = Tallies.joined([known, scan(source, own, own_jobs, known, schedule)])
         reader = WithComputed(source, plan.computations) if plan.computations else source
         tallies = scan(reader, plan.column_plans, jobs, known, schedule)
     return Result(plan, source, tallies, Judge(plan, tallies, caveats, source.origin.members))

@@ -186,6 +186,8 @@ def _cast_sentence(column: PlannedColumn, tally: ColumnTally, ambiguous: bool) -
     ]
     causes.sort(key=lambda cause: (-cause[1], cause[0]))
     why = causes[0][0] if len(causes) == 1 else "; ".join(f"{n} x {problem}" for problem, n in causes)
+    if [problem for problem, _ in causes] == [Problem.INCALCULABLE]:
+        return f"whose value {why}"
     if not ambiguous:
         return f"that cannot be read as {PARSERS[column.column.type or 'string'].noun}: {why}"
     if column.plan and column.plan.harmonizer.dialect.resubmitted not in (None, Resubmitted.WITH_NOTES):

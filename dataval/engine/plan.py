@@ -9,7 +9,7 @@ import polars as pl
 
 from dataval.cells import MIXED, is_castable
 from dataval.engine.findings import RuleId, Subject
-from dataval.engine.harmonizing.computed import Computation, Input, computed_column, harmonizer_of
+from dataval.engine.harmonizing.computed import Computation, Input, Origins, computed_column, harmonizer_of
 from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.engine.harmonizing.trimming import with_composed_literals, with_composed_values
 from dataval.parsing import PARSERS, ColumnType, Evidence
@@ -144,7 +144,7 @@ class KnownOfInputs:
 
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     """By column. If a run shows otherwise, it is repeated for the columns computed from that one."""
-    origins: tuple[tuple[str, str | None], ...] = ()
+    origins: Origins = ()
 
 
 def compile_plan(

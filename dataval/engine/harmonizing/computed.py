@@ -6,7 +6,6 @@ Each becomes one more column of raw cells, which is then cleaned, cast and judge
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -16,7 +15,15 @@ from dataval.engine.harmonizing.clean_ups import Step
 from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.parsing.base import NO_TEXT
 from dataval.parsing.dates import DatetimeParser
-from dataval.readers.batches import FILE, Extend, cell_column, extended_batch, is_set_aside, no_text
+from dataval.readers.batches import (
+    MEMBER,
+    Extend,
+    cell_column,
+    extended_batch,
+    is_set_aside,
+    members_of,
+    no_text,
+)
 from dataval.readers.notes import Notes
 from dataval.readers.source import Source, SourceColumn
 from dataval.schema.model import Column, ReadOptions
@@ -26,6 +33,9 @@ if TYPE_CHECKING:
     from dataval.rules.expressions.formula import Formula
 
 _SAMPLE_ROWS = 2000
+
+Origins = tuple[tuple[str, tuple[str | None, ...]], ...]
+"""`_file` and `_sheet`, if the source knows them: one for each member of a stack, or else just one."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +59,7 @@ class Computation:
     inputs: tuple[tuple[str, Input], ...]
     own: Input | None
     """The file's own column, whose cells are kept wherever they are not missing."""
-    origins: tuple[tuple[str, str | None], ...]
-    """`_file` and `_sheet`, where the source knows them, and its rows do not say."""
+    origins: Origins
 
     @property
     def positions(self) -> tuple[int, ...]:
@@ -67,18 +76,13 @@ class Computation:
 
     def origins_in(self, batch: pl.DataFrame) -> dict[str, pl.Series]:
         """Each row's `_file` and `_sheet`, if the formula reads them and they are known."""
-        reads = self.formula.reads
-        values = {
-            name: pl.repeat(text, batch.height, dtype=pl.String, eager=True)
-            for name, text in self.origins
-            if name in reads
+        members = members_of(batch)
+        places = pl.zeros(batch.height, pl.UInt32, eager=True) if members is None else members
+        return {
+            name: pl.Series(texts, dtype=pl.String).gather(places)
+            for name, texts in self.origins
+            if name in self.formula.reads
         }
-        if FILE in batch.columns and "_file" in reads:
-            paths = batch[FILE].unique()
-            values["_file"] = batch[FILE].replace(
-                paths, pl.Series([PurePath(path).name for path in paths], dtype=pl.String)
-            )
-        return values
 
 
 class _Worksheet:
@@ -108,7 +112,7 @@ class _Worksheet:
     def _values(self, column: Input) -> pl.DataFrame:
         assert column.harmonizer is not None
         if column not in self._typed:
-            self._typed[column] = column.harmonizer.values(self._cells(column))
+            self._typed[column] = column.harmonizer.values(self._cells(column), members_of(self._batch))
         return self._typed[column]
 
     def _calculated(self, computation: Computation) -> pl.DataFrame:
@@ -145,16 +149,18 @@ class _Worksheet:
 
 
 def _repeats(batch: pl.DataFrame, positions: Sequence[int]) -> tuple[pl.DataFrame, pl.Series] | None:
-    """If one column of text decides the result and has few values: a row for each, and each row's place.
+    """If one column decides the result and has few values: a row for each, and each row's place.
 
     Telling rows apart by several columns would cost about as much as calculating them.
     """
-    keys = [batch[name] for name in (*map(cell_column, positions), FILE) if name in batch.columns]
+    keys = [batch[name] for name in (*map(cell_column, positions), MEMBER) if name in batch.columns]
     if batch.height < _SAMPLE_ROWS or len(keys) > 1:
         return None
     if not keys:
         return batch.head(1), pl.zeros(batch.height, pl.UInt32, eager=True)
     [key] = keys
+    if key.name == MEMBER:
+        return key.unique(maintain_order=True).to_frame(), key.rle_id()
     if key.dtype != pl.String or key.head(_SAMPLE_ROWS).n_unique() > _SAMPLE_ROWS // 4:
         return None
     distinct = key.unique().drop_nulls()

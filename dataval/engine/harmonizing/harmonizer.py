@@ -13,6 +13,7 @@ from dataval.cells import (
     MIXED,
     UNCALCULATED,
     as_text,
+    detached,
     is_castable,
     is_native,
     is_text,
@@ -35,6 +36,7 @@ _NATIVE_SPELLING = (
 )
 _RAW, _TEXT, _NATIVE, _STEPS = map(pl.col, ("raw", "text", "native", "steps"))
 _UNITS = Clue.PERCENT | Clue.BARE
+_MOST_KNOWN_BYTES = 2**14
 _NO_STEPS = pl.lit(0, pl.UInt16)
 
 
@@ -226,15 +228,34 @@ class Harmonizer:
 
     def _parsed_once_each(self, raw: pl.Series, wanted: list[pl.Expr]) -> pl.DataFrame:
         """`full_parse`, once for each distinct value where values repeat."""
-        if raw.dtype != pl.String or len(raw) < 5000 or raw.head(5000).n_unique() > 4500:
+        if raw.dtype != pl.String or raw.head(5000).n_unique() > 4500:
             return self.full_parse(raw).select("value", *wanted)
-        distinct = raw.unique().alias("raw")
-        results = self.full_parse(distinct).select("value", *wanted, distinct)
+        results = self._with_known(raw.unique().alias("raw")).select("value", *wanted, "raw")
         return (
             raw.to_frame("raw")
             .join(results, "raw", "left", nulls_equal=True, maintain_order="left")
             .drop("raw")
         )
+
+    @cached_property
+    def _known(self) -> list[pl.DataFrame]:
+        """The `full_parse` of the first few short texts that needed one, as each batch brings them again."""
+        return []
+
+    def _with_known(self, distinct: pl.Series) -> pl.DataFrame:
+        """The `full_parse` of at least these texts, each beside its `raw` text."""
+        known = self._known[:1]
+        new = (
+            distinct.filter(~distinct.is_in(known[0]["raw"].implode(), nulls_equal=True))
+            if known
+            else distinct
+        )
+        if known and new.is_empty():
+            return known[0]
+        found = pl.concat([*known, self.full_parse(new).hstack([detached(new)])], rechunk=True)
+        if found.estimated_size() < _MOST_KNOWN_BYTES:
+            self._known[:] = [found]
+        return found
 
     def _without_corrections_evidence(self, read: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
         """A corrected cell cannot change how the others are read, so where it disagrees with them, it

@@ -16,6 +16,7 @@ from uuid import UUID
 import polars as pl
 import pyarrow as pa
 
+from dataval.cells import MOST_DIGITS
 from dataval.readers.batches import cell_column
 from dataval.readers.native import PYTHON_SPELLERS, each, mixed_cells
 from dataval.readers.notes import Adjustment
@@ -25,7 +26,6 @@ Converter = Callable[[pa.Array], pa.Array]
 EXTENSION_NAME, _EXTENSION_OPTIONS = b"ARROW:extension:name", b"ARROW:extension:metadata"
 PARQUET_INTERVAL, PARQUET_ENUM = b"parquet.interval", b"parquet.enum"
 """Extension names for two Parquet types that Arrow reads as bytes."""
-_MOST_DIGITS = 38
 _FORMER_FREQUENCIES = {"A": "Y", "H": "h", "T": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
 """What pandas called these before version 2.2, and its files of that time still do."""
 
@@ -111,7 +111,7 @@ def _storage_converter(kind: pa.DataType) -> Converter | None:
     types = pa.types
     if types.is_timestamp(kind) and kind.tz and not _knows_zone(kind.tz):
         return lambda array: array.view(pa.timestamp(kind.unit, "UTC"))
-    if types.is_decimal(kind) and not 0 <= kind.scale <= kind.precision <= _MOST_DIGITS:
+    if types.is_decimal(kind) and not 0 <= kind.scale <= kind.precision <= MOST_DIGITS:
         return _mixed
     if types.is_decimal256(kind):
         return lambda array: array.cast(pa.decimal128(kind.precision, kind.scale))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dataval.cells import as_text
+from dataval.cells import MOST_DIGITS, as_text
 
 TIMESTAMPTZ = 1184
 HELD_AS: dict[int, pl.DataType] = {
@@ -20,7 +20,6 @@ SENT_AS_TEXT: dict[int, pl.DataType] = {
     TIMESTAMPTZ: pl.Datetime(time_zone="UTC"),
 }
 _MOMENT = "%Y-%m-%d %H:%M:%S%.f"
-_MOST_DIGITS = 38
 
 
 def in_utc(texts: pl.Series) -> pl.Series:
@@ -66,8 +65,6 @@ class ExactType:
             sizes = {"whole": point.fill_null(length).max(), "scale": (length - point - 1).max()}
             whole, scale = texts.to_frame().select(**sizes).fill_null(0).row(0)
             self._whole_digits, scale = max(self._whole_digits, whole), max(self.dtype.scale, scale)
-            self.dtype = (
-                pl.Decimal(_MOST_DIGITS, scale) if self._whole_digits + scale <= _MOST_DIGITS else None
-            )
+            self.dtype = pl.Decimal(MOST_DIGITS, scale) if self._whole_digits + scale <= MOST_DIGITS else None
         if self.dtype is not None and parsed(texts, self.dtype).null_count() > texts.null_count():
             self.dtype = None
