@@ -113,6 +113,9 @@ def patched(frame: pl.DataFrame, where: pl.Series, patch: Callable[[], pl.DataFr
         return frame
     if where.all():
         return patch()
+    if not any(dtype.is_nested() or dtype in (pl.String, pl.Null) for dtype in frame.dtypes):
+        places, new = where.arg_true(), patch()
+        return pl.DataFrame([cells.rechunk().scatter(places, new[cells.name]) for cells in frame])
     index = pl.when(where).then(pl.lit(where).cum_sum() + (frame.height - 1))
     own = pl.int_range(frame.height, dtype=pl.get_index_type())
     return pl.concat([frame, patch()])[pl.select(index.otherwise(own)).to_series()]

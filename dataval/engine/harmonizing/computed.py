@@ -98,7 +98,13 @@ class _Worksheet:
         if computation not in self._computed:
             if repeats := _repeats(self._batch, computation.positions):
                 distinct, places = repeats
-                self._computed[computation] = _Worksheet(distinct)._calculated(computation)[places]
+                found = _Worksheet(distinct)._calculated(computation)
+                is_constant = found.height == 1
+                self._computed[computation] = (
+                    pl.DataFrame([c.new_from_index(0, len(places)) for c in found])
+                    if is_constant
+                    else found[places]
+                )
             else:
                 self._computed[computation] = self._calculated(computation)
         return self._computed[computation]
@@ -133,19 +139,23 @@ class _Worksheet:
         found = formula.evaluate({name: values.get(name, no_text(rows)) for name in formula.reads}, rows)
         text = pl.col("text") + "+00:00" if is_zoned and formula.kind == "datetime" else pl.col("text")
         failed = pl.col("failed") | is_unknown
-        cell = pl.struct(
-            text=pl.when(failed).then(pl.lit(INCALCULABLE)).otherwise(text),
-            native=failed | (formula.kind != "string"),
-        )
-        own, is_wanted = pl.lit(None, MIXED), pl.lit(True)
+        is_wanted, own = pl.repeat(True, rows, eager=True), (NO_TEXT, pl.lit(False))
         if computation.own:
-            typed, own = self._values(computation.own), pl.lit(as_mixed(self._cells(computation.own)))
-            is_wanted = pl.lit(typed["value"].is_null() & ~typed["failed"])
+            typed, cells = self._values(computation.own), as_mixed(self._cells(computation.own))
+            is_wanted = typed["value"].is_null() & ~typed["failed"]
+            own = pl.lit(cells.struct.field("text")), pl.lit(cells.struct.field("native"))
         # A row with a failed cast is rejected for that, and a result made without its cell would be wrong.
-        is_computed = is_wanted & (failed | text.is_not_null()) & ~has_failed_cast
-        withheld = pl.struct(text=NO_TEXT, native=own.struct.field("text").fill_null("") != "")
-        cell = pl.when(is_computed).then(cell).when(is_wanted & has_failed_cast).then(withheld).otherwise(own)
-        return found.select(cell=cell, is_computed=is_computed)
+        is_computed = (failed | text.is_not_null()) & (is_wanted & ~has_failed_cast)
+        found = found.with_columns(failed, is_computed=is_computed, is_withheld=is_wanted & has_failed_cast)
+        computed, withheld = pl.when("is_computed"), pl.when("is_withheld")
+        text = computed.then(pl.when("failed").then(pl.lit(INCALCULABLE)).otherwise(text))
+        native = computed.then(pl.col("failed") | (formula.kind != "string"))
+        found = found.with_columns(
+            text=text.otherwise(withheld.then(None).otherwise(own[0])),
+            native=native.otherwise(withheld.then(own[0].fill_null("") != "").otherwise(own[1])),
+        )
+        is_filled = pl.col("text").is_not_null() | pl.col("is_withheld")
+        return found.select("is_computed", cell=pl.when(is_filled).then(pl.struct("text", "native")))
 
 
 def _repeats(batch: pl.DataFrame, positions: Sequence[int]) -> tuple[pl.DataFrame, pl.Series] | None:

@@ -40,7 +40,8 @@ from dataval.readers.stacking.joint_notes import joint_notes
 from dataval.readers.stacking.members import Contents
 
 MOST_HELD_BYTES = 16 * 2**20
-"""Of files whose reader holds all their rows. Further ones are opened again for each reading."""
+"""For the readers that stay open. Further members are opened again when their rows are read."""
+_READER_BYTES = 6000
 _SMALL_FILE_BYTES = 2**20
 
 
@@ -117,11 +118,13 @@ class Stack(Partitioned):
 
     def __init__(self, name: str, contents: Contents) -> None:
         shapes: dict[_Shape, int] = {}
+        self._is_slow_to_open = False
         found, opened, notes, numbers, held = [], list[Source | Callable[[], Source]](), [], [], 0
         for each in contents:
             source = each.open()
-            held += each.file.size * source.holds_rows
-            opened.append(each.open if source.holds_rows and held > MOST_HELD_BYTES else source)
+            held += _READER_BYTES + each.file.size * source.holds_rows
+            opened.append(each.open if held > MOST_HELD_BYTES else source)
+            self._is_slow_to_open |= source.holds_rows and held > MOST_HELD_BYTES
             shape = _Shape(tuple(source.columns), source.notes.layout.delimiter)
             numbers.append(shapes.setdefault(shape, len(shapes)))
             found.append(each)
@@ -157,7 +160,7 @@ class Stack(Partitioned):
         rows.origin, rows.notes = self.origin, self.notes
         # Small files cost far more to read again than their rows do to keep.
         are_small = sum(each.file.size for each in self._found) < _SMALL_FILE_BYTES * len(self._found)
-        return Replay(rows) if are_small or any(callable(e.opened) for e in self._entries) else rows
+        return Replay(rows) if are_small or self._is_slow_to_open else rows
 
     def partitions(self) -> Sequence[Callable[[], Source]]:
         if not all(each.is_given and isinstance(each.file.content, Path) for each in self._found):
