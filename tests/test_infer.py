@@ -87,7 +87,7 @@ def test_a_workbook_with_titles_and_twin_sheets(tmp_path):
             ):
                 sheet.write_row(number, 0, row)
     schema = dataval.infer_schema(path)
-    assert (schema.types, schema.read.sheet) == ({"zip": "string", "n": "float"}, "Jan")
+    assert (schema.types, schema.read.sheet) == ({"zip": "string", "n": "float"}, "*")
 
 
 def test_the_example_passes_its_own_draft_without_a_warning():

@@ -28,9 +28,10 @@ from dataval.cli.targets import for_input, targets_of, write_all
 from dataval.cli.terminal import complain, say, show_findings, showing_progress
 from dataval.engine.findings import TABLE
 from dataval.engine.references import Tables
-from dataval.errors import ReadError
+from dataval.errors import ReadError, WriteError
 from dataval.readers import input_paths
 from dataval.readers.databases.database import is_url
+from dataval.readers.stacking.listing import names_several, would_list
 from dataval.report.databases.modes import Mode
 from dataval.report.summary import Outcome, Unreadable, as_dict
 from dataval.schema.load import load_schema
@@ -116,6 +117,7 @@ def validate(
         raise typer.BadParameter("is for one input. Put {name} in its name", param_hint="--corrections")
     protected = Inputs(input_paths([schema, *files, *named.values(), *own_corrections]))
     targets = targets_of(outputs, list(map(label, inputs)), protected, raw_csv)
+    _refuse_outputs_among_inputs(files, [target.path for own in targets for target in own])
     loads = table_targets(valid, to, mode, inputs, list(given.values()))
 
     # Each input is finished before the next is opened, so that memory does not grow with their number.
@@ -162,6 +164,14 @@ def _named_tables(pairs: Sequence[str]) -> dict[str, str]:
             "give each name once. A folder or pattern is one table", param_hint="--table"
         )
     return named
+
+
+def _refuse_outputs_among_inputs(names: Sequence[str], outputs: Sequence[Path]) -> None:
+    for name in filter(names_several, names):
+        if path := next((path for path in outputs if would_list(name, path)), None):
+            raise WriteError(
+                f"Cannot write {path}: the next run would read it as part of {name}. Write it elsewhere."
+            )
 
 
 def _refuse_own_outputs(source: Input, written: set[Path]) -> None:

@@ -13,6 +13,7 @@ from dataval.engine.result import Result
 from dataval.engine.stream import JudgedBatch
 from dataval.errors import ReadError
 from dataval.readers.batches import FILE, MISSHAPEN, ROW, cell_column
+from dataval.readers.corrected.fitting import path_meant
 from dataval.readers.corrected.lines import SET, as_lines, row_numbers
 from dataval.readers.corrected.row_text import RowFormat
 from dataval.readers.layout.matching import match_names
@@ -48,7 +49,9 @@ def differences(returned: Resubmission, original: Result) -> pl.DataFrame:
     rows = rows.with_columns(
         line=ROW, row=returned.own_column(rows, "_row"), file=returned.own_column(rows, "_file")
     )
-    rows = rows.with_columns(row_numbers(pl.col(ROW)))
+    paths = [member.path for member in original.source.origin.members]
+    meant = {file: path_meant(file, paths) or file for file in rows[FILE].unique()}
+    rows = rows.with_columns(row_numbers(pl.col(ROW)), pl.col(FILE).replace(meant))
 
     parts: list[pl.DataFrame] = []
     found = [rows["line"].clear()]
@@ -58,7 +61,8 @@ def differences(returned: Resubmission, original: Result) -> pl.DataFrame:
             parts += _lines(batch.gather(pairs["at"]), pairs, shared, returned.origin.is_excerpt)
             found.append(pairs["line"])
     strays = rows.filter(~pl.col("line").is_in(pl.concat(found).implode()))
-    parts.append(strays.select("line", fault=pl.lit(f"its `_row` is no data row of {original.name}")))
+    place = "`_file` and `_row` are" if paths else "`_row` is"
+    parts.append(strays.select("line", fault=pl.lit(f"its {place} no data row of {original.name}")))
     return pl.concat(map(as_lines, parts)).sort("line", maintain_order=True)
 
 

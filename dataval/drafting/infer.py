@@ -23,7 +23,7 @@ from dataval.readers.source import Source, SourceColumn
 from dataval.rules.column import Unique
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.load import parse_schema
-from dataval.schema.model import Column, ReadOptions, Schema
+from dataval.schema.model import EVERY_SHEET, Column, ReadOptions, Schema
 from dataval.support.names import loose
 from dataval.support.phrases import listed
 from dataval.support.progress import advance
@@ -41,7 +41,7 @@ _PREAMBLE = """\
 def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema:
     """A draft schema that the source passes. `to_yaml()` gives its text."""
     read = read or ReadOptions()
-    table = open_source(source, LayoutHints(read))
+    table, read = _with_like_sheets(open_source(source, LayoutHints(read)), read)
     positions = {name: position for position, name in _names(table).items()}
     columns = {name: table.columns[position] for name, position in positions.items()}
     samples = _first_cells(table, list(positions.values()))
@@ -86,6 +86,21 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
     drafted |= {name: drafted[name] | {"optional": "true"} for name in optional}
     offers = {name: guess for name, guess in guesses.items() if guess and types[name] == "string"}
     return _drafted(source, table, read, drafted, offers)
+
+
+def _with_like_sheets(table: Source, read: ReadOptions) -> tuple[Source, ReadOptions]:
+    """A workbook with the same columns on several sheets, such as one for each month, is all of those."""
+    if (
+        read.sheet
+        or len(table.notes.layout.sheets) < 2
+        or table.origin.members
+        or len(table.origin.files) != 1
+    ):
+        return table, read
+    every = read.model_copy(update={"sheet": EVERY_SHEET})
+    stack = open_source(table.origin.files[0], LayoutHints(every))
+    headers = [frozenset(map(loose, member.header)) for member in stack.origin.members]
+    return (stack, every) if len(headers) > len(set(headers)) else (table, read)
 
 
 def _first_cells(table: Source, positions: list[int]) -> dict[int, pl.Series]:

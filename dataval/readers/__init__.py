@@ -101,7 +101,9 @@ def _stack(given: Sequence[_Named], hints: LayoutHints) -> Stack:
         left_out += listing.left_out if listing else []
         for file in map(_as_file, listing.files if listing else [each]):
             # A file that two patterns match is still one file.
-            files.setdefault(file.content if isinstance(file.content, Path) else file, file)
+            files.setdefault(
+                Path(os.path.normpath(file.content)) if isinstance(file.content, Path) else file, file
+            )
     name = names[0] if len(names) == 1 else counted(len(files), "file")
     return Stack(name, Contents(list(files.values()), hints, left_out))
 

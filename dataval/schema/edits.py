@@ -157,6 +157,13 @@ def delete_columns(tree: Tree, names: Sequence[str]) -> None:
         tree["schema"].pop(name, None)
 
 
+def merge_column(tree: Tree, name: str, other: str) -> None:
+    """Make another column's name and aliases those of this one, in its place."""
+    spellings = [other, *listed_under(column_keys(tree, other), "aliases")]
+    delete_columns(tree, [other])
+    add_to_list(tree, name, "aliases", spellings)
+
+
 def set_rule(tree: Tree, index: int | None, keys: Tree | None) -> None:
     """Replace the rule at `index`. Without an index it is added, and without keys, deleted."""
     rules = tree.get("rules") or []

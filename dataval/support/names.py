@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -16,6 +17,17 @@ def loose(name: str) -> str:
     if folded.isprintable():
         return folded
     return "".join(letter for letter in folded if unicodedata.category(letter) not in _INVISIBLE)
+
+
+def distinct_paths(paths: Iterable[str]) -> list[str]:
+    """Put each repeat into a numbered folder (`a.csv`, `2/a.csv`), which leaves the file its name."""
+    seen = Counter[str]()
+    numbered = []
+    for path in paths:
+        seen[path] += 1
+        folder, slash, name = path.rpartition("/")
+        numbered.append(f"{folder}{slash}{seen[path]}/{name}" if seen[path] > 1 else path)
+    return distinct(numbered)
 
 
 def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:

@@ -147,7 +147,7 @@ def test_an_output_that_fails_does_not_stop_the_rest():
 def test_an_output_is_not_read_as_part_of_a_later_input():
     finished = validate("good.csv folder.csv --valid folder.csv/{name}.csv")
     assert finished.status == 2
-    assert "is an output of this run" in finished.err
+    assert "the next run would read it" in finished.err
 
 
 def test_only_the_best_suggestion_is_shown_and_nothing_at_length():

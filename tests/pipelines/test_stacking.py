@@ -241,3 +241,42 @@ def test_the_command_combines_files_into_a_new_folder(tmp_path):
     assert cli(*arguments, tmp_path / "out" / "{name}.parquet").status == 0
     assert pl.read_parquet(tmp_path / "out" / "combined.parquet").rows() == STACKED
     assert cli(*arguments, paths[1]).status == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "severity"), [(["id", "Date", "Amt"], "error"), (["a", "b", "c"], "warning")]
+)
+def test_a_sheet_that_looks_like_the_others_is_not_left_out_in_silence(header, severity):
+    content = workbook(Jan=[["id", "day", "n"], [1, 2, 3]], Feb=[header, [1, 2, 3]])
+    report = run(File("year.xlsx", content), "{read: {sheet: '*'}, schema: {id: {}, day: {}, n: {}}}")
+    assert report.findings["severity", "check"].rows() == [(severity, "Layout")]
+
+
+def test_a_workbook_and_json_with_one_header_stack():
+    source = [File("a.json", b'[{"id": 1}]'), File("b.xlsx", workbook(Data=[["id"], [2]]))]
+    assert run(source, "schema: {id: {type: integer}}").valid()["id"].to_list() == [1, 2]
+
+
+def test_a_draft_covers_every_month():
+    source = File("year.xlsx", workbook(Jan=MONTHS["Jan"], Feb=MONTHS["Feb"], Notes=MONTHS["Notes"]))
+    assert dataval.validate(source, dataval.infer_schema(source)).rows == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "output"), [("in", "in/sub/v.csv"), ("in/*.csv", "in/v.csv"), ("**/*.csv", "v.csv")]
+)
+def test_an_output_that_the_next_run_would_read_is_refused(name, output, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("in").mkdir()
+    written(Path("in/a.csv"), BERLIN)
+    arguments = ["validate", name, "-s", written(Path("s.yaml"), VENDORS), "--valid"]
+    assert "the next run would read it" in cli(*arguments, output).err
+    assert cli(*arguments, "in/_v.csv").status == 0
+
+
+def test_returned_rows_fit_a_folder_that_has_moved(tmp_path):
+    (tmp_path / "in").mkdir()
+    written(tmp_path / "in" / "a.csv", "id,k\nx,y\n")
+    run(tmp_path / "in", schema := "schema: {id: {type: integer}}").write_rejected(path := tmp_path / "r.csv")
+    written(path, path.read_text().replace("x,y", "1,y"))
+    assert run((tmp_path / "in").rename(tmp_path / "moved"), schema, corrections=path).passed

@@ -60,13 +60,16 @@ class ByMember:
 
     def choices(self, evidence: Evidence) -> dict[str | None, list[int]]:
         """The members, by the convention that was chosen for them, in words."""
-        cases: dict[tuple[int, int], list[int]] = defaultdict(list)
+        cases: dict[tuple[int, int, bool], list[int]] = defaultdict(list)
         members: dict[str | None, list[int]] = defaultdict(list)
-        for member, case in enumerate(zip(self.harmonizer_of, self._clues(evidence), strict=True)):
-            cases[case] += [] if self._lacks[member] else [member]
-        for (place, clues), own in cases.items():
-            if own and (parser := self.harmonizers[place].parser):
-                members[parser.choice(_with(evidence, clues))] += own
+        with_own_order = {member for member, clues in evidence.by_member if clues & ORDERS}
+        for member, (place, clues) in enumerate(zip(self.harmonizer_of, self._clues(evidence), strict=True)):
+            if not self._lacks[member]:
+                cases[place, clues, bool(clues & ORDERS) and member not in with_own_order].append(member)
+        for (place, clues, is_borrowed), own in cases.items():
+            if parser := self.harmonizers[place].parser:
+                words = parser.choice(_with(evidence, clues))
+                members[words and words + " in files with the same header" * is_borrowed] += own
         return members
 
     def members_of(self, place: int) -> list[int]:

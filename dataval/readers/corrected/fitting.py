@@ -68,12 +68,16 @@ class Fitting:
     def _with_files(self, lines: pl.DataFrame) -> pl.DataFrame:
         source, given = self._source, lines["file"].drop_nulls().unique()
         paths = [member.path for member in source.origin.members] or [source.origin.name]
-        found = {file: _path_meant(file, paths) for file in given}
+        found = {file: path_meant(file, paths) for file in given}
         path = pl.col("file").replace_strict(found, default=None, return_dtype=pl.String)
         lines = with_fault(
             lines,
             pl.col("file").is_not_null() & path.is_null(),
-            pl.format("it is for another file, {}", "file"),
+            pl.format(
+                "it is for another file, {}"
+                + ", or for one of several so called" * bool(source.origin.members),
+                "file",
+            ),
         )
         if source.origin.members:
             lines = with_fault(lines, pl.col("file").is_null(), "it does not say which file it is for")
@@ -182,7 +186,7 @@ def _without_repeats(lines: pl.DataFrame) -> pl.DataFrame:
     return lines.filter(~_FITS | cell.is_first_distinct())
 
 
-def _path_meant(file: str, paths: Sequence[str]) -> str | None:
+def path_meant(file: str, paths: Sequence[str]) -> str | None:
     """The one path that shares the most of its end with `file`, so that a folder can be moved."""
     parts = PurePath(file.replace("\\", "/")).parts
     for start in range(len(parts)):

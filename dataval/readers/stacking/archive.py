@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 from dataval.readers.files import File, Unpacking
 from dataval.readers.stacking.listing import holds_data, no_files
 from dataval.readers.workbook.archive import PROTECTED
-from dataval.support.names import distinct
+from dataval.support.names import distinct_paths
 
 MOST_FILES = 100_000
 _DOCUMENT_PARTS = {"[Content_Types].xml", "_rels/.rels", "xl/workbook.xml", "content.xml"}
@@ -43,7 +43,7 @@ def _unzipped(file: File) -> Archive:
         entries = sorted((e for e in archive.infolist() if not e.is_dir()), key=lambda entry: entry.filename)
         if len(entries) > MOST_FILES:
             raise file.error(f"it holds more than {MOST_FILES:,} files. Unpack it first.")
-        names = distinct(f"{file.name}/{_path(entry)}" for entry in entries)
+        names = distinct_paths(f"{file.name}/{_path(entry)}" for entry in entries)
         is_data = [all(map(holds_data, set(_path(entry).parts) - {".."})) for entry in entries]
         wanted = {name: entry for name, entry, keep in zip(names, entries, is_data, strict=True) if keep}
         left_out = [name for name in names if name not in wanted]

@@ -53,13 +53,15 @@ class MatchedHeader:
 def labels_of(headers: Sequence[MatchedHeader]) -> dict[Key, str]:
     """The table's columns in order, each under the first header that it has.
 
-    Where a file has a second candidate for a schema column, the column takes the schema's name, which no
-    candidate can beat.
+    A schema column takes the schema's name where members call it different things, or where one has a second
+    candidate for it, which could otherwise win.
     """
     contested = set[str]().union(*(header.contested for header in headers))
     labels: dict[Key, str] = {}
     for own in headers:
         for (name, number), position in own.positions.items():
             is_renamed = not name or (not number and name in contested)
-            labels.setdefault((name, number), name if is_renamed else own.header[position])
+            label = labels.setdefault((name, number), name if is_renamed else own.header[position])
+            if not number and label != own.header[position]:
+                labels[name, number] = name
     return labels

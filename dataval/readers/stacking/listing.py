@@ -1,6 +1,8 @@
 """Which files a folder or a pattern stands for."""
 
 import glob
+import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -12,6 +14,7 @@ from dataval.support.phrases import listed
 _NOT_DATA = (".", "_", "~$")
 """Hidden files, Spark's _SUCCESS and _temporary, and Excel's locks."""
 _NOT_TABLES = (".yaml", ".yml", ".md", ".crc", ".ini", "thumbs.db")
+_ABOUT_DATA = re.compile(r"(?i)(readme|licen[cs]e)(\.txt)?")
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,22 @@ def list_files(name: str) -> Listing | None:
 
 def holds_data(name: str) -> bool:
     """Whether a file or folder of this name is taken for data."""
-    return not name.startswith(_NOT_DATA) and not name.lower().endswith(_NOT_TABLES)
+    return not (
+        name.startswith(_NOT_DATA) or name.lower().endswith(_NOT_TABLES) or _ABOUT_DATA.fullmatch(name)
+    )
+
+
+def would_list(name: str, path: Path) -> bool:
+    """Whether a folder or a pattern would take in a file written to this path."""
+    if not names_several(name):
+        return False
+    pattern, parts = Path(os.path.abspath(name)).parts, Path(os.path.abspath(path)).parts  # noqa: PTH100
+    fixed = pattern.index("**") if "**" in pattern else len(pattern)
+    is_under = len(parts) >= fixed and all(
+        own == wanted or fnmatch(own, wanted) for own, wanted in zip(parts, pattern[:fixed], strict=False)
+    )
+    has_name = fixed >= len(pattern) - 1 or any(fnmatch(part, pattern[-1]) for part in parts[fixed:])
+    return is_under and has_name and all(map(holds_data, parts[min(fixed, len(parts) - 1) :]))
 
 
 def no_files(name: str, cause: str, left_out: list[str]) -> ReadError:

@@ -50,6 +50,7 @@ class _Shape:
     """What members with the same header and delimiter have in common."""
 
     columns: tuple[SourceColumn, ...]
+    format: str
     delimiter: str | None
 
     @cached_property
@@ -125,7 +126,7 @@ class Stack(Partitioned):
             held += _READER_BYTES + each.file.size * source.holds_rows
             opened.append(each.open if held > MOST_HELD_BYTES else source)
             self._is_slow_to_open |= source.holds_rows and held > MOST_HELD_BYTES
-            shape = _Shape(tuple(source.columns), source.notes.layout.delimiter)
+            shape = _Shape(tuple(source.columns), source.notes.layout.format, source.notes.layout.delimiter)
             numbers.append(shapes.setdefault(shape, len(shapes)))
             found.append(each)
             notes.append(source.notes)

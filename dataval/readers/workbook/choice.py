@@ -94,8 +94,19 @@ def sheets_to_stack(file: File, hints: LayoutHints) -> ChosenSheets | None:
         if DATA_SHEET in visible and any(map(is_resubmitted, sheets.first_rows(DATA_SHEET, 5))):
             return None
         if EVERY_SHEET in names:
-            tables = _matching(sheets.candidates(book.visible, hints), visible, hints)
+            candidates = sheets.candidates(book.visible, hints)
+            tables = _matching(candidates, visible, hints)
             names = [name for name in visible if name in tables]
+            widths = {len(table.header.names) for table in candidates if table.name in names}
+            for table in (t for t in candidates if t.name in visible and t.name not in names and t.has_rows):
+                if signs := (len(table.header.names) in widths) + bool(table.header.matches):
+                    text = (
+                        f"{file.name}: the sheet {table.name} looks like the others, but has other headers, "
+                        "and went unchecked. Add them as aliases, or list the sheets under `read.sheet`."
+                    )
+                    notices.append(
+                        Notice(text, "error" if signs > 1 else "warning", tuple(table.header.names))
+                    )
             if hidden := [name for name in tables if name not in visible]:
                 text = f"{file.name}: the hidden sheet {listed(hidden)} also fits, and was left out."
                 notices.append(Notice(f"{text} Unhide it, or list the sheets under `read.sheet`."))

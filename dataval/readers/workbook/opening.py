@@ -58,5 +58,5 @@ def _explained(file: File, read: Callable[[], _Result]) -> _Result:
         # Damage surfaces from the libraries as almost any exception, or as a panic, which is none.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
-        cause = f"it is not a workbook, or a truncated or damaged one ({first_line(error)})."
+        cause = f"it is not a workbook or zip archive, or a truncated or damaged one ({first_line(error)})."
         raise file.error(f"{cause} Fetch or save it again.") from error

@@ -12,6 +12,7 @@ from dataval.support.phrases import clipped, listed
 from dataval.ui import session
 from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import Tone, shade
+from dataval.ui.widgets.transfer import uploader
 
 _LOOKS: dict[Presence, tuple[str, Tone]] = {
     "missing": ("✕ missing", "bad"),
@@ -29,6 +30,8 @@ def switch(state: AppState) -> None:
         st.button(
             "Check them separately", icon=":material/call_split:", on_click=session.action(AppState.split)
         )
+        with st.popover("Add files", icon=":material/add:"):
+            uploader("More files for this table", "more files", AppState.add_to_combined, several=True)
     elif len(state.uploads) > 1:
         st.button(
             "Combine into one table",
@@ -70,22 +73,31 @@ def _cell(presence: Presence, header: str | None) -> str:
 
 
 def _alias_form(result: Result, lines: list[MemberLine]) -> None:
-    """Say that a header which the schema does not know is one of the columns that its files lack."""
-    headers = {
-        name: [
-            header
-            for position in result.extras
-            if (header := result.plan.header[position]).strip() and result.could_stand_in(position, name)
-        ]
-        for name in result.columns
+    """Say that two columns which no file has both of are one."""
+    known = {column.position: name for name, column in result.columns.items() if column.position is not None}
+    others = {p: header for p, header in enumerate(result.plan.header) if header.strip()}
+    offers = {
+        name: {
+            header: known.get(p)
+            for p, header in others.items()
+            if known.get(p) != name
+            and result.could_stand_in(p, name)
+            and (p not in known or column.position is not None)
+        }
+        for name, column in result.columns.items()
         if any(line.columns[name][0] in ("missing", "absent") for line in lines)
     }
-    if not (headers := {name: found for name, found in headers.items() if found}):
+    if not (offers := {name: found for name, found in offers.items() if found}):
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("A column that some files lack", list(headers), width=280)
+        name = st.selectbox("A column that some files lack", list(offers), width=280)
         chosen = st.selectbox(
-            "What they call it", headers[name], None, placeholder="Choose a header", width=280
+            "What they call it", list(offers[name]), None, placeholder="Choose a header", width=280
         )
-        edit = partial(edits.add_to_list, name=name, key="aliases", values=[chosen or ""])
+        merged = offers[name].get(chosen or "")
+        edit = (
+            partial(edits.merge_column, name=name, other=merged)
+            if merged
+            else partial(edits.add_to_list, name=name, key="aliases", values=[chosen or ""])
+        )
         st.button("Add as alias", disabled=chosen is None, on_click=session.edit_action(edit))

@@ -6,6 +6,7 @@ import polars as pl
 import streamlit as st
 
 from dataval.errors import ReadError
+from dataval.readers.batches import FILE
 from dataval.readers.notes import Layout
 from dataval.readers.source import Source, label
 from dataval.report.details import text_frame
@@ -105,5 +106,10 @@ def _preview(source: Source) -> pl.DataFrame:
     batch = next(iter(source.read()), source.empty_batch()).head(_PREVIEW_ROWS)
     positions = [position for position in range(len(source.header)) if position not in source.notes.unused]
     preview = text_frame(batch, positions)
-    preview.columns = ["Row", *distinct((label(source.header, p) for p in positions), taken=["Row"])]
-    return preview
+    preview.columns = [
+        "Row",
+        *distinct(
+            (label(source.header, p) for p in positions), taken=["File", "Row"][not source.origin.members :]
+        ),
+    ]
+    return preview.insert_column(0, batch[FILE].alias("File")) if source.origin.members else preview

@@ -72,7 +72,7 @@ def preview(result: Result, name: str) -> tuple[pl.DataFrame, str | None]:
     batch = next(result.batches(column.subject.positions)).well_shaped()
     batch = batch.gather(pl.int_range(min(batch.height, _PREVIEW_ROWS), eager=True))
     raw = batch.cells(name)
-    read = column.harmonizer.apply(raw)
+    read = column.harmonizer.apply(raw, batch.members)
     gives = ("✕ " + series_as_text(raw)).zip_with(
         read["problem"].is_not_null(), series_as_text(read["value"])
     )
@@ -158,5 +158,6 @@ _WAYS: dict[str, Callable[[Others], str | None]] = {
     "Extract from a column": _extract,
     "A constant": _constant,
     "The file's name": _file_name,
+    "The sheet's name": lambda _: "_sheet",
     "Arithmetic": _arithmetic,
 }

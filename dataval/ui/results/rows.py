@@ -174,4 +174,6 @@ def _apply(state: AppState, edit: GridEdit) -> None:
         line |= {"action": SET, "column": names.get(field), "old": edit["old"], "new": edit["new"]}
         change = f'"{clipped(edit["old"])}" to "{clipped(edit["new"])}"'
         label = f"Row {edit['row']}, {names.get(field, 'as a whole')}: {change}"
-    upload.bench.correct(label, pl.DataFrame([line]), holds=True)
+    upload.bench.correct(
+        f"{edit['file']}: {label}" if edit["file"] else label, pl.DataFrame([line]), holds=True
+    )

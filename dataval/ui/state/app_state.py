@@ -286,8 +286,21 @@ class AppState:
             upload.forget_results()
         self.separate, self.uploads, self.upload = self.uploads, [self._combined], self._combined
 
+    def add_to_combined(self, files: Files) -> None:
+        if self.separate and (before := self.upload):
+            self.separate += [Upload.of_file(*file) for file in files]
+            self.upload = self._combined = Upload.combined(self.separate)
+            self.uploads = [self.upload]
+            self.upload.keep_corrections_in(self.workspace)
+            for step in before.bench.ledger.steps:
+                self.upload.bench.correct(step.label, step.lines)
+
     def split(self) -> None:
         if self.separate and self.upload:
+            if self.upload.bench.ledger.steps:
+                self.notices = [
+                    "The combined table keeps its corrections. Combine the files to see them again."
+                ]
             self.upload.forget_results()
             self.uploads, self.upload, self.separate = self.separate, self.separate[0], []
 

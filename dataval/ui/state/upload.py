@@ -25,7 +25,7 @@ from dataval.readers.source import Source
 from dataval.readers.text.delimited import Delimited
 from dataval.report.summary import Outcome, Unreadable
 from dataval.schema.model import Schema
-from dataval.support.names import distinct
+from dataval.support.names import distinct_paths
 from dataval.support.phrases import counted
 from dataval.ui.state.draft import new_id
 from dataval.ui.state.memory import held_bytes
@@ -65,7 +65,7 @@ class Upload:
     def combined(cls, uploads: Sequence["Upload"]) -> "Upload":
         """Their files as one table, in order of name."""
         files = sorted((file for upload in uploads for file in upload.files), key=lambda file: file.name)
-        names = distinct(file.name for file in files)
+        names = distinct_paths(file.name for file in files)
         renamed = [
             file if name == file.name else File(name, file.content)
             for name, file in zip(names, files, strict=True)
