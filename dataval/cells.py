@@ -115,10 +115,9 @@ def unformatted(text: pl.Expr) -> pl.Expr:
 
 def detached(cells: pl.Series) -> pl.Series:
     """A copy. A few cells taken from a batch would otherwise keep all of that batch's text in memory."""
-    if cells.dtype == MIXED:
-        return (
-            cells.to_frame("cells").select(pl.first().struct.with_fields(pl.field("text") + "")).to_series()
-        )
+    if isinstance(cells.dtype, pl.Struct) and cells.dtype.fields and cells.dtype.fields[0].dtype == pl.String:
+        copied = pl.first().struct.with_fields(pl.first().struct[0] + "")
+        return cells.to_frame("cells").select(copied).to_series()
     return cells + "" if cells.dtype == pl.String else cells
 
 

@@ -3,25 +3,30 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
 
 from dataval.api.report import Report, StrPath, result_of
+from dataval.api.set_report import SetReport
 from dataval.comparing.comparison import Comparison
 from dataval.correcting.loading import lines_of, open_corrections
 from dataval.engine.execute import Options, check
 from dataval.engine.references import Tables
-from dataval.errors import ReadError, WriteError
+from dataval.engine.sets import check_set
+from dataval.errors import DatavalError, ReadError, WriteError
 from dataval.readers import Readable, input_paths, open_source
 from dataval.readers.corrected.source import Corrected
 from dataval.readers.databases.database import Database
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.replay import Replay
+from dataval.readers.sets import find_tables, open_table
 from dataval.rules.custom import custom_rules
 from dataval.schema.load import load_schema
 from dataval.schema.model import Schema
 from dataval.support.files import refuse_overwriting, written_whole
+from dataval.support.phrases import did_you_mean
 from dataval.support.progress import Progress, reporting
 from dataval.trends.logs import log_run, logger
 from dataval.trends.store import History, HistoryError
@@ -59,6 +64,8 @@ def validate(
         progress: Told the number of rows read after each batch. It may raise to cancel.
     """
     loaded, named = _loaded(schema), tables if isinstance(tables, Tables) else Tables(tables or {})
+    if rules and loaded.tables:
+        raise DatavalError("`rules=` is for one table. In a set, write them in the schema.")
     options = Options(
         convert=convert,
         tables=named,
@@ -73,9 +80,18 @@ def validate(
     return report
 
 
-def harmonize(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
-    """Rename, clean and cast, without applying rules."""
-    return _report(source, _loaded(schema), Options("casts", convert), schema)
+def harmonize(
+    source: Readable,
+    schema: SchemaOrPath,
+    *,
+    tables: Mapping[str, Readable] | None = None,
+    convert: bool = True,
+) -> Report:
+    """Rename, clean and cast, without applying rules.
+
+    `tables` are those that `compute` looks values up in.
+    """
+    return _report(source, _loaded(schema), Options("casts", convert, Tables(tables or {})), schema, tables)
 
 
 def check_columns(source: Readable, schema: SchemaOrPath, *, convert: bool = True) -> Report:
@@ -144,6 +160,8 @@ def _report(
     *other_inputs: Readable,
     corrections: Readable | None = None,
 ) -> Report:
+    if schema.tables:
+        return _set_report(source, schema, options, [source, *other_inputs, corrections], corrections)
     opened = open_source(source, LayoutHints.of(schema))
     result = None
     try:
@@ -159,6 +177,38 @@ def _report(
     log_run(result, schema.history_name)
     others = [*other_inputs, corrections]
     return Report(result, options, input_paths(others), [o for o in others if isinstance(o, Database)])
+
+
+def _set_report(
+    source: Readable, schema: Schema, options: Options, inputs: list[Readable], corrections: Readable | None
+) -> SetReport:
+    named = options.tables.sources if isinstance(options.tables, Tables) else {}
+    if corrections is not None and not isinstance(corrections, Mapping):
+        raise DatavalError(
+            "For a set, give the corrections of each table by its name: {'orders': 'fixes.csv'}."
+        )
+    if unknown := [name for name in (*named, *(corrections or ())) if name not in schema.tables]:
+        raise DatavalError(
+            f"'{unknown[0]}' is not a table of this set. {did_you_mean(unknown[0], schema.tables)}"
+        )
+    found = find_tables(source, schema, named)
+    opened = {name: open_table(name, found.tables[name], table) for name, table in schema.tables.items()}
+    result = None
+    try:
+        checked = dict(opened)
+        whole = cache(lambda: check_set(found.name, opened, schema, replace(options, fail_fast=False)))
+        for name, given in (corrections or {}).items():
+            lines = lines_of(
+                open_corrections(given, opened[name]), partial(lambda name: whole().tables[name], name)
+            )
+            checked[name] = Corrected(opened[name], schema.tables[name], lines)
+        result = check_set(found.name, checked, schema, options, found.adjustments)
+    finally:
+        for name, table in opened.items():
+            if isinstance(table, Replay) and not (result and result.tables[name].is_complete):
+                table.let_go()
+    databases = [table.origin.database for table in opened.values() if table.origin.database]
+    return SetReport(result, input_paths(inputs), databases)
 
 
 def _record(report: Report, workspace: Workspace) -> None:

@@ -45,6 +45,8 @@ class Report:
             result.verdict,
         )
         self.rows, self.rejected_rows = result.rows, result.rejected_rows
+        self.tables: dict[str, Report] = {}
+        """For a set of tables, a report on each."""
 
     @cached_property
     def findings(self) -> pl.DataFrame:

@@ -27,6 +27,7 @@ class Code(Enum):
     INCOMPLETE = auto()
     NO_ROWS = auto()
     ROW_SHAPE = auto()
+    MISSING_TABLE = auto()
     MISSING_COLUMN = auto()
     UNCLEAR_HEADER = auto()
     EXTRA_COLUMN = auto()
@@ -35,6 +36,8 @@ class Code(Enum):
     AMBIGUOUS = auto()
     CENTURY = auto()
     BROKEN_RULE = auto()
+    ORPHAN = auto()
+    """In a set, a row whose key only rejected rows have."""
     RULE_NOT_RUN = auto()
 
 
@@ -80,7 +83,8 @@ class Finding:
     failures: Failures | None = field(default=None, compare=False)
     named: str = ""
     """Without failures, its examples."""
-    reader_check: str | None = None
+    own_check: str | None = None
+    """Its check's name, where neither its code nor its kind of rule says it."""
     choices: tuple[Choice, ...] = ()
     """For a file with several readings, the `read` options that would settle it."""
     is_tolerated: bool = False
@@ -101,7 +105,7 @@ class Finding:
 
     @property
     def check(self) -> str:
-        return self.reader_check or CHECK_NAMES.get(self.code) or (self.rule.check_name if self.rule else "")
+        return self.own_check or CHECK_NAMES.get(self.code) or (self.rule.check_name if self.rule else "")
 
     @property
     def severity(self) -> Severity:
@@ -110,6 +114,11 @@ class Finding:
     @property
     def is_failed_cast(self) -> bool:
         return self.code in (Code.FAILED_CAST, Code.AMBIGUOUS)
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether its rows' reasons give their own figures."""
+        return self.failures is not None and self.failures.explained() is not None
 
     @property
     def is_final(self) -> bool:
@@ -138,7 +147,9 @@ class Finding:
         if self.failures is None:
             return f"{self.sentence} {self.grade.message or ''}".strip()
         tolerance = f", within the tolerance of {self.grade.tolerance}" if self.is_tolerated else ""
-        text = f"{counted(self.failures.count, 'row')} {self.sentence}{tolerance}{self._message}"
+        explained = self.failures.explained()
+        figures = "" if explained is None else f" ({explained['figures'][0]})"
+        text = f"{counted(self.failures.count, 'row')} {self.sentence}{figures}{tolerance}{self._message}"
         return f"{text.removesuffix('.')}. The rows not read may settle this" if self.is_provisional else text
 
     @property
@@ -146,6 +157,8 @@ class Finding:
         """What is wrong with any one of its rows."""
         if self.code == Code.MISSING_COLUMN and self.failures:
             return Problem.NO_COLUMN.value
+        if self.code == Code.ORPHAN:
+            return self.sentence.removeprefix("with ") + self._message
         return self.rule.reason() + self._message if self.rule and self.failures else self.description
 
     @property

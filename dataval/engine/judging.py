@@ -1,7 +1,8 @@
 """From a plan and its tallies to findings."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from dataval.engine.findings import Code, Finding, Subject
 from dataval.engine.plan import Plan, PlannedColumn, RulePlan
@@ -9,32 +10,41 @@ from dataval.engine.scanning.tally import ColumnTally, Tallies
 from dataval.parsing import AMBIGUOUS, PARSERS, Problem
 from dataval.parsing.evidence import Clue
 from dataval.readers.notes import Notes
-from dataval.readers.source import Member, Resubmitted, label
+from dataval.readers.source import Origin, Resubmitted, label
 from dataval.rules.accumulators import Breach, NotRun, Verdict
 from dataval.rules.base import Grade
 from dataval.rules.column import CellRule
 from dataval.rules.failures import Failures
+from dataval.rules.table import Reference
 from dataval.support.phrases import counted, listed
 
 _WARNING = Grade("warning")
 _MOST_MISFITS = 10
 
 
+@dataclass(frozen=True)
 class Judge:
-    def __init__(
-        self,
-        plan: Plan,
-        tallies: Tallies | None,
-        caveats: Mapping[RulePlan, NotRun | Breach],
-        members: Sequence[Member],
-    ) -> None:
-        """`caveats` has what is wrong with the other tables that a rule reads."""
-        self._plan, self._tallies, self._caveats = plan, tallies, caveats
-        self._members = members
-        self._verdicts = {job.plan: verdict for job, verdict in tallies.verdicts.items()} if tallies else {}
-        self._rows = tallies.rows - tallies.table.excluded if tallies and tallies.table else 0
+    _plan: Plan
+    _tallies: Tallies | None
+    _caveats: Mapping[RulePlan, NotRun | Breach]
+    """What is wrong with the other tables that a rule reads."""
+    _origin: Origin
+    orphans: Mapping[RulePlan, Failures] = field(default_factory=dict)
+
+    @cached_property
+    def _verdicts(self) -> dict[RulePlan, Verdict]:
+        return {job.plan: verdict for job, verdict in self._tallies.verdicts.items()} if self._tallies else {}
+
+    @property
+    def _rows(self) -> int:
+        return (
+            self._tallies.rows - self._tallies.table.excluded if self._tallies and self._tallies.table else 0
+        )
 
     def findings(self, notes: Notes, extras: list[Subject], misfits: Sequence[str]) -> list[Finding]:
+        if absence := self._origin.absence:
+            missing = Finding(Code.MISSING_TABLE, Subject(absence.table), absence.fault or "", rejects=True)
+            return [replace(missing, own_check=absence.check)] if absence.fault else []
         found = [*self._about_reading(notes), *_about_corrections(misfits), *self.about_rows()]
         if (policy := self._plan.schema.extra_columns) in ("warn", "error"):
             text = "The schema does not name this column. Remove it, or add it to the schema."
@@ -81,7 +91,7 @@ class Judge:
         for notice in notes.notices:
             grade = Grade("error" if self._plan.schema.strict else notice.severity)
             finding = Finding(Code.READING, Subject(), notice.text, grade, choices=notice.choices)
-            yield replace(finding, named=listed(notice.examples, 3), reader_check=notice.check)
+            yield replace(finding, named=listed(notice.examples, 3), own_check=notice.check)
         if self._tallies is None:
             yield Finding(
                 Code.INCOMPLETE, Subject(), "Only names and types were checked, not values.", _WARNING
@@ -109,17 +119,22 @@ class Judge:
         elif match.rivals:
             text = f"{subject.source_column} was used. {rivals} also fits, and is left as an extra column."
             yield replace(unclear, sentence=text, grade=_WARNING, rejects=False)
-        elif match.position is None and column.plan is None:
+        elif match.position is None and column.plan is None and not column.not_computed:
             names = listed([column.name, *column.column.aliases])
             text = f"No column is called {names}. Add the column, or list its header under `aliases`."
             yield Finding(Code.MISSING_COLUMN, subject, text, rejects=True, key="aliases")
+        if column.not_computed:
+            text = f"Not computed: {column.not_computed.removesuffix('.')}."
+            yield Finding(
+                Code.RULE_NOT_RUN, subject, text, rejects=True, key="compute", own_check="Reference"
+            )
         if column.type_fault:
             yield Finding(Code.WRONG_TYPE, subject, column.type_fault, rejects=True, key="type")
 
     def _about_lacking_members(self, column: PlannedColumn) -> Iterator[Finding]:
         if not (column.plan and (by_member := column.plan.harmonizer.by_member) and by_member.refused):
             return
-        paths = [self._members[member].path for member in by_member.refused]
+        paths = [self._origin.members[member].path for member in by_member.refused]
         cause = f"{listed(paths, 5)}, which {'has' if len(paths) == 1 else 'have'} no column {column.name}"
         text = f"{cause} (if it has another header there, list that under `aliases`)"
         finding = Finding(Code.MISSING_COLUMN, column.subject, f"from {text}", rejects=True, key="aliases")
@@ -143,14 +158,28 @@ class Judge:
 
     def _about_table_rule(self, plan: RulePlan) -> Iterator[Finding]:
         finding = Finding(
-            Code.BROKEN_RULE, plan.subject, plan.rule.sentence(), plan.grade, key=plan.key, rule=plan.rule
+            Code.BROKEN_RULE,
+            plan.subject,
+            plan.rule.sentence(),
+            plan.grade,
+            key=plan.key,
+            rule=plan.rule,
+            own_check=plan.check_name,
         )
         if plan.unreadable:
             # Only a warning, because each of these columns has an error that rejects every row.
             text = f"Not run: it needs {listed(plan.unreadable)}, which could not be read."
             yield replace(finding, code=Code.RULE_NOT_RUN, sentence=text, grade=_WARNING)
         yield from self._with_verdict(replace(finding, grade=_WARNING), self._caveats.get(plan))
-        yield from self._with_verdict(finding, self._verdicts.get(plan))
+        verdict, orphans = self._verdicts.get(plan), self.orphans.get(plan)
+        if not (orphans and isinstance(verdict, Failures) and isinstance(plan.rule, Reference)):
+            yield from self._with_verdict(finding, verdict)
+            return
+        text = f"with a value that only rejected rows of {plan.rule.tables} have"
+        yield from self._with_failures(finding, verdict, orphans.count)
+        yield from self._with_failures(
+            replace(finding, code=Code.ORPHAN, sentence=text), orphans, verdict.count
+        )
 
     def _with_verdict(self, finding: Finding, verdict: Verdict) -> Iterator[Finding]:
         if isinstance(verdict, Failures):
@@ -161,10 +190,11 @@ class Judge:
             text = f"Not run: {verdict.cause.removesuffix('.')}."
             yield replace(finding, code=Code.RULE_NOT_RUN, sentence=text, grade=Grade(), rejects=True)
 
-    def _with_failures(self, finding: Finding, failures: Failures) -> Iterator[Finding]:
+    def _with_failures(self, finding: Finding, failures: Failures, more: int = 0) -> Iterator[Finding]:
+        """`more` are the rule's other failing rows, which count against its tolerance too."""
         if failures.count:
             is_error = finding.grade.severity == "error"
-            is_tolerated = is_error and finding.grade.tolerates(failures.count, self._rows)
+            is_tolerated = is_error and finding.grade.tolerates(failures.count + more, self._rows)
             yield replace(
                 finding, failures=failures, is_tolerated=is_tolerated, rejects=finding.rejects or is_error
             )

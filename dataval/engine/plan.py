@@ -1,6 +1,6 @@
 """What to do with a table, worked out from the schema and the table's columns, without looking at a row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
@@ -16,8 +16,11 @@ from dataval.parsing import PARSERS, ColumnType, Evidence
 from dataval.readers.batches import cell_column, no_text
 from dataval.readers.layout.matching import Match, match_names
 from dataval.readers.source import Dialect, SourceColumn, label
+from dataval.rules.accumulators import NotRun
 from dataval.rules.base import Grade
 from dataval.rules.column import CellRule, ColumnRule, CrossRowRule
+from dataval.rules.other_rows import OtherRows
+from dataval.rules.scope import Need
 from dataval.rules.table import TableRule
 from dataval.schema.computing import formulas
 from dataval.schema.model import Column, ReadOptions, Schema
@@ -83,6 +86,7 @@ class RulePlan:
     subject: Subject
     key: RuleId = field(compare=False)
     grade: Grade = field(compare=False)
+    check_name: str = field(compare=False)
     unreadable: tuple[str, ...] = ()
     """The columns that it needs and that are missing or of the wrong type. With any, it is not run."""
 
@@ -99,6 +103,8 @@ class PlannedColumn:
     """None if it is required and missing, or of a type that rules out looking at its cells."""
     rules: tuple[ColumnRule, ...] = ()
     type_fault: str | None = None
+    not_computed: str | None = None
+    """Why a table that its formula reads cannot be used."""
 
     @property
     def position(self) -> int | None:
@@ -145,6 +151,7 @@ class KnownOfInputs:
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     """By column. If a run shows otherwise, it is repeated for the columns computed from that one."""
     origins: Origins = ()
+    others: Mapping[Need, OtherRows | NotRun] = field(default_factory=dict)
 
 
 def compile_plan(
@@ -154,9 +161,17 @@ def compile_plan(
     convert: bool = True,
     more_rules: Sequence[TableRule] = (),
     positions: Mapping[str, int] | None = None,
+    only: Collection[str] | None = None,
     known: KnownOfInputs | None = None,
 ) -> Plan:
-    """`positions` says where the columns are. Without it, they are matched to the header by name."""
+    """`positions` says where the columns are. Without it, they are matched to the header by name.
+
+    `only` leaves out all columns but these, and those that they are computed from.
+    """
+    known, computed = known or KnownOfInputs(), formulas(schema)
+    wanted = set(schema.columns if only is None else only)
+    for name, formula in reversed(computed.items()):
+        wanted.update((*formula.columns, *formula.raw_columns) if name in wanted else ())
     header = [column.name for column in source]
     matches = (
         match_names(schema.aliases, header, schema.read.is_strict)
@@ -166,7 +181,7 @@ def compile_plan(
         }
     )
     columns = {}
-    for name, column in schema.columns.items():
+    for name, column in (item for item in schema.columns.items() if item[0] in wanted):
         planned = PlannedColumn(name, column, matches[name], Subject(name, columns=(name,)))
         if (position := planned.position) is not None:
             planned = replace(planned, subject=Subject(name, label(header, position), (position,), (name,)))
@@ -174,14 +189,21 @@ def compile_plan(
         elif planned.is_absent:
             planned = replace(planned, plan=plan_of_empty_cells(column.type, column.default))
         columns[name] = planned
-    for place, (name, formula) in enumerate(formulas(schema).items(), len(source)):
+    for place, (name, formula) in enumerate(
+        (item for item in computed.items() if item[0] in wanted), len(source)
+    ):
         planned, own = (
             columns[name],
             source[columns[name].position or 0] if source else SourceColumn("", MIXED),
         )
         if planned.type_fault:
             continue
-        computation = _computation(planned, formula, columns, source, schema.read, known or KnownOfInputs())
+        if lacking := [
+            other for need in formula.needs if isinstance(other := known.others.get(need), NotRun)
+        ]:
+            columns[name] = replace(planned, plan=None, not_computed=lacking[0].cause)
+            continue
+        computation = _computation(planned, formula, columns, source, schema.read, known)
         dialect = (
             own.dialect
             if planned.position is not None
@@ -194,13 +216,17 @@ def compile_plan(
             found, match=planned.match, subject=replace(planned.subject, positions=computation.positions)
         )
     rules = [
-        RulePlan(rule, ((c.name, c.plan),), c.subject, rule.key, c.column.grade.under(rule))
+        RulePlan(rule, ((c.name, c.plan),), c.subject, rule.key, c.column.grade.under(rule), rule.check_name)
         for c in columns.values()
         for rule in c.rules
         if isinstance(rule, CrossRowRule) and c.plan
     ]
     table_rules, types = (*schema.rules, *more_rules) if depth == "rules" else (), schema.types
-    rules += [_rule_plan(index, rule, columns, types) for index, rule in enumerate(table_rules)]
+    rules += [
+        _rule_plan(index, part, columns, types)
+        for index, rule in enumerate(table_rules)
+        for part in rule.parts()
+    ]
     return Plan(schema, header, depth, columns, rules)
 
 
@@ -246,7 +272,10 @@ def _computation(
         own = Input(
             planned.position, Harmonizer.of(bare, read, source[planned.position]), planned.plan.version
         )
-    return Computation(formula, tuple(inputs.items()), own, known.origins)
+    others = (
+        (need, other) for need in formula.needs if isinstance(other := known.others.get(need), OtherRows)
+    )
+    return Computation(formula, tuple(inputs.items()), own, known.origins, tuple(others))
 
 
 def plan_of_empty_cells(column_type: ColumnType | None, default: str | None = None) -> ColumnPlan:
@@ -265,10 +294,16 @@ def _rule_plan(
     return RulePlan(
         rule,
         tuple((column.name, column.plan) for column in used if column.plan),
-        Subject(rule.title, None, positions, tuple(column.name for column in shown)),
+        Subject(
+            rule.title,
+            shown[0].subject.source_column if shown and rule.is_about_cells else None,
+            positions,
+            tuple(column.name for column in shown),
+        ),
         index,
         Grade().under(rule),
-        tuple(column.name for column in used if column.plan is None),
+        rule.check_name_in(types),
+        tuple(name for name in rule.mentions(types) if columns[name].plan is None),
     )
 
 

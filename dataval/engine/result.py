@@ -1,7 +1,7 @@
 """The outcome of a run: all that pages, commands and writers see of it."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,12 +11,13 @@ from dataval.engine.changes import changes_of
 from dataval.engine.findings import CHECK_NAMES, TABLE, Change, Code, Finding, Subject
 from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.engine.judging import Judge
-from dataval.engine.plan import Plan, PlannedColumn, plan_of_empty_cells
+from dataval.engine.plan import Plan, PlannedColumn, RulePlan, plan_of_empty_cells
 from dataval.engine.scanning.tally import ColumnTally, Tallies
 from dataval.engine.stream import JudgedBatch, judged_batches
 from dataval.errors import DatavalError
 from dataval.readers.corrected.lines import KEYS, as_lines
 from dataval.readers.source import Source, label
+from dataval.rules.failures import Failures
 from dataval.rules.rowset import RowSet
 from dataval.support.files import printable
 from dataval.support.names import distinct
@@ -43,7 +44,7 @@ class Result:
     """Findings, changes and counts. It keeps no rows: `batches` reads them from the source again."""
 
     def __init__(self, plan: Plan, source: Source, tallies: Tallies | None, judge: Judge) -> None:
-        self.plan, self.source, self.tallies = plan, source, tallies
+        self.plan, self.source, self.tallies, self._judge = plan, source, tallies, judge
         self.schema, self.name = plan.schema, printable(source.origin.name)
         self.notes = tallies.table.notes if tallies and tallies.table else source.notes
         self.rows = tallies.rows if tallies else 0
@@ -63,6 +64,9 @@ class Result:
         failing = (finding.rows for finding in self.rejecting if finding.rows is not None)
         self.rejected = RowSet.union([source.corrections.excluded, *failing])
         self.rejected_rows = self.rows if self.blockers else int(self.rejected.mask(0, self.rows).sum())
+
+    def with_orphans(self, orphans: Mapping[RulePlan, Failures]) -> "Result":
+        return Result(self.plan, self.source, self.tallies, replace(self._judge, orphans=orphans))
 
     @cached_property
     def columns(self) -> dict[str, ColumnResult]:
@@ -130,7 +134,7 @@ class Result:
             yield from ((name, CHECK_NAMES[code]) for code in codes)
             yield from ((name, rule.check_name) for rule in column.rules)
         not_run = {finding.key for finding in self.findings if finding.code == Code.RULE_NOT_RUN}
-        yield from ((p.subject.variable, p.rule.check_name) for p in self.plan.rules if p.key not in not_run)
+        yield from ((p.subject.variable, p.check_name) for p in self.plan.rules if p.key not in not_run)
 
     @property
     def headline(self) -> str:

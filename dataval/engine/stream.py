@@ -119,6 +119,10 @@ class JudgedBatch:
                 if harmonizer
                 else pl.repeat(finding.reason, len(raw), eager=True)
             )
+            if finding.failures and finding.is_explained:
+                reasons = (
+                    reasons + " (" + finding.failures.figures_of(self.indices.filter(mask)) + ")"
+                ).fill_null(reasons)
         return pl.DataFrame({"at": mask.arg_true(), "value": series_as_text(raw), "reason": reasons})
 
     def _mask(self, rows: RowSet) -> pl.Series:

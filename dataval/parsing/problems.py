@@ -13,7 +13,7 @@ class Problem(StrEnum):
         "a formula that was never calculated, or whose 0 may only stand in for its result "
         "(recalculate the workbook in a spreadsheet program and save it: Ctrl+Shift+F9 in LibreOffice)"
     )
-    INCALCULABLE = "cannot be calculated (a division by zero, an overflow, or an unknown file name)"
+    INCALCULABLE = "cannot be calculated (a division by zero, an overflow, or a failed look-up or file name)"
     NO_COLUMN = "its file has no such column"
     NOT_PLAIN = "not in the plain form that a strict schema asks for"
     PADDED = "surrounded by white space (set `trim: true`)"

@@ -2,8 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, TypeGuard
 
@@ -25,7 +26,18 @@ from dataval.readers.stacking.stack import Stack
 from dataval.readers.workbook.choice import sheets_to_stack
 from dataval.support.phrases import counted
 
-Readable = str | os.PathLike[str] | IO[bytes] | pl.DataFrame | pl.LazyFrame | Database | File | Source | Any
+
+@dataclass(frozen=True)
+class Sheet:
+    """One sheet of a workbook that holds a set of tables."""
+
+    file: File
+    name: str
+
+
+Readable = (
+    str | os.PathLike[str] | IO[bytes] | pl.DataFrame | pl.LazyFrame | Database | File | Sheet | Source | Any
+)
 """`Any` is a list of paths, a pandas frame, or whatever else yields Arrow batches."""
 _Named = str | os.PathLike[str] | File
 
@@ -39,9 +51,15 @@ def _opened(given: Readable, hints: LayoutHints) -> Source:
         return given
     if isinstance(given, pl.DataFrame | pl.LazyFrame):
         return polars_table(given)
+    if isinstance(given, Sheet):
+        sheet = _opened(given.file, replace(hints, read=hints.read.model_copy(update={"sheet": given.name})))
+        sheet.notes = sheet.notes.without_other_sheets()
+        return sheet
+    if isinstance(given, Mapping):
+        raise ReadError("Cannot read a dict as one table. Give a frame, or use a schema with `tables`.")
     if isinstance(given, Database):
         return database_rows(given)
-    if _is_list_of_files(given):
+    if is_list_of_files(given):
         return _stack(given, hints)
     if isinstance(given, str | os.PathLike):
         if names_several(_file_name(given)):
@@ -58,6 +76,8 @@ def _opened(given: Readable, hints: LayoutHints) -> Source:
 
 
 def database_rows(database: Database) -> Replay:
+    if not (database.table or database.query):
+        raise ReadError("A database source needs a table (--from) or a query (--query).")
     # SQLAlchemy is slow to import, and PyMySQL is an extra.
     from dataval.readers.databases.connections import Connections
     from dataval.readers.databases.duckdb import DuckDbQuery
@@ -75,7 +95,8 @@ def input_paths(inputs: Iterable[Readable]) -> list[Path]:
     """The files that these inputs name, those in folders and under patterns included."""
     paths: list[Path] = []
     for given in inputs:
-        paths += input_paths(given) if _is_list_of_files(given) else []
+        paths += input_paths(given.values()) if isinstance(given, Mapping) else []
+        paths += input_paths(given) if is_list_of_files(given) else []
         path = given.name if isinstance(given, io.BufferedReader) else given
         if isinstance(path, str | os.PathLike) and not is_url(name := os.fsdecode(path)):
             with suppress(ReadError):  # Reading it will say so.
@@ -84,7 +105,7 @@ def input_paths(inputs: Iterable[Readable]) -> list[Path]:
     return paths
 
 
-def _is_list_of_files(given: object) -> TypeGuard[Sequence[_Named]]:
+def is_list_of_files(given: object) -> TypeGuard[Sequence[_Named]]:
     return (
         isinstance(given, list | tuple)
         and bool(given)
@@ -93,6 +114,13 @@ def _is_list_of_files(given: object) -> TypeGuard[Sequence[_Named]]:
 
 
 def _stack(given: Sequence[_Named], hints: LayoutHints) -> Stack:
+    name, files, left_out = files_of(given)
+    return Stack(name, Contents(files, hints, left_out))
+
+
+def files_of(given: Sequence[Readable]) -> tuple[str, list[File], list[str]]:
+    """A name for them all, the files that they stand for, and what folders and patterns have left out."""
+    given = [each if isinstance(each, str | os.PathLike) else _as_file(each) for each in given]
     names = [each.name if isinstance(each, File) else _file_name(each) for each in given]
     files: dict[Path | File, File] = {}
     left_out = []
@@ -105,7 +133,7 @@ def _stack(given: Sequence[_Named], hints: LayoutHints) -> Stack:
                 Path(os.path.normpath(file.content)) if isinstance(file.content, Path) else file, file
             )
     name = names[0] if len(names) == 1 else counted(len(files), "file")
-    return Stack(name, Contents(list(files.values()), hints, left_out))
+    return name, list(files.values()), left_out
 
 
 def _file_name(path: str | os.PathLike[str]) -> str:

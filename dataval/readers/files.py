@@ -79,6 +79,9 @@ class File:
         found: T = parts[part] if part in parts else parts.setdefault(part, parse())
         return found
 
+    def with_parts_kept(self) -> "File":
+        return self if self.keeps_parts else File(self.name, self.content, keeps_parts=True)
+
     @contextmanager
     def keeping_parts(self) -> Iterator[None]:
         """Parse each part once while several sheets are opened."""

@@ -1,7 +1,7 @@
 """What a reader noticed about a source, apart from its cells."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import polars as pl
@@ -91,6 +91,12 @@ class Notes:
     """By position, for the computed columns that were read."""
     converters: Mapping[int, Callable[[pl.Series], pl.Series]] = field(default_factory=dict)
     """For columns whose type shows only once all rows are read: what gives their cells that type."""
+
+    def without_other_sheets(self) -> "Notes":
+        """For a sheet whose neighbours are read too."""
+        return replace(
+            self, adjustments=[made for made in self.adjustments if not made.is_about_other_sheets]
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -128,6 +128,20 @@ class Member:
 
 
 @dataclass(frozen=True)
+class Absence:
+    """Why a table of a set has no rows."""
+
+    table: str
+    fault: str | None
+    """None if it is optional, and so counts as empty."""
+    check: str = "Existence"
+
+    @classmethod
+    def unreadable(cls, table: str, error: Exception) -> "Absence":
+        return cls(table, str(error), "Unreadable")
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where a source's rows come from."""
 
@@ -144,6 +158,7 @@ class Origin:
     """Only a stack has any."""
     database: Database | None = None
     """The table or query that it is read from."""
+    absence: Absence | None = None
 
     @property
     def names_files(self) -> bool:

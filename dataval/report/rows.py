@@ -84,7 +84,7 @@ def with_reasons(
                 finding.check if finding.code == Code.ROW_SHAPE else finding.variable
             )
             reason = pl.lit(finding.reason)
-            if finding.is_failed_cast or finding.code == Code.ROW_SHAPE:
+            if finding.is_failed_cast or finding.is_explained or finding.code == Code.ROW_SHAPE:
                 reason = pl.lit(
                     no_text(batch.height).clone().scatter(fails.arg_true(), batch.failures(finding)["reason"])
                 )

@@ -7,6 +7,7 @@ import polars as pl
 
 from dataval.engine.findings import TABLE
 from dataval.engine.result import Result, worst_first
+from dataval.engine.sets import SetResult
 from dataval.support.files import printable
 
 FINDING_COLUMNS = {
@@ -46,7 +47,7 @@ def findings_frame(outcome: Outcome) -> pl.DataFrame:
     return pl.DataFrame([line], FINDING_COLUMNS)
 
 
-def changes_frame(result: Result) -> pl.DataFrame:
+def changes_frame(result: Result | SetResult) -> pl.DataFrame:
     return _table(result.changes, _CHANGE_COLUMNS)
 
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 import polars as pl
 
 from dataval.cells import joined_cells
-from dataval.rules.failures import Failures
+from dataval.rules.failures import MOST_EXPLAINED, Failures
 from dataval.rules.sums import EXACT, exact_sum
 
 _FLOAT_NOISE = Decimal("1e-15")
@@ -76,12 +76,15 @@ class EachRow(Accumulator):
 
     needs_every_row = False
 
-    def __init__(self, fails: RowTest) -> None:
-        self._fails, self._failures = fails, Failures()
+    def __init__(self, fails: RowTest, figures: Callable[[TypedRows], pl.Series] | None = None) -> None:
+        """`figures` explains failing rows in words."""
+        self._fails, self._figures, self._failures = fails, figures, Failures()
 
     def add(self, rows: TypedRows) -> None:
         failing = self._fails(rows).fill_null(False) & ~rows.failed_cast
         self._failures.add(rows.indices.filter(failing), joined_cells(rows.raw.filter(failing)))
+        if self._figures and failing.any() and self._failures.count - failing.sum() < MOST_EXPLAINED:
+            self._failures.explain(rows.indices.filter(failing), self._figures(rows.filter(failing)))
 
     def result(self, rows: int) -> Failures:
         return self._failures
@@ -120,6 +123,8 @@ class Narrowed(Accumulator):
 @dataclass
 class Totals:
     rows: int = 0
+    given_rows: int = 0
+    """Those that the rule has seen."""
     values: int = 0
     total: Decimal = Decimal()
     noise: Decimal = Decimal()
@@ -129,13 +134,14 @@ class Totals:
 class Total(Accumulator):
     """Counts the rows, adds up a column exactly if there is one, and has the totals judged."""
 
-    def __init__(self, breach: Callable[[Totals], str | None]) -> None:
+    def __init__(self, column: str | None, breach: Callable[[Totals], str | None]) -> None:
         """`breach` says in a sentence how the totals break the rule, if they do."""
-        self._breach, self._totals = breach, Totals()
+        self._column, self._breach, self._totals = column, breach, Totals()
 
     def add(self, rows: TypedRows) -> None:
-        for values in rows.values:
-            (total, size), totals = exact_sum(values), self._totals
+        self._totals.given_rows += len(rows.indices)
+        if self._column is not None:
+            (total, size), totals = exact_sum(values := rows.values[self._column]), self._totals
             totals.total, totals.noise = (
                 EXACT.add(totals.total, total),
                 EXACT.fma(size, _FLOAT_NOISE, totals.noise),

@@ -2,19 +2,19 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Annotated, Any, ClassVar, Literal, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_origin
 
-import polars as pl
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from dataval.parsing import ColumnType
+from dataval.rules.scope import Types
+
+if TYPE_CHECKING:
+    from dataval.rules.other_rows import Others
 
 Severity = Literal["error", "warning"]
-Types = Mapping[str, ColumnType | None]
-"""The type of each of a schema's columns."""
 
 
 class Model(BaseModel):
@@ -107,8 +107,8 @@ class Rule(Graded):
         # Rules are hashed, to tell which results still stand.
         unhashable = [
             name
-            for name, field in cls.model_fields.items()
-            if (get_origin(field.annotation) or field.annotation) in (list, dict, set)
+            for name, info in cls.model_fields.items()
+            if (get_origin(info.annotation) or info.annotation) in (list, dict, set)
         ]
         return [
             *(f"a tuple, such as Texts, for {name}" for name in unhashable),
@@ -130,8 +130,8 @@ class Context:
     """What a rule is told when a run begins."""
 
     types: Types
-    keys: pl.DataFrame | None = None
-    """The keys of the other table that it names."""
+    others: "Others" = field(default_factory=dict)
+    """What it needs of other tables."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import polars as pl
 from pydantic import Field, model_validator
@@ -22,6 +22,7 @@ from dataval.rules.base import (
     span_text,
 )
 from dataval.rules.duplicates import Duplicates
+from dataval.rules.formats import FORMATS, FormatName, is_phone_region
 from dataval.rules.patterns import for_polars, pattern_fault, pattern_hints
 from dataval.support.phrases import listed
 
@@ -81,6 +82,9 @@ class CellRule(ColumnRule):
 
 class CrossRowRule(ColumnRule):
     """A rule that compares a column's values with one another."""
+
+    def start(self, context: Context) -> Accumulator:
+        return self.accumulator(context)
 
     @abstractmethod
     def accumulator(self, context: Context) -> Accumulator:
@@ -294,32 +298,29 @@ class Length(CellRule):
         )
 
 
-_LABEL = r"[\pL\pN](?:[\pL\pN-]*[\pL\pN])?"
-_ATOM = r"[\pL\pN!#$%&'*+/=?^_`{|}~-]+"
-FORMATS = {
-    "email": ("an e-mail address", rf"^{_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+\pL[\pL\pN-]*[\pL\pN]$"),
-    "url": (
-        "a URL",
-        rf"^[A-Za-z][A-Za-z0-9+.-]*://(?:[^\s/@]+@)?(?:{_LABEL}(?:\.{_LABEL})*\.?|\[[0-9A-Fa-f:.]+\])"
-        r"(?::[0-9]{1,5})?(?:[/?#]\S*)?$",
-    ),
-    "uuid": ("a UUID", "^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$"),
-}
-
-
 class Format(CellRule):
-    """`email`, `url` or `uuid`."""
+    """`email`, `url`, `uuid`, `phone`, `iban`, `bic`, `vin`, `card`, `isbn`, `ean`, `ip`, `country` or
+    `currency`."""
 
     key, label, check_name = "format", "Format", "Format"
     is_cheap = False
     types = (None, "string")
-    value: Literal["email", "url", "uuid"]
+    value: FormatName
+    region: str | None = Field(
+        None, description="For `phone`: the country of numbers without a +, such as US."
+    )
 
     def sentence(self) -> str:
-        return f"with a value that is not {FORMATS[self.value][0]}"
+        needs_code = self.value == "phone" and not self.region
+        advice = " with its country code (for national numbers, set `region`)" * needs_code
+        return f"with a value that is not {FORMATS[self.value].noun}{advice}"
+
+    def faults(self, column_type: ColumnType | None) -> Iterable[str]:
+        if self.region and (self.value != "phone" or not is_phone_region(self.region)):
+            yield "takes `region` only for phone, as a country's two capitals, such as US."
 
     def fails(self, value: pl.Expr, column_type: ColumnType | None, dtype: pl.DataType) -> pl.Expr:
-        return ~as_text(value, dtype).str.contains(FORMATS[self.value][1])
+        return ~FORMATS[self.value].holds(as_text(value, dtype), self.region)
 
 
 COLUMN_RULES: dict[str, type[ColumnRule]] = {kind.key: kind for kind in kinds_of(ColumnRule)}

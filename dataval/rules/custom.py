@@ -7,7 +7,7 @@ from pydantic import ConfigDict
 
 from dataval.errors import Fault, SchemaError
 from dataval.parsing import PARSERS
-from dataval.rules.base import Types
+from dataval.rules.scope import Types
 from dataval.rules.table import Faults, RowRule, unknown_columns
 from dataval.support.phrases import first_line
 
@@ -24,7 +24,7 @@ class CustomRule(RowRule):
     def __eq__(self, other: object) -> bool:
         return self is other  # Comparing expressions would build another expression.
 
-    def summary(self) -> str:
+    def gist(self) -> str:
         return str(self.name)
 
     def columns(self, types: Types) -> tuple[str, ...]:
@@ -53,7 +53,7 @@ class CustomRule(RowRule):
             elif not self.holds.meta.is_row_separable(schema=pl.Schema(schema)):
                 yield (
                     "",
-                    "looks at other rows, which a rule cannot see. Use `unique`, `sum` or `mean`.",
+                    "looks at other rows, which a rule cannot see. Write it as a `check` in the schema.",
                 )
         except pl.exceptions.PolarsError as error:
             yield "", f"cannot be calculated: {first_line(error)}."

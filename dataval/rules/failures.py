@@ -11,6 +11,7 @@ from dataval.rules.rowset import RowSet
 from dataval.support.phrases import clipped
 
 MOST_DISTINCT = 10_000
+MOST_EXPLAINED = 100_000
 
 
 class Failures:
@@ -20,6 +21,32 @@ class Failures:
         self.count = 0
         self.rows = RowSet()
         self._parts: list[pl.DataFrame] = []
+        self._explained: list[pl.DataFrame] = []
+
+    def add_rows(self, indices: pl.Series) -> None:
+        """For rows that fail with their group, and not for a value of their own."""
+        self.count += len(indices)
+        self.rows.add(indices.to_numpy())
+
+    def explain(self, indices: pl.Series, figures: pl.Series, related: pl.Series | None = None) -> None:
+        related = indices.clear(len(indices)) if related is None else related
+        self._explained.append(pl.DataFrame({"index": indices, "figures": figures, "related": related}))
+        if sum(part.height for part in self._explained) > 2 * MOST_EXPLAINED:
+            self.explained()
+
+    def explained(self) -> pl.DataFrame | None:
+        """The first failing rows by their `index`, with their `figures` in words, and the index of the
+        `related` row that they were held against. None if the rule gives no figures."""
+        if len(self._explained) > 1 or any(part.height > MOST_EXPLAINED for part in self._explained):
+            self._explained = [pl.concat(self._explained).sort("index").head(MOST_EXPLAINED)]
+        return next(iter(self._explained), None)
+
+    def figures_of(self, indices: pl.Series) -> pl.Series:
+        """Null for a row that is not explained."""
+        if (explained := self.explained()) is None:
+            return pl.Series(dtype=pl.String).clear(len(indices))
+        found = explained[explained["index"].search_sorted(indices).clip(upper_bound=explained.height - 1)]
+        return found.select(pl.when(pl.col("index") == indices).then("figures")).to_series()
 
     def add(self, indices: pl.Series, raw: pl.Series) -> None:
         if len(indices):
@@ -49,6 +76,9 @@ class Failures:
         return values if values is not None and values.height <= MOST_DISTINCT else None
 
     def examples(self) -> str:
+        if (explained := self.explained()) is not None:
+            figures = explained["figures"].unique(maintain_order=True).head(4).to_list()
+            return "; ".join([*figures[:3], *["..."] * (len(figures) > 3)])
         if (values := self._add_up()) is None:
             return ""
         first, more = series_as_text(values["raw"].head(3)).to_list(), values.height - 3

@@ -51,9 +51,9 @@ def rule_faults(schema: Schema) -> Iterator[Fault]:
     yield from compute_faults(schema)
     if all(column.drop for column in schema.columns.values()):
         yield Fault(("schema",), "every column has `drop: true`, so there would be no table. Keep one.")
-    names: set[str] = set()
+    names, types = set[str](), schema.types
     for index, rule in enumerate(schema.rules):
-        for key, message in rule.faults(schema.types):
+        for key, message in rule.faults(types):
             yield Fault(("rules", index, key), message)
         if rule.name in names:
             yield Fault(("rules", index, "name"), f"another rule is called '{rule.name}' too. Rename one.")

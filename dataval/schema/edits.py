@@ -128,23 +128,29 @@ def move_column(tree: Tree, name: str, index: int) -> None:
 def rename_column(tree: Tree, old: str, new: str, header: str | None = None) -> None:
     """Rules follow the new name. `header`, if given, becomes an alias so that files still match."""
     _refuse_taken(tree, new)
-    schema = Schema.model_validate(tree)
-    for rule, keys in zip(schema.rules, tree.get("rules") or (), strict=True):
-        keys.update(rule.renamed(schema.types, old, new))
-    for name, formula in formulas(schema).items():
-        if old in (*formula.columns, *formula.raw_columns):
-            from dataval.rules.expressions.syntax import renamed  # The SQL parser is slow to import.
-
-            tree["schema"][name]["compute"] = renamed(tree["schema"][name]["compute"], schema.types, old, new)
+    follow_rename(tree, Schema.model_validate(tree), old, new)
     if header is not None:
         add_to_list(tree, old, "aliases", [header])
     tree["schema"] = {new if name == old else name: keys for name, keys in tree["schema"].items()}
 
 
+def follow_rename(tree: Tree, schema: Schema, old: str, new: str, table: str | None = None) -> None:
+    """Rewrite the rules and formulas of the tree's `schema` that name a column, its own or another
+    table's."""
+    types = schema.types
+    for rule, keys in zip(schema.rules, tree.get("rules") or (), strict=True):
+        keys.update(rule.renamed(types, old, new, table))
+    for name, column in schema.columns.items():
+        if column.compute:
+            from dataval.rules.expressions.syntax import renamed  # The SQL parser is slow to import.
+
+            tree["schema"][name]["compute"] = renamed(column.compute, types, old, new, table)
+
+
 def delete_columns(tree: Tree, names: Sequence[str]) -> None:
     schema = Schema.model_validate(tree)
     for rule in schema.rules:
-        if used := [name for name in rule.columns(schema.types) if name in names]:
+        if used := [name for name in rule.mentions(schema.types) if name in names]:
             raise SchemaError([Fault((), f"The rule '{rule.title}' uses {used[0]}. Delete that rule first.")])
     for name, formula in formulas(schema).items():
         if name not in names and (

@@ -16,8 +16,13 @@ def json_schema() -> dict[str, Any]:
         long_form["required"] = ["value"]
         forms = [long_form["properties"]["value"], {"$ref": f"#/$defs/{kind.__name__}"}]
         definitions["Column"]["properties"][key] = {"anyOf": forms, "description": kind.__doc__}
-    columns = schema["properties"]["schema"]
-    columns["additionalProperties"] = {"anyOf": [columns["additionalProperties"], {"type": "null"}]}
+    del definitions["TableSchema"]["properties"]["tables"]
+    definitions["TableSchema"]["required"], schema["oneOf"] = (
+        ["schema"],
+        [{"required": ["schema"]}, {"required": ["tables"]}],
+    )
+    for columns in (table["properties"]["schema"] for table in (schema, definitions["TableSchema"])):
+        columns["additionalProperties"] = {"anyOf": [columns["additionalProperties"], {"type": "null"}]}
     loosened: dict[str, Any] = _loosened(schema)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **loosened, "title": "dataval schema"}
 

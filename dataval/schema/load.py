@@ -2,7 +2,8 @@
 
 import copy
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,14 @@ from dataval.rules.table import TABLE_RULES, Target
 from dataval.schema import checks
 from dataval.schema.document import MOST_CHARACTERS, Document, read_document
 from dataval.schema.document import Path as TreePath
-from dataval.schema.model import Column, ReadOptions, Schema
+from dataval.schema.model import Column, ReadOptions, Schema, TableSchema
+from dataval.schema.sets import look_up_faults, table_name_faults
 from dataval.schema.synonyms import advice_for
 from dataval.support.decoding import detect_encoding, is_ascii
 from dataval.support.phrases import clipped
 
 _START = "A schema starts with `schema:`, and lists each column below it, such as `  id: {type: integer}`."
+_SET_KEYS = ("name", "description", "tables")
 _EXPECTED = {
     "bool": "must be true or false.",
     "int": "must be a whole number, 0 or more.",
@@ -88,7 +91,12 @@ def read_options(keys: dict[str, Any]) -> ReadOptions:
 def lint(text: str, origin: str = "The schema") -> list[Fault]:
     """Hints about a schema that has no faults."""
     schema, document = parse_schema(text, origin), read_document(text)
-    return _in_order(document, list(checks.hints(schema, document.tree)))
+    if not schema.tables:
+        return _in_order(document, list(checks.hints(schema, document.tree)))
+    hints = (
+        _under(name, checks.hints(own, document.tree["tables"][name])) for name, own in schema.tables.items()
+    )
+    return _in_order(document, [hint for own in hints for hint in own])
 
 
 def _in_order(document: Document, faults: list[Fault]) -> list[Fault]:
@@ -96,28 +104,64 @@ def _in_order(document: Document, faults: list[Fault]) -> list[Fault]:
 
 
 def _checked(tree: Any) -> tuple[Schema | None, list[Fault]]:
+    if isinstance(tree, dict) and "tables" in tree:
+        return _checked_set(tree)
+    schema, faults, is_typed = _checked_keys(tree, Schema)
+    if schema and is_typed:
+        faults += list(checks.rule_faults(schema)) or look_up_faults([(None, schema)])
+    return schema, faults
+
+
+def _checked_set(tree: dict[str, Any]) -> tuple[Schema | None, list[Fault]]:
+    misplaced = [key for key in tree if key in _keys_of(Schema) and key not in _SET_KEYS]
+    faults = [Fault((key,), "belongs to one table. Move it under that table's name.") for key in misplaced]
+    keys, are_typed = {key: value for key, value in tree.items() if key not in misplaced}, True
+    if isinstance(tree["tables"], dict):
+        keys["tables"] = {}
+        for name, own in tree["tables"].items():
+            table, own_faults, is_typed = _checked_keys(own, TableSchema)
+            keys["tables"][name], are_typed = table or TableSchema(), are_typed and is_typed
+            faults += _under(name, own_faults)
+    schema, own_faults = _validated(keys, Schema)
+    if schema is None or not are_typed:
+        return schema, [*faults, *own_faults]
+    across = [
+        fault for name, table in schema.tables.items() for fault in _under(name, checks.rule_faults(table))
+    ]
+    return schema, [*faults, *table_name_faults(schema), *(across or look_up_faults(schema.tables.items()))]
+
+
+def _under(table: str, faults: Iterable[Fault]) -> list[Fault]:
+    return [replace(fault, path=("tables", table, *fault.path)) for fault in faults]
+
+
+def _checked_keys(tree: Any, model: type[Schema]) -> tuple[Schema | None, list[Fault], bool]:
+    """One table's faults, apart from those of its expressions. Also whether every type is beyond doubt."""
     if not isinstance(tree, dict):
-        return None, [Fault((), f"there are no columns in it. {_START}")]
-    schema, faults = _validated(tree)
-    faults += _left_blank(tree)
-    if faults:
+        return None, [Fault((), f"there are no columns in it. {_START}")], False
+    faults = [] if "schema" in tree else [Fault(("schema",), f"there are no columns in it. {_START}")]
+    faults += [Fault(("tables",), "cannot stand inside a table. List all tables side by side.")] * (
+        "tables" in tree
+    )
+    schema, own_faults = _validated(tree := {key: tree[key] for key in tree if key != "tables"}, model)
+    if faults := [*faults, *own_faults, *_left_blank(tree)]:
         # Set the faulty keys aside, so that the rest can be checked in the same go.
-        schema, _ = _validated(_without(tree, [fault.path for fault in faults]))
-    if schema is None:
-        return None, faults
+        schema, _ = _validated(_without(tree, [fault.path for fault in faults]), model)
+    if schema is None or not schema.columns:
+        return None, faults, False
     # With its type in doubt, a column's rules would only repeat that fault.
     in_columns = [fault for fault in faults if fault.path[0] == "schema" and len(fault.path) > 1]
     untyped = {f.path[1] for f in in_columns if f.path[2:] in ((), ("type",)) or "mean 'type'" in f.message}
     for name, column in schema.columns.items():
         faults += () if name in untyped else checks.column_faults(name, column)
-    return schema, [*faults, *checks.name_faults(schema), *(() if untyped else checks.rule_faults(schema))]
+    return schema, [*faults, *checks.name_faults(schema)], not untyped
 
 
-def _validated(tree: dict[str, Any]) -> tuple[Schema | None, list[Fault]]:
+def _validated(tree: dict[str, Any], model: type[Schema]) -> tuple[Schema | None, list[Fault]]:
     try:
-        return Schema.model_validate(tree), []
+        return model.model_validate(tree), []
     except ValidationError as error:
-        return None, [_explained(detail) for detail in error.errors()]
+        return None, [_explained(detail, model) for detail in error.errors()]
 
 
 def _left_blank(tree: dict[str, Any]) -> Iterator[Fault]:
@@ -148,18 +192,14 @@ def _without(tree: dict[str, Any], paths: list[TreePath]) -> dict[str, Any]:
     return pruned
 
 
-def _explained(detail: Mapping[str, Any]) -> Fault:
+def _explained(detail: Mapping[str, Any], model: type[Schema] = Schema) -> Fault:
     path, kind, given = detail["loc"], detail["type"], detail["input"]
     if kind == "extra_forbidden":
-        message = f"unknown key. {advice_for(str(path[-1]), _keys_beside(path))}"
+        message = f"unknown key. {advice_for(str(path[-1]), _keys_beside(path, model))}"
     elif kind == "union_tag_not_found":
         message = _unknown_rule(given)
     elif kind == "missing":
-        path, message = (
-            path[:-1],
-            f"there are no columns in it. {_START}" if len(path) == 1 else _needs(path[-1]),
-        )
-        path = path or ("schema",)
+        path, message = path[:-1], _needs(path[-1])
     elif kind == "value_error":
         message = str(detail["ctx"]["error"])
     elif given is None and isinstance(path[-1], int):
@@ -174,6 +214,10 @@ def _explained(detail: Mapping[str, Any]) -> Fault:
             _EXPECTED["too"]
             if kind.endswith("too_short")
             else _EXPECTED.get(kind.split("_")[0], detail["msg"])
+        )
+    if str(path[-1]).startswith(("str", "tuple[")) and path[-2:-1] in (("sheet",), ("table",)):
+        return Fault(
+            path[:2] + path[3:-1] if path[0] == "rules" else path[:-1], "must be a name, or a list of names."
         )
     # Pydantic's path names the kind of a table rule, and the `value` key that a short form does not have.
     if path[0] == "rules":
@@ -192,10 +236,13 @@ def _needs(key: str) -> str:
     return f"needs the key `{key}`. Add it."
 
 
-def _keys_beside(path: TreePath) -> list[str]:
+def _keys_beside(path: TreePath, model: type[Schema]) -> list[str]:
     if path[0] == "schema" and len(path) > 3:
         return ["value", *Graded.model_fields]
     if path[0] == "rules":
-        return list((Target if len(path) > 4 else TABLE_RULES[str(path[2])]).model_fields)
-    model: type[BaseModel] = Schema if len(path) == 1 else ReadOptions if path[0] == "read" else Column
+        return _keys_of(Target if len(path) > 4 else TABLE_RULES[str(path[2])])
+    return _keys_of(model if len(path) == 1 else ReadOptions if path[0] == "read" else Column)
+
+
+def _keys_of(model: type[BaseModel]) -> list[str]:
     return [field.alias or key for key, field in model.model_fields.items()]

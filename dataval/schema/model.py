@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
@@ -17,13 +18,15 @@ from pydantic import (
     ValidationInfo,
     create_model,
     field_validator,
+    model_validator,
 )
 
 from dataval.parsing import ColumnType
 from dataval.rules.base import Count, Grade, Model, Severity, Texts, Tolerance
 from dataval.rules.column import COLUMN_RULES, ColumnRule
 from dataval.rules.patterns import for_polars, pattern_fault
-from dataval.rules.table import TABLE_RULES, TableRule
+from dataval.rules.scope import Neighbourhood, Scope
+from dataval.rules.table import TABLE_RULES, Reference, TableRule
 
 DecimalMark = Literal[".", ","]
 
@@ -228,10 +231,14 @@ class Schema(Model):
         default_factory=ReadOptions, validate_default=True, description="How files are read."
     )
     columns: dict[str, Annotated[Column, BeforeValidator(lambda keys: {} if keys is None else keys)]] = Field(
-        alias="schema", min_length=1, description="The columns, by name."
+        default_factory=dict, alias="schema", min_length=1, description="The columns, by name."
     )
     rules: tuple[AnyTableRule, ...] = Field((), description="Rules over several columns, or the whole table.")
+    tables: "dict[str, TableSchema]" = Field(
+        default_factory=dict, min_length=1, description="Instead of `schema`: a set of tables, by name."
+    )
 
+    _around: Neighbourhood = PrivateAttr(Neighbourhood())
     _text: str | None = PrivateAttr(None)
     _file_stem: str | None = PrivateAttr(None)
 
@@ -241,9 +248,34 @@ class Schema(Model):
         kind = _StrictReadOptions if info.data.get("strict") else ReadOptions
         return read if type(read) is kind else kind.model_construct(read.model_fields_set, **dict(read))
 
+    @model_validator(mode="after")
+    def _introduce_tables(self) -> Self:
+        types = tuple((name, tuple(table.types.items())) for name, table in self.tables.items())
+        for name, table in self.tables.items():
+            self.tables[name] = table.among(Neighbourhood((), name, types))
+        return self
+
+    def among(self, around: Neighbourhood) -> Self:
+        """A copy whose expressions can name these tables."""
+        copy = self.model_copy()
+        copy._around = around
+        return copy
+
     @property
-    def types(self) -> dict[str, ColumnType | None]:
-        return {name: column.type for name, column in self.columns.items()}
+    def types(self) -> Scope:
+        around = self._around
+        links = (
+            link
+            for rule in self.rules
+            if isinstance(rule, Reference)
+            for link in rule.references.links(around)
+        )
+        around = replace(around, links=(*around.links, *links))
+        return Scope({name: column.type for name, column in self.columns.items()}, around)
+
+    @property
+    def table_aliases(self) -> dict[str, tuple[str, ...]]:
+        return {name: table.other_names for name, table in self.tables.items()}
 
     @property
     def aliases(self) -> dict[str, tuple[str, ...]]:
@@ -265,4 +297,19 @@ class Schema(Model):
             return self._text
         from dataval.schema.emit import dump, text_tree  # Validating has no need of ruamel.yaml.
 
-        return dump(text_tree(self.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)))
+        keys = self.model_dump(
+            by_alias=True, exclude_unset=True, exclude_none=True, exclude=set(SET_ONLY_KEYS)
+        )
+        return dump(text_tree(keys))
+
+
+class TableSchema(Schema):
+    """One table of a set. Its `to_yaml()` is a schema by itself."""
+
+    other_names: Texts = Field(
+        (), alias="aliases", title="Aliases", description="Other names of its file, sheet or table."
+    )
+    optional: bool = Field(False, title="May be absent", description="Absent, it counts as empty.")
+
+
+SET_ONLY_KEYS = ("other_names", "optional")

@@ -23,11 +23,15 @@ class Reruns:
 
     def __init__(self, result: Result, options: Options) -> None:
         self._result, self._options = result, replace(options, fail_fast=False, executor=None)
+        self._types = result.schema.types
         self._rules: dict[str, list[RulePlan]] = defaultdict(list)
         for plan in result.plan.rules:
-            for name in (*dict(plan.inputs), *plan.unreadable):
+            for name in self._mentions(plan):
                 self._rules[name].append(plan)
         self._held: tuple[list[int], InMemory] | None = None
+
+    def _mentions(self, plan: RulePlan) -> Iterable[str]:
+        return plan.rule.mentions(self._types) if isinstance(plan.rule, TableRule) else dict(plan.inputs)
 
     def is_needed(self, name: str) -> bool:
         return bool(self._rules[name])
@@ -54,7 +58,7 @@ class Reruns:
 
     def _rerun(self, name: str, column: Column, read: ReadOptions) -> Result | None:
         result, plans = self._result, self._rules[name]
-        used = [result.columns[other] for plan in plans for other in (*dict(plan.inputs), *plan.unreadable)]
+        used = [result.columns[other] for plan in plans for other in self._mentions(plan)]
         used = list(result.columns.values()) if any(other.computation for other in used) else used
         positions = {other.name: other.position for other in used if other.position is not None}
         # The candidates for one column come one after another, so one set of columns at a time is enough.
@@ -64,7 +68,8 @@ class Reruns:
             self._held = wanted, InMemory(result.source, batches)
         columns = {other.name: other.column for other in used} | {name: column}
         part = result.schema.model_copy(update={"columns": columns, "read": read, "rules": ()})
-        rules = tuple(plan.rule for plan in plans if isinstance(plan.rule, TableRule))
+        part = part.among(self._types.neighbourhood)
+        rules = tuple({p.key: p.rule for p in plans if isinstance(p.rule, TableRule)}.values())
         try:
             return check(self._held[1], part, replace(self._options, more_rules=rules), [result], positions)
         except ReadError:  # The edit also applies to a named table's keys, and a stream is read only once.

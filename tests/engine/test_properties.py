@@ -29,9 +29,16 @@ from tests.tables import WRITERS, shrink_batches
 def test_the_cases_use_every_key_of_a_schema():
     """A new key needs a strategy, and a few lines in the oracle.
 
-    `strict` and `compute` have tests of their own.
+    `strict`, `compute` and `tables` have tests of their own.
     """
-    assert {*strategies.TOP_KEYS, "strict", "read", "columns", "rules"} == Schema.model_fields.keys()
+    assert {
+        *strategies.TOP_KEYS,
+        "strict",
+        "read",
+        "columns",
+        "rules",
+        "tables",
+    } == Schema.model_fields.keys()
     assert strategies.READ_KEYS.keys() == ReadOptions.model_fields.keys()
     assert strategies.GRADE_KEYS.keys() == Graded.model_fields.keys()
     assert {

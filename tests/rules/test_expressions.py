@@ -186,7 +186,7 @@ def test_a_column_without_a_type_is_matched_as_text():
         ("'a' = 'b'", "names no column"),
         ("a --1\n > 0", "comment"),
         ("a > 0; a < 3", "one condition"),
-        ("a > AVG(a)", "`sum` or `mean`"),
+        ("a > VARIANCE(a)", "Across rows there are"),
         ("a IN (SELECT a FROM read_csv('rows.csv'))", "cannot hold a query"),
         ("read_csv('rows.csv') > 0", "not supported"),
         ("TRIM(LEADING 'a' FROM s) = 'b'", "not supported"),

@@ -4,16 +4,16 @@ import polars as pl
 import pytest
 
 import dataval
-from dataval.rules.table import Mean, Sum, UniqueKey
+from dataval.rules.table import Mean, Sum
 from dataval.schema import edits
 
-TYPES = {"a": "integer", "z": "integer"}
-VALUES = {"a": pl.Series([4, -4, 1, None]), "z": pl.Series([2, 2, 0, 1])}
 
-
-@pytest.mark.parametrize(("when", "chosen"), [(None, [True] * 4), ("a / z > 0", [True, False, True, False])])
-def test_a_key_compares_the_rows_that_when_chooses_or_cannot_calculate(when, chosen):
-    assert UniqueKey(unique=["a"], when=when).chosen(VALUES, TYPES).to_list() == chosen
+def test_a_key_compares_the_rows_that_when_chooses_or_cannot_calculate():
+    schema = dataval.parse_schema(
+        "{schema: {a: {}, z: {type: integer}}, rules: [{unique: [a], when: 1 / z > 0}]}"
+    )
+    report = dataval.validate(pl.DataFrame({"a": [1] * 4, "z": [2, -2, 0, None]}), schema)
+    assert report.failures()["row"].to_list() == [1, 3]
 
 
 def test_a_keys_when_is_checked_and_follows_a_rename():

@@ -26,6 +26,8 @@ from dataval.readers.batches import (
 )
 from dataval.readers.notes import Notes
 from dataval.readers.source import Source, SourceColumn
+from dataval.rules.other_rows import OtherRows
+from dataval.rules.scope import Need
 from dataval.schema.model import Column, ReadOptions
 from dataval.support.threads import map_ahead
 
@@ -60,6 +62,7 @@ class Computation:
     own: Input | None
     """The file's own column, whose cells are kept wherever they are not missing."""
     origins: Origins
+    others: tuple[tuple[Need, OtherRows], ...]
 
     @property
     def positions(self) -> tuple[int, ...]:
@@ -136,7 +139,9 @@ class _Worksheet:
                 has_failed_cast |= _is_withheld(self._cells(each))
             is_zoned |= isinstance(parser := each.harmonizer.parser, DatetimeParser) and parser.zoned
         is_unknown = any(name not in values for name in formula.reads)
-        found = formula.evaluate({name: values.get(name, no_text(rows)) for name in formula.reads}, rows)
+        found = formula.evaluate(
+            {name: values.get(name, no_text(rows)) for name in formula.reads}, rows, dict(computation.others)
+        )
         text = pl.col("text") + "+00:00" if is_zoned and formula.kind == "datetime" else pl.col("text")
         failed = pl.col("failed") | is_unknown
         is_wanted, own = pl.repeat(True, rows, eager=True), (NO_TEXT, pl.lit(False))
@@ -216,7 +221,7 @@ class WithComputed(Source):
     def __init__(self, inner: Source, computed: Mapping[int, Computation]) -> None:
         self._inner, self._computed = inner, computed
         self.origin, self.notes = inner.origin, inner.notes
-        self.columns = [*inner.columns, *(SourceColumn("", MIXED) for _ in computed)]
+        self.columns = [*inner.columns, *[SourceColumn("", MIXED)] * (max(computed) + 1 - len(inner.columns))]
 
     def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
         return self._extended(positions, None)

@@ -50,7 +50,7 @@ class Pass:
         self._settled = {plan: self._with_evidence(plan) for plan in (*plans, *self._inputs)}
         settled = [self._settled[plan] for plan in plans]
         whole = [plan.position for plan in self._inputs if plan.position is not None]
-        self._screen = Screen(settled, whole if self._inputs else None, first_rows)
+        self._screen = Screen(settled, whole if jobs else None, first_rows)
         self._examiner = Examiner(settled)
 
     def run(self, schedule: Schedule) -> Tallies:
@@ -87,15 +87,16 @@ class Pass:
         typed = {plan: self._settled[plan].harmonizer.values(cells, members) for plan, cells in raw.items()}
         for job, accumulator in self._accumulators.items():
             inputs = dict(job.plan.inputs)
-            if not inputs or job in self._not_run:
+            if job in self._not_run:
                 continue
+            nothing = pl.repeat(False, len(indices), eager=True)
             shown = [raw[inputs[name]] for name in job.plan.subject.columns] or [no_text(len(indices))]
             rows = TypedRows(
                 indices,
-                pl.DataFrame({name: typed[plan]["value"] for name, plan in inputs.items()}),
-                pl.DataFrame(shown),
-                reduce(or_, (typed[plan]["failed"] for plan in inputs.values())),
-                reduce(and_, (typed[plan]["was_fast"] for plan in inputs.values())),
+                pl.DataFrame({name: typed[plan]["value"] for name, plan in inputs.items()} or {"": nothing}),
+                pl.DataFrame({str(n): cells for n, cells in enumerate(shown)}),
+                reduce(or_, (typed[plan]["failed"] for plan in inputs.values()), nothing),
+                reduce(and_, (typed[plan]["was_fast"] for plan in inputs.values()), ~nothing),
             )
             try:
                 accumulator.add(rows)

@@ -12,7 +12,7 @@ class Database:
 
     Args:
         url: Such as `sqlite:///rates.db` or `postgresql://user:password@host/rates`.
-        table: A table or view, perhaps with its schema: `pricing.policies`.
+        table: A table or view, perhaps with its schema: `pricing.policies`. Left out for a set of tables.
         query: One SELECT statement, instead of `table`. For reading only.
     """
 
@@ -21,8 +21,8 @@ class Database:
     query: str | None = None
 
     def __post_init__(self) -> None:
-        if bool(self.table) == bool(self.query):
-            raise ReadError("A database source needs a table (--from) or a query (--query), and not both.")
+        if self.table and self.query:
+            raise ReadError("A database source takes a table (--from) or a query (--query), and not both.")
 
 
 def is_url(name: str) -> bool:

@@ -92,6 +92,5 @@ def _opened(file: File, hints: LayoutHints) -> Source:
 
 def _opened_sheet(file: File, hints: LayoutHints) -> Source:
     sheet = _opened(file, hints)
-    about_itself = [made for made in sheet.notes.adjustments if not made.is_about_other_sheets]
-    sheet.notes = replace(sheet.notes, adjustments=about_itself)
+    sheet.notes = sheet.notes.without_other_sheets()
     return sheet

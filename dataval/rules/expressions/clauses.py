@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from dataval.parsing import NUMBERS, ColumnType, Problem, parse_literals
-from dataval.rules.expressions.compiler import Types
 from dataval.rules.expressions.syntax import ExpressionError, column_named, name_in_sql, parse, text_in_sql
+from dataval.rules.scope import Types
 
 COMPARISONS = {
     "is": "=",

@@ -14,10 +14,21 @@ from dataval.parsing import PARSERS, ColumnType
 from dataval.rules.expressions import logic, moments, numbers, texts
 from dataval.rules.expressions.functions import FUNCTIONS
 from dataval.rules.expressions.syntax import ExpressionError, as_sql, column_named
-from dataval.rules.expressions.terms import Term, compared, constant, ordered, stored, value_of_kind
+from dataval.rules.expressions.terms import (
+    Term,
+    compared,
+    constant,
+    ordered,
+    packed,
+    stored,
+    unpacked,
+    value_of_kind,
+)
+from dataval.rules.scope import Types
 from dataval.support.phrases import clipped
 
-Types = Mapping[str, ColumnType | None]
+CALL = "\1"
+"""Starts the name of a column that stands for a call. No column of a schema is called so."""
 
 _COMPARISONS: dict[type[exp.Expr], Callable[[Term, Term], Term]] = {
     exp.EQ: partial(compared, operator.eq),
@@ -64,13 +75,15 @@ class Program:
 
         `rows` is for one without columns.
         """
+        failed = pl.lit(False) if self.result.failed is None else self.result.failed
+        return self.select(values, rows, value=self.result.value, failed=failed)
+
+    def select(self, values: Mapping[str, pl.Series], rows: int, **columns: pl.Expr) -> pl.DataFrame:
         query = pl.LazyFrame({f"c{index}": values[name] for index, name in enumerate(self.dtypes)})
         query = query if self.dtypes else pl.LazyFrame({"nothing": pl.repeat(None, rows, eager=True)})
         for step in self._steps:
             query = query.with_columns(**step)
-        failed = False if self.result.failed is None else self.result.failed
-        query = query.with_columns(value=self.result.value, failed=failed)
-        return query.select("value", "failed").collect(engine="in-memory")
+        return query.with_columns(**columns).select(list(columns)).collect(engine="in-memory")
 
     def _term(self, node: exp.Expr) -> Term:
         term = self._built(node)
@@ -105,12 +118,15 @@ class Program:
         if kind in _CALCULATIONS:
             return _strictly(_CALCULATIONS[kind], self._term(node.this), self._term(node.expression))
         if function := FUNCTIONS.get(kind):
-            arguments = map(self._term, _parts(node, *function.arguments))
+            arguments = map(self._term, operands(node, *function.arguments))
             return _strictly(function.build, *arguments) if function.strict else function.build(*arguments)
         raise _refusal(node)
 
     @_built.register
     def _column(self, node: exp.Column) -> Term:
+        if node.name.startswith(CALL):
+            dtype = self.dtypes.setdefault(node.name, self._given_dtypes[node.name])
+            return unpacked(pl.col(f"c{list(self.dtypes).index(node.name)}"), dtype)
         name = column_named(node, self._types)
         kind = self._types[name]
         usual = PARSERS[kind or "string"]().dtype
@@ -162,14 +178,14 @@ class Program:
 
     @_built.register
     def _in(self, node: exp.In) -> Term:
-        term, *options = map(self._term, _parts(node, "this", "expressions"))
+        term, *options = map(self._term, operands(node, "this", "expressions"))
         if not options:
             raise ExpressionError("IN needs a list of values, such as IN ('a', 'b').")
         return logic.any_of(*(compared(operator.eq, term, option) for option in options))
 
     @_built.register
     def _between(self, node: exp.Between) -> Term:
-        term, low, high = map(self._term, _parts(node, "this", "low", "high"))
+        term, low, high = map(self._term, operands(node, "this", "low", "high"))
         return logic.all_of(ordered(operator.ge, term, low), ordered(operator.le, term, high))
 
     @_built.register
@@ -208,9 +224,42 @@ class Program:
         return _strictly(partial(moments.date_part, node.name.lower()), self._term(node.expression))
 
 
-def _parts(node: exp.Expr, *names: str) -> list[exp.Expr]:
+class ConditionProgram(Program):
+    def __init__(self, tree: exp.Expr, types: Types, dtypes: Mapping[str, pl.DataType]) -> None:
+        super().__init__(tree, types, dtypes)
+        value_of_kind(self.result, "boolean")
+
+
+class Part:
+    """An expression that reads one row at a time, compiled once for each set of Polars types that it
+    meets."""
+
+    def __init__(self, tree: exp.Expr, types: Types, program: type[Program] = Program) -> None:
+        self._tree, self._types, self._kind = tree, types, program
+        self._programs: dict[tuple[pl.DataType, ...], Program] = {}
+        self.sql = _sql(tree)
+        columns = tree.find_all(exp.Column, bfs=False)
+        self.reads = tuple(
+            dict.fromkeys(c.name if c.name.startswith(CALL) else column_named(c, types) for c in columns)
+        )
+        """Its columns, and those that stand for calls."""
+
+    def program(self, values: Mapping[str, pl.Series]) -> Program:
+        dtypes = {name: values[name].dtype for name in self.reads}
+        if (key := tuple(dtypes.values())) not in self._programs:
+            self._programs[key] = self._kind(self._tree, self._types, dtypes)
+        return self._programs[key]
+
+    def packed(self, values: Mapping[str, pl.Series], rows: int) -> pl.Series:
+        program = self.program(values)
+        if program.result.kind in ("null", "months"):
+            raise ExpressionError(f"{program.result} is no value of a row.")
+        return program.select(values, rows, packed=packed(program.result)).to_series()
+
+
+def operands(node: exp.Expr, *names: str) -> list[exp.Expr]:
     """The node's operands. An operand that is not expected would otherwise be ignored in silence."""
-    harmless = ("negate", "safe", "ignore_nulls", "is_nvl", "is_null", "null_if_pos_overflow")
+    harmless = ("negate", "safe", "ignore_nulls", "is_nvl", "is_null", "null_if_pos_overflow", "big_int")
     if any(value for name, value in node.args.items() if name not in (*names, *harmless)):
         raise _refusal(node)
     given = [node.args.get(name) for name in names]
@@ -227,15 +276,17 @@ def _opposite(condition: Term) -> Term:
 
 
 def _sql(node: exp.Expr) -> str:
-    return clipped(re.sub('"\0([^"]*)"', r"RAW(\1)", as_sql(node)), 60)
+    sql = re.sub('"\0([^"]*)"', r"RAW(\1)", as_sql(node))
+    return clipped(re.sub(f'"{CALL}((?:[^"]|"")*)"', lambda call: call[1].replace('""', '"'), sql), 60)
 
 
 def _refusal(node: exp.Expr) -> ExpressionError:
     if isinstance(node, exp.Alias):
         return ExpressionError(f"'{node.alias}' is a stray word. Join conditions with AND or OR.")
-    if node.find(exp.Query):
-        return ExpressionError("cannot hold a query. To look values up in another table, use `references`.")
-    if isinstance(node, exp.AggFunc | exp.Window):
-        return ExpressionError(f"{_sql(node)} looks at other rows. Use a `sum` or `mean` rule instead.")
+    if isinstance(node, exp.AggFunc | exp.Distinct | exp.Filter | exp.Star):
+        known = "COUNT, COUNT(DISTINCT), SUM, AVG, MIN, MAX, MEDIAN, STDDEV, LAG, LEAD and ROW_NUMBER"
+        return ExpressionError(
+            f"{_sql(node)} is not supported. Across rows there are {known}, each of one value."
+        )
     names = ", ".join(sorted(function.name for function in FUNCTIONS.values()))
     return ExpressionError(f"{_sql(node)} is not supported. The functions are {names} and EXTRACT.")

@@ -8,13 +8,14 @@ from functools import lru_cache
 import polars as pl
 from sqlglot import exp
 
-from dataval.cells import MOST_DIGITS, as_text, on_calendar
-from dataval.parsing import ColumnType
 from dataval.parsing.numbers import EXACT_IN_FLOAT
-from dataval.rules.expressions.compiler import Program, Types
+from dataval.rules.expressions.calculation import calculation
+from dataval.rules.expressions.compiler import Program
+from dataval.rules.expressions.spelling import as_cell_text
 from dataval.rules.expressions.syntax import ORIGINS, ExpressionError, column_named, parse
-from dataval.rules.expressions.terms import SECONDS_A_DAY, Term
-from dataval.support.phrases import first_line
+from dataval.rules.expressions.terms import Term
+from dataval.rules.other_rows import Others
+from dataval.rules.scope import FrozenTypes, Neighbourhood, Scope, Types, neighbourhood_of
 
 _FLOAT_DIGITS = 15
 
@@ -57,35 +58,33 @@ def _is_beyond_floats(term: Term) -> pl.Expr:
 
 class Formula:
     def __init__(self, sql: str, types: Types) -> None:
-        self._types: dict[str, ColumnType | None] = {**dict.fromkeys(ORIGINS, "string"), **types}
         raws: dict[str, None] = {}
-        self._tree = parse(sql).transform(lambda node: self._with_raw(node, types, raws))
-        self._types |= dict.fromkeys(map(raw_name, raws), "string")
-        self._programs: dict[tuple[pl.DataType, ...], Program] = {}
-        try:
-            program = _StoredProgram(self._tree, self._types, {})
-            self.reads = tuple(program.dtypes)
-            """The names of all the values that it needs."""
-            self.kind = program.result.kind
-            self.evaluate({name: pl.Series([None], dtype=dtype) for name, dtype in program.dtypes.items()}, 1)
-        except RecursionError:
+        tree = parse(sql).transform(lambda node: self._with_raw(node, types, raws))
+        texts: Types = dict.fromkeys([*ORIGINS, *map(raw_name, raws)], "string")
+        self._calculation = found = calculation(
+            tree, Scope({**texts, **types}, neighbourhood_of(types)), _StoredProgram
+        )
+        if found.across_rows:
             raise ExpressionError(
-                "is nested too deeply. Split it with a column that has `drop: true`."
-            ) from None
-        except (pl.exceptions.PolarsError, OverflowError) as error:
-            raise ExpressionError(f"cannot be calculated: {first_line(error)}.") from None
+                "gives each row its value from that row and other tables. Only a `check` sees other rows."
+            )
+        as_cell_text(found.result)
+        self.reads, self.kind, self.needs = found.columns, found.result.kind, found.needs
+        """`reads` has the names of all the values that it needs."""
         self.columns = tuple(name for name in self.reads if name in types)
         """The schema columns that it reads harmonized."""
         self.raw_columns = tuple(raws)
 
-    def evaluate(self, values: Mapping[str, pl.Series], rows: int) -> pl.DataFrame:
+    def evaluate(
+        self, values: Mapping[str, pl.Series], rows: int, others: Others | None = None
+    ) -> pl.DataFrame:
         """For each row the result's `text`, as a native cell would have it, and whether calculating it
         `failed`."""
-        dtypes = {name: values[name].dtype for name in self.reads}
-        if (key := tuple(dtypes.values())) not in self._programs:
-            self._programs[key] = _StoredProgram(self._tree, self._types, dtypes)
-        program = self._programs[key]
-        found = program.run(values, rows).with_columns(text=_as_text(program.result))
+        inputs = self._calculation.row_inputs(values, rows, others or {})
+        program = self._calculation.root.program(inputs)
+        found = program.run(inputs, rows).with_columns(
+            text=as_cell_text(replace(program.result, value=pl.col("value")))
+        )
         return found.select(
             "text", failed=pl.col("failed") | (pl.col("text").is_null() & pl.col("value").is_not_null())
         )
@@ -100,40 +99,11 @@ class Formula:
         return exp.column(raw_name(name), quoted=True)
 
 
-def _as_text(term: Term) -> pl.Expr:
-    """The column `value` as text. Null where its type could not hold it."""
-    value = pl.col("value")
-    if term.kind == "months":
-        raise ExpressionError("gives a number of months. Add that to a date.")
-    if term.kind == "decimal":
-        digits = value.abs().cast(pl.String).str.zfill(term.scale + 1)
-        number = digits.str.head(-term.scale) + "." + digits.str.tail(term.scale) if term.scale else digits
-        return (
-            pl.when(value < 0).then("-" + number).when(digits.str.len_bytes() <= MOST_DIGITS + 1).then(number)
-        )
-    if term.kind == "date":
-        return as_text(
-            pl.when(on_calendar(value, pl.Date())).then(value).cast(pl.Int32).cast(pl.Date), pl.Date()
-        )
-    if term.kind in ("datetime", "time", "duration"):
-        dtype: pl.DataType = pl.Duration("us") if term.kind == "duration" else pl.Datetime("us")
-        ticks = (value.cast(pl.Int128) * 10**6 // 10**term.scale).cast(pl.Int64, strict=False)
-        is_exact = value.cast(pl.Int128) * 10**6 % 10**term.scale == 0
-        limit = (
-            ticks.is_between(0, SECONDS_A_DAY * 10**6, "left")
-            if term.kind == "time"
-            else on_calendar(ticks, pl.Datetime("us"))
-        )
-        text = as_text(pl.when(is_exact, limit).then(ticks).cast(dtype), dtype)
-        return text.str.slice(len("1970-01-01 ")) if term.kind == "time" else text
-    return as_text(value, pl.Float64()) if term.kind == "float" else value.cast(pl.String)
-
-
 def formula(sql: str, types: Types) -> Formula:
-    return _formula_on(date.today(), sql, tuple(types.items()))
+    return _formula_on(date.today(), sql, tuple(types.items()), neighbourhood_of(types))
 
 
 @lru_cache(maxsize=1024)
-def _formula_on(day: date, sql: str, types: tuple[tuple[str, ColumnType | None], ...]) -> Formula:
+def _formula_on(day: date, sql: str, types: FrozenTypes, neighbourhood: Neighbourhood) -> Formula:
     """The day is part of the key, because CURRENT_DATE is compiled in."""
-    return Formula(sql, dict(types))
+    return Formula(sql, Scope(types, neighbourhood))

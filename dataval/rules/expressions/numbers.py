@@ -30,7 +30,7 @@ _MOST_NUDGE = 0.01
 def added(combine: Operator, left: Term, right: Term) -> Term:
     """The sum or difference of two numbers or lengths of time."""
     if "float" in (left.kind, right.kind):
-        return _float(combine(left.as_float, right.as_float), _doubt(left) + _doubt(right))
+        return calculated_float(combine(left.as_float, right.as_float), doubt(left) + doubt(right))
     kind = _exact_kind(left, right)
     left, right = aligned(left, right)
     # Even a sum that wraps around is too long: 128 bits hold a little more than 38 digits.
@@ -41,7 +41,7 @@ def added(combine: Operator, left: Term, right: Term) -> Term:
 def multiplied(left: Term, right: Term) -> Term:
     a, b = _floats(left, right)
     if "float" in (left.kind, right.kind):
-        return _float(a * b, _doubt(left) * b.abs() + _doubt(right) * a.abs())
+        return calculated_float(a * b, doubt(left) * b.abs() + doubt(right) * a.abs())
     value = left.wide * right.wide
     wraps = (left.value.cast(pl.Float64) * right.value.cast(pl.Float64)).abs() > 1.5 * 10**MOST_DIGITS
     return Term(_exact_kind(left, right), value, left.scale + right.scale).failing(wraps, too_long(value))
@@ -51,8 +51,8 @@ def divided(left: Term, right: Term) -> Term:
     a, b = _floats(left, right)
     value = true_quotient(a, b)
     if "float" in (left.kind, right.kind):
-        noise = (_doubt(left) + _doubt(right) * value.abs()) / b.abs()
-        return _float(value, noise).failing(_is_zero(right) & a.is_not_null())
+        noise = (doubt(left) + doubt(right) * value.abs()) / b.abs()
+        return calculated_float(value, noise).failing(_is_zero(right) & a.is_not_null())
     # Dividing the digits gives the float nearest to the true quotient: 0.3 / 0.1 is 30 / 10.
     dividend, divisor = (digits.cast(pl.Float64) for digits in comparable(left, right))
     exact = pl.max_horizontal(dividend.abs(), divisor.abs()) < EXACT_IN_FLOAT
@@ -79,7 +79,7 @@ def remainder(left: Term, right: Term) -> Term:
     by_zero = _is_zero(right) & left.value.is_not_null()
     if "float" in (left.kind, right.kind):
         value = pl.map_batches([a, b], _fmod, pl.Float64, is_elementwise=True)
-        noise = (_doubt(left) + _doubt(right) * (a / b).abs()).clip(upper_bound=b.abs() * _MOST_NUDGE)
+        noise = (doubt(left) + doubt(right) * (a / b).abs()).clip(upper_bound=b.abs() * _MOST_NUDGE)
         # 0.3 % 0.1 is a hair less than 0.1 in binary.
         value = pl.when(b.abs() - value.abs() <= noise).then(0.0).otherwise(value)
         return _finite(value, noise).failing(by_zero)
@@ -129,7 +129,7 @@ def rounded(term: Term, places: int) -> Term:
     if term.kind == "float":
         # As in a spreadsheet: 1.005 is a hair less in binary, and still rounds up.
         shifted = value.abs() * 10.0**places
-        nudge = (_doubt(term) * 10.0**places + _rounding(shifted)).clip(upper_bound=_MOST_NUDGE)
+        nudge = (doubt(term) * 10.0**places + _rounding(shifted)).clip(upper_bound=_MOST_NUDGE)
         whole = shifted.floor() + (shifted - shifted.floor() + nudge >= 0.5)
         result = true_quotient(whole, pl.lit(10.0**places)) * value.sign()
         return Term("float", pl.when(shifted < EXACT_IN_FLOAT).then(result).otherwise(value))
@@ -147,14 +147,14 @@ def _without_digits(digits: pl.Expr, count: int) -> pl.Expr:
 def square_root(term: Term) -> Term:
     (value,) = _floats(term)
     root = pl.when(_is_zero(term) & (value < 0)).then(0.0).otherwise(value.sqrt())
-    return _float(root, _doubt(term) / (root + _doubt(term).sqrt()))
+    return calculated_float(root, doubt(term) / (root + doubt(term).sqrt()))
 
 
 def power(base: Term, exponent: Term) -> Term:
     a, b = _floats(base, exponent)
     value = pl.map_batches([a, b], _power, pl.Float64, is_elementwise=True)
-    return _float(
-        value, value.abs() * (_doubt(base) * (b / a).abs() + _doubt(exponent) * a.abs().log().abs())
+    return calculated_float(
+        value, value.abs() * (doubt(base) * (b / a).abs() + doubt(exponent) * a.abs().log().abs())
     )
 
 
@@ -186,13 +186,13 @@ def _rounding(value: pl.Expr) -> pl.Expr:
     return pl.when(value == value.floor()).then(0.0).otherwise(value.abs() * sys.float_info.epsilon)
 
 
-def _doubt(term: Term) -> pl.Expr:
+def doubt(term: Term) -> pl.Expr:
     """How far an operand may be from its true value."""
     own = _rounding(term.as_float) if term.kind == "float" or term.scale else pl.lit(0.0)
     return own if term.noise is None else pl.max_horizontal(own, term.noise)
 
 
-def _float(value: pl.Expr, inherited_noise: pl.Expr) -> Term:
+def calculated_float(value: pl.Expr, inherited_noise: pl.Expr) -> Term:
     return _finite(value, inherited_noise.fill_nan(0.0) + _rounding(value))
 
 

@@ -9,6 +9,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.parser import IsPredicatePrecedence
 
+from dataval.rules.scope import Types, neighbourhood_of
 from dataval.support.phrases import clipped, did_you_mean
 
 MOST_CHARACTERS = 10_000
@@ -75,14 +76,25 @@ def column_named(node: exp.Column, names: Collection[str]) -> str:
     )
 
 
-def renamed(text: str, names: Collection[str], old: str, new: str) -> str:
-    """The expression with one column renamed, and all else as it was typed."""
-    mentions = [
-        node
-        for node in parse(text).find_all(exp.Column)
-        if column_named(node, [*names, *(o for o in ORIGINS if o not in names)]) == old
-    ]
-    spans = [(node.parts[0].meta["start"], node.parts[-1].meta["end"]) for node in mentions]
+def is_own_column(node: exp.Column, names: Collection[str]) -> bool:
+    """Whether a name with a point in it is one of these, and no `table.column`."""
+    written = ".".join(part.name for part in node.parts).casefold()
+    return len(node.parts) != 2 or any(name.casefold() == written for name in names)
+
+
+def renamed(text: str, types: Types, old: str, new: str, table: str | None = None) -> str:
+    """The expression with one column of this table or another renamed, and all else as it was typed."""
+    around, spans = neighbourhood_of(types), []
+    tables = {name.casefold(): around.other(name) for name, _ in around.tables or ()}
+    tables |= {name.casefold(): need.table for name, need in around.links}
+    for node in parse(text).find_all(exp.Column):
+        if is_own_column(node, types):
+            is_meant = (
+                table is None and column_named(node, [*types, *(o for o in ORIGINS if o not in types)]) == old
+            )
+            spans += [(node.parts[0].meta["start"], node.parts[-1].meta["end"])] * is_meant
+        elif tables.get(node.table.casefold(), "") == table and node.name.casefold() == old.casefold():
+            spans.append((node.this.meta["start"], node.this.meta["end"]))
     for start, end in sorted(spans, reverse=True):
         text = text[:start] + name_in_sql(new) + text[end + 1 :]
     return text

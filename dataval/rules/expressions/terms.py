@@ -7,7 +7,7 @@ for them wrap around, round or panic at their limits, and do so for a whole batc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 import polars as pl
 
@@ -85,6 +85,36 @@ class Term:
         return replace(self, value=value, scale=scale).failing(too_long(value))
 
 
+class UntypedError(ExpressionError):
+    """An expression orders or calculates with columns that have no type."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        super().__init__(
+            f"'{columns[0]}' has no type, so it can only be matched as text. "
+            "Give it one, such as `type: integer`, `type: date` or `type: string`."
+        )
+        self.columns = columns
+
+
+def packed(term: Term) -> pl.Expr:
+    """The term as one column, which can be kept and gathered. Its first field's name says what it is."""
+    parts = {
+        f"{term.kind} {term.scale} {term.untyped or ''}": term.value,
+        "failed": term.failed,
+        "noise": term.noise,
+    }
+    return pl.struct(part.alias(name) for name, part in parts.items() if part is not None).alias("packed")
+
+
+def unpacked(cells: pl.Expr, dtype: pl.DataType) -> Term:
+    assert isinstance(dtype, pl.Struct)
+    names = [field.name for field in dtype.fields]
+    kind, scale, untyped = names[0].split(" ", 2)
+    failed = cells.struct.field("failed").fill_null(False) if "failed" in names else None
+    noise = cells.struct.field("noise") if "noise" in names else None
+    return Term(cast(Kind, kind), cells.struct[0], int(scale), failed, noise, untyped=untyped or None)
+
+
 def whole_number(number: int) -> pl.Expr:
     return pl.lit(number, pl.Int64 if abs(number) < 2**63 else pl.Int128)
 
@@ -135,11 +165,8 @@ def value_of_kind(term: Term, *kinds: Kind) -> pl.Expr:
 
 def need_types(*terms: Term) -> None:
     """Refuse to order or calculate with a column whose cells could be numbers, dates or text."""
-    if name := next((term.untyped for term in terms if term.untyped is not None), None):
-        raise ExpressionError(
-            f"'{name}' has no type, so it can only be matched as text. "
-            "Give it one, such as `type: integer`, `type: date` or `type: string`."
-        )
+    if names := [term.untyped for term in terms if term.untyped is not None]:
+        raise UntypedError(names)
 
 
 def alike(terms: Sequence[Term]) -> list[Term]:

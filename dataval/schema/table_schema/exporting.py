@@ -34,9 +34,11 @@ def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
                     f"The rule '{rule.title}' compares rows with no value in {listed(parts)}. "
                     "A Table Schema skips them."
                 )
-        elif isinstance(rule, Reference) and _is_strict(rule):
+        elif (
+            isinstance(rule, Reference) and _is_strict(rule) and not (rule.when or rule.references.tables[1:])
+        ):
             target = rule.references
-            reference = {"resource": target.table or "", "fields": list(target.key)}
+            reference = {"resource": target.tables[0] or "", "fields": list(target.key)}
             descriptor.setdefault("foreignKeys", []).append(
                 {"fields": list(target.columns), "reference": reference}
             )
@@ -91,7 +93,12 @@ def _field(schema: Schema, name: str, notices: list[str]) -> dict[str, Any]:
     for rule in column.rules:
         # A Table Schema has only errors, so a warning would come out stricter than it is.
         strict = _is_strict(column.grade.under(rule))
-        if strict and rule.key == "format" and column.type == "string":
+        if (
+            strict
+            and rule.key == "format"
+            and rule.value in ("email", "url", "uuid")
+            and column.type == "string"
+        ):
             field["format"] = {"url": "uri"}.get(rule.value, rule.value)
         elif strict and (carried := _constraints(column, rule, field)):
             constraints |= {key: value for key, value in carried.items() if value is not None}

@@ -8,7 +8,7 @@ import streamlit as st
 from dataval.engine.result import Result
 from dataval.readers.files import File
 from dataval.report.summary import Outcome
-from dataval.rules.table import Reference
+from dataval.schema.sets import needed_tables
 from dataval.support.names import distinct
 from dataval.ui import session
 from dataval.ui.state.app_state import AppState, Files
@@ -84,10 +84,7 @@ def schema_fit(state: AppState) -> None:
 
 
 def referenced_tables(state: AppState) -> None:
-    rules = state.draft.schema.rules if state.draft else ()
-    for name in dict.fromkeys(
-        r.references.table for r in rules if isinstance(r, Reference) and r.references.table
-    ):
+    for name in needed_tables(state.draft.schema) if state.draft else ():
         given = state.tables.sources.get(name)
         status = (
             f"is {code(given.name)}" if isinstance(given, File) else "has not been supplied. Drop it here"

@@ -8,9 +8,9 @@ import streamlit as st
 
 from dataval.errors import DatavalError
 from dataval.parsing import MOMENTS, NUMBERS
-from dataval.rules.base import Types
 from dataval.rules.expressions.clauses import COMPARISONS, LISTS, PRESENCE, TESTS, Clause, as_sql, from_sql
 from dataval.rules.expressions.syntax import ExpressionError
+from dataval.rules.scope import Types
 from dataval.schema import edits
 from dataval.ui.editor import profile
 from dataval.ui.state.app_state import AppState

@@ -145,7 +145,7 @@ def _mark_failures(
     ):
         is_shape = finding.code == Code.ROW_SHAPE
         # Working out each cell's own cause takes time, which is spent on the chosen problem only.
-        is_exact = is_shape or (finding is chosen and finding.is_failed_cast)
+        is_exact = is_shape or finding.is_explained or (finding is chosen and finding.is_failed_cast)
         own = (
             problems.plain(batch.failures(finding)["reason"].to_list())
             if is_exact

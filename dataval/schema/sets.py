@@ -1,0 +1,47 @@
+"""How tables depend on each other, and the faults that take more than one to see."""
+
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from dataval.errors import Fault
+from dataval.schema.computing import formulas
+from dataval.schema.model import Schema
+
+
+def needed_tables(schema: Schema) -> list[str]:
+    """The other tables that a table's rules and computed columns read."""
+    types = schema.types
+    needs = [
+        *(need for rule in schema.rules for need in rule.needs(types)),
+        *(need for own in formulas(schema).values() for need in own.needs),
+    ]
+    return list(dict.fromkeys(need.table for need in needs if need.table is not None))
+
+
+def table_name_faults(schema: Schema) -> Iterator[Fault]:
+    owners: dict[str, str] = {}
+    for name, table in schema.tables.items():
+        for alias in table.other_names:
+            path = ("tables", name, "aliases")
+            if alias != name and alias in schema.tables:
+                yield Fault(path, f"'{alias}' is another table's name. Remove the alias.")
+            elif owners.setdefault(alias, name) != name:
+                yield Fault(path, f"'{alias}' is already an alias of {owners[alias]}. Keep one of the two.")
+
+
+def look_up_faults(tables: Iterable[tuple[str | None, Schema]]) -> Iterator[Fault]:
+    """Computed columns that need each other through look-ups. A schema by itself is the table None."""
+    needs = {}
+    for table, schema in tables:
+        for name, formula in formulas(schema).items():
+            looked_up = ((need.table or table, other) for need in formula.needs for other in need.names)
+            needs[table, name] = [*((table, other) for other in formula.columns), *looked_up]
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        (table, name), steps = cycle[0], (".".join(filter(None, step)) for step in cycle)
+        yield Fault(
+            (*(("tables", table) if table else ()), "schema", name, "compute"),
+            f"is part of a cycle of look-ups: {' needs '.join(steps)}. Look up a column of the file itself.",
+        )
