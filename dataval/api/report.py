@@ -15,11 +15,13 @@ from dataval.engine.result import Result
 from dataval.errors import DatavalError, WriteError
 from dataval.readers.databases.database import Database
 from dataval.report.databases.modes import Mode
+from dataval.report.groups import groups_frame
 from dataval.report.outputs import FORMATS, Output, format_of, frames_of, save, save_table, with_one_reading
 from dataval.report.summary import as_dict, changes_frame, findings_frame
 from dataval.report.tables import Written
 from dataval.suggest import Suggestion, suggest
 from dataval.support.files import Inputs, refuse_overwriting
+from dataval.support.phrases import did_you_mean
 
 StrPath = str | os.PathLike[str]
 
@@ -64,6 +66,16 @@ class Report:
     def failures(self) -> pl.DataFrame:
         """One line for each failing cell or row, with its original text."""
         return self._collected("failures")
+
+    def groups(self, rule: str) -> pl.DataFrame:
+        """A rule's failing rows among the rest of their groups, or beside their neighbours.
+
+        `rule` is its `variable` in `findings`. The rows are harmonized, with `_row` and `_fails`.
+        """
+        failing = [finding for finding in self._result.findings if finding.rows is not None]
+        if not (own := [finding for finding in failing if finding.variable == rule]):
+            raise DatavalError(f"No row fails '{rule}'. {did_you_mean(rule, [f.variable for f in failing])}")
+        return pl.concat(flattened(groups_frame(self._result, finding)) for finding in own)
 
     def data(self) -> pl.DataFrame:
         """Every data row, harmonized. A failed cast is null."""

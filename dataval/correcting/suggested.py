@@ -1,5 +1,7 @@
-"""The corrections that the data itself supports: near misses of an allowed value, or of a far more common
-one."""
+"""The corrections that the data itself supports.
+
+These are near misses of an allowed value or of a far more common one, and a group's usual value.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,6 +11,7 @@ from rapidfuzz.distance import OSA
 
 from dataval.cells import series_as_text
 from dataval.correcting.actions import replace_values
+from dataval.correcting.usual import usual_values
 from dataval.engine.distinct_values import counted_cells, judged
 from dataval.engine.result import ColumnResult, Result
 from dataval.readers.corrected.lines import KEYS, as_lines
@@ -57,13 +60,20 @@ def as_corrections(result: Result, misses: Iterable[NearMiss]) -> pl.DataFrame:
         )
         for position, own in by_position.items()
     ]
-    lines, cell = pl.concat([as_lines(pl.DataFrame()), *parts]), ["file", "row", "column"]
+    return _uncorrected(result, parts)
+
+
+def _uncorrected(result: Result, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Of several lines for one cell, the first stands."""
+    lines, cell = pl.concat([as_lines(pl.DataFrame()), *map(as_lines, parts)]), ["file", "row", "column"]
+    lines = lines.unique(cell, keep="first")
     lines = lines.join(as_lines(result.corrections), cell, "anti", nulls_equal=True)
     return lines.sort(cell).select(KEYS if result.source.origin.names_files else KEYS[:-1])
 
 
 def suggested_corrections(result: Result) -> pl.DataFrame:
-    return as_corrections(result, near_misses(result, result.columns if result.is_complete else ()))
+    near = as_corrections(result, near_misses(result, result.columns if result.is_complete else ()))
+    return _uncorrected(result, [*(usual_values(result, finding) for finding in result.findings), near])
 
 
 def _may_have_slips(column: ColumnResult) -> bool:

@@ -231,3 +231,16 @@ def test_a_rule_that_cannot_work_is_a_fault_with_its_line(rule, words):
             f"schema: {{n: {{type: integer}}, s: {{type: string}}, u: {{}}}}\nrules:\n- {{{rule}}}"
         )
     assert [fault.line for fault in raised.value.faults] == [3]
+
+
+def test_same_suggests_the_groups_value_but_nothing_in_a_tie():
+    cells = {"zip": [1, 1, 1, 2, 2], "n": ["1,5", "7", "1,50", "3", "4"]}
+    report = run("{zip: {}, n: {type: float}}", "[{per: zip, same: [n]}]", **cells)
+    assert report.suggested_corrections()["row", "column", "old", "new"].rows() == [(2, "n", "7", "1,5")]
+
+
+def test_a_failing_row_is_shown_with_its_group_or_its_neighbour():
+    rules = "[{name: low, per: g, check: n <= MEDIAN(n)}, {name: rising, check: n > LAG(n)}]"
+    report = run("{g: {}, n: {type: integer}}", rules, g=list("abab"), n=[1, 5, 2, 5])
+    assert report.groups("low")["_row", "_fails"].rows() == [(1, False), (3, True)]
+    assert report.groups("rising")["_row", "_fails"].rows() == [(2, False), (3, True)]
