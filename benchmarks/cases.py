@@ -37,6 +37,7 @@ class Table:
 
     title: str
     subject: str
-    ratio: Literal["speed-up", "cost"]
-    """A speed-up is the other's time over the subject's; a cost is the inverse."""
+    ratio: Literal["speed-up", "cost", "added cost"]
+    """A speed-up is the other's time over the subject's; a cost is the inverse. An added cost first
+    takes off the time of the case called `without`."""
     rows: list[Row]

@@ -33,10 +33,12 @@ def section(table: Table, results: Results) -> str:
     for label, row in results.items():
         cells = [_usage(row[name]) if name in row else "" for name in names]
         others = [usage for name, usage in row.items() if name != table.subject]
+        base = row["without"].seconds if table.ratio == "added cost" and "without" in row else 0
+        others = [usage for usage in others if not base or usage is not row["without"]]
         if table.subject in row and others:
             subject, fastest = row[table.subject], min(others)
-            cost = subject.seconds / fastest.seconds
-            ratios[label] = cost if table.ratio == "cost" else 1 / cost
+            cost = (subject.seconds - base) / fastest.seconds
+            ratios[label] = 1 / cost if table.ratio == "speed-up" else cost
             cells += [f"{ratios[label]:.2f}x", f"{subject.peak_bytes / fastest.peak_bytes:.2f}x"]
         else:
             cells += ["", ""]

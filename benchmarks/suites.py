@@ -183,6 +183,28 @@ def _harmonizing() -> list[Table]:
     ]
 
 
+def _across_rows() -> list[Table]:
+    def cases(kind: str, given: Input) -> list[Case | Command]:
+        tools = {"with": f"across_rows:{kind}", "without": DATAVAL, "DuckDB": f"across_rows:{kind}_in_duckdb"}
+        return [Case(name, tool, given) for name, tool in tools.items()]
+
+    kinds = ["group_sum", "group_median", "neighbour", "same", "whole_table", "look_up"]
+    sources = {"CSV": Input(TALL), "Parquet": Input(TALL, forms.PARQUET)}
+    rows = [
+        Row(f"tall {name}, {kind.replace('_', ' ')}", cases(kind, given))
+        for name, given in sources.items()
+        for kind in kinds
+    ]
+    tenfold = [
+        Row(f"tall10 CSV, {kind.replace('_', ' ')}", cases(kind, Input(times(TALL, 10)))[:1])
+        for kind in kinds
+    ]
+    return [
+        Table("A rule across rows, against DuckDB's query for it alone", "with", "added cost", rows),
+        Table("A rule across ten times the rows", "with", "cost", tenfold),
+    ]
+
+
 SUITES: dict[str, list[Table]] = {
     "peers": _peers(),
     "large": _large(),
@@ -190,5 +212,6 @@ SUITES: dict[str, list[Table]] = {
     "reading": _reading(),
     "process": _process(),
     "features": _features(),
+    "across-rows": _across_rows(),
     "harmonizing": _harmonizing(),
 }

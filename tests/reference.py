@@ -25,7 +25,7 @@ def column_rules():
     rows = [
         [
             f"`{key}`",
-            kind.__doc__,
+            " ".join(kind.__doc__.split()),
             "any" if len(kind.types) > 9 else ", ".join(filter(None, kind.types)),
             kind.check_name,
         ]

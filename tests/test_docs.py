@@ -31,7 +31,7 @@ def test_every_rule_has_a_reference_entry_and_cases(key):
     assert re.search(rf"[{{,] ?{key}: ", cases)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/schema.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/schema.md", "docs/across-rows.md"])
 def test_example_schemas_load(page):
     assert [dataval.parse_schema(text) for text in blocks(page, "yaml")]
 

@@ -116,3 +116,7 @@
 - {name: a mean of nothing is no pass, schema: "{schema: {x: {type: float}}, rules: [{name: m, column: x, mean: [0, 1]}]}", text: "k,x\na,\n", errors: {"m:Aggregate": null}}
 - {name: an empty table can be allowed, schema: "{schema: {a: {}}, rules: [{rows: [0, null]}]}", text: "a\n", rows: 0}
 - {name: a maximum alone does not allow it, schema: "{schema: {a: {}}, rules: [{rows: [null, 5]}]}", text: "a\n", errors: {"(table):Row Count": null}}
+- name: the odd one out of its group fails
+  schema: "{schema: {zip: {}, town: {}}, rules: [{name: place, per: zip, same: [town]}]}"
+  text: "zip,town\n1,Bend\n1,Bned\n1,Bend\n1,\n2,Gary\n2,Elko\n"
+  errors: {"place:Consistency": [3, 6, 7]}

@@ -1,5 +1,6 @@
 """Rules across rows, against DuckDB's window functions and in their own words."""
 
+import json
 from datetime import date
 from decimal import Decimal
 from unittest import mock
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 import dataval
 from dataval.readers import batches
 from dataval.rules import failures, spool
+from dataval.rules.expressions.recipes import RECIPES, recipe_of
 from tests.support import failing
 
 COLUMNS = {
@@ -244,3 +246,20 @@ def test_a_failing_row_is_shown_with_its_group_or_its_neighbour():
     report = run("{g: {}, n: {type: integer}}", rules, g=list("abab"), n=[1, 5, 2, 5])
     assert report.groups("low")["_row", "_fails"].rows() == [(1, False), (3, True)]
     assert report.groups("rising")["_row", "_fails"].rows() == [(2, False), (3, True)]
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.label)
+def test_a_recipe_writes_a_sound_check_and_knows_it_again(recipe):
+    column = "end" if recipe.label == "Freshness" else 'a "b"'
+    given = {"column": column, "start": "end", "end": "stop", "table": "other", "other": "id", "count": "2"}
+    values = {name: blank.default or given[name] for name, blank in recipe.blanks.items()}
+    order_by = [values[recipe.ordered_by]] if recipe.ordered_by else []
+    columns = {'a "b"': {"type": "integer"}, "end": {"type": "date"}, "stop": {"type": "date"}}
+    rules = [
+        {"references": {"columns": ["end"], "table": "other", "key": ["id"]}},
+        {"check": recipe.filled(values), "order_by": order_by},
+    ]
+    assert dataval.parse_schema(json.dumps({"schema": columns, "rules": rules})).rules[
+        1
+    ].check == recipe.filled(values)
+    assert recipe_of(recipe.filled(values), order_by) == (recipe, values)

@@ -13,7 +13,7 @@ from dataval.rules.table.grouping import GroupCheck, TableCheck
 class Check(GroupRule):
     """A condition that each row, or with only aggregates each group, has to meet."""
 
-    key, label, check_name = "check", "Condition", "Rule"
+    key, label, check_name = "check", "Condition on each row", "Rule"
     check: str
     order_by: Texts = Field((), description="The order for LAG, LEAD and ROW_NUMBER. Left out, the source's.")
 

@@ -41,7 +41,7 @@ class _Bounded(GroupRule):
 class RowCount(_Bounded):
     """`[min, max]` data rows. A minimum of 0 lets an empty table pass."""
 
-    key, label, check_name = "rows", "Number of rows", "Row Count"
+    key, label, check_name = "rows", "Rows, in all or for each group", "Row Count"
     rows: CountBounds
 
     def gist(self) -> str:
@@ -129,7 +129,7 @@ class Aggregate(_Bounded):
 class Sum(Aggregate):
     """`[low, high]` for the sum of a number column."""
 
-    key, label, function = "sum", "Sum of a column", "SUM"
+    key, label, function = "sum", "Total, in all or for each group", "SUM"
     sum: Bounds
 
     def divisor(self, count: int) -> int:
@@ -139,7 +139,7 @@ class Sum(Aggregate):
 class Mean(Aggregate):
     """`[low, high]` for the mean of a number column."""
 
-    key, label, function = "mean", "Mean of a column", "AVG"
+    key, label, function = "mean", "Mean, in all or for each group", "AVG"
     mean: Bounds
 
     def divisor(self, count: int) -> int:

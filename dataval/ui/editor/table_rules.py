@@ -1,7 +1,8 @@
 """Rules over several columns. Each field applies at once, and an unfinished rule waits in the draft."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import Any
 
 import streamlit as st
@@ -9,10 +10,11 @@ from pydantic import BaseModel
 
 from dataval.errors import DatavalError
 from dataval.rules.base import Graded
-from dataval.rules.table import TABLE_RULES, Check, TableRule, Target
+from dataval.rules.scope import Scope
+from dataval.rules.table import TABLE_RULES, Check, Reference, TableRule, Target
 from dataval.schema import edits
 from dataval.ui import session
-from dataval.ui.editor import conditions
+from dataval.ui.editor import conditions, recipes
 from dataval.ui.editor.column_form import failed_rows, show_effect
 from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import Draft, new_id
@@ -21,10 +23,17 @@ from dataval.ui.widgets.item_list import Item, item_list
 from dataval.ui.widgets.text import chip, escaped, small
 
 Form = dict[str, Any]
-"""A rule as its form holds it: its `kind`, its `keys`, and by key the `clauses` of unfinished conditions."""
+"""A rule as its form holds it: its `kind`, its `keys`, by key the `clauses` of unfinished conditions, and
+perhaps the `recipe` that is being filled in."""
 
-_COLUMN_KEYS = ("unique", "column", "columns")
+_COLUMN_KEYS = ("unique", "column", "columns", "per", "order_by", "same")
+_LABELS = {
+    "per": "For each (optional)",
+    "order_by": "In the order of (optional)",
+    "same": "These columns agree",
+}
 _CONDITIONS = {"when": "Only when (optional)", "check": "Then it must hold that"}
+_KINDS = {kind.label: key for key, kind in TABLE_RULES.items()}
 _BLANK: Form = {"kind": Check.key, "keys": {}, "clauses": {}}
 
 
@@ -70,7 +79,8 @@ def show(state: AppState, draft: Draft, rule_id: str | None) -> None:
             else "A table rule looks at several columns, or at all rows."
         )
         return
-    kind, keys = TABLE_RULES[form["kind"]], form["keys"]
+    kind, keys, types = TABLE_RULES[form["kind"]], form["keys"], draft.schema.types
+    recipe, values = recipes.in_form(form) or (None, {})
 
     def changing(change: Callable[[Form, Any], None]) -> Callable[[AppState, Any], None]:
         def store(state: AppState, value: Any) -> None:
@@ -80,17 +90,17 @@ def show(state: AppState, draft: Draft, rule_id: str | None) -> None:
 
         return store
 
-    def fields(model: type[BaseModel], names: list[str], within: str | None = None) -> None:
+    def fields(model: type[BaseModel], names: Iterable[str], within: str | None = None) -> None:
+        given = keys.get(within) or {} if within else keys
         for name in names:
-            store = changing(lambda form, value, name=name: _set(form, within, name, value))  # type: ignore[misc]
-            value = (keys.get(within) or {} if within else keys).get(name)
-            field = model_field(model, name, ("rule field", rule_id, within or "", name), value, store)
-            field.label = _CONDITIONS.get(name, field.label)
-            if name in _COLUMN_KEYS:
-                field.options, field.placeholder = list(draft.schema.columns), "Choose"
-                field.widget = "choice" if field.widget == "text" else field.widget
+            key = model.model_fields[name].alias or name
+            store = changing(lambda form, value, key=key: _set(form, within, key, value))  # type: ignore[misc]
+            field = model_field(
+                model, name, ("rule field", rule_id, within or "", key), given.get(key), store
+            )
+            field.label = (_CONDITIONS | _LABELS).get(name, field.label)
             with st.container():
-                field.show()
+                _with_options(field, name, given, types).show()
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         _effect(state, draft, rule_id)
@@ -98,35 +108,64 @@ def show(state: AppState, draft: Draft, rule_id: str | None) -> None:
             lambda d: d.enter(("rule", rule_id), "", None, lambda: d.set_rule(rule_id, None))
         )
         st.button("Delete rule", key=f"delete {rule_id}", icon=":material/delete:", on_click=delete)
-    labels = {other.label: key for key, other in TABLE_RULES.items()}
-    set_kind = changing(lambda form, label: form.update(kind=labels[label]))
+    label, about = (recipe.label, recipe.help) if recipe else (kind.label, kind.__doc__)
+    options = [*_KINDS, *recipes.BY_LABEL]
     key = ("rule field", rule_id, "kind")
     Field(
-        key,
-        "Kind of rule",
-        kind.__doc__,
-        "choice",
-        kind.label,
-        set_kind,
-        options=list(labels),
-        is_required=True,
+        key, "Kind of rule", about, "choice", label, changing(_set_kind), options=options, is_required=True
     ).show()
 
-    own = [name for name in kind.model_fields if name not in TableRule.model_fields]
-    if "references" in own:
-        fields(Target, list(Target.model_fields), "references")
-    fields(kind, [name for name in own if name not in (*_CONDITIONS, "references")])
-    if names := [name for name in _CONDITIONS if name in own]:
-        clauses = {name: conditions.clauses_of(form, name, draft.schema.types) for name in names}
-        too_rich = None in clauses.values()
-        if st.toggle("Write SQL", too_rich, key=f"sql {rule_id} {too_rich}", disabled=too_rich):
-            fields(kind, names)
-        else:
-            for name in names:
-                with st.container(border=True, key=f"clauses-{name}"):
-                    conditions.show(state, (rule_id, name), _CONDITIONS[name], clauses[name] or [], changing)
+    names = [name for name in _CONDITIONS if name in kind.model_fields]
+    clauses = {
+        name: conditions.clauses_of(form, name, types) for name in names if not recipe or name == "when"
+    }
+    too_rich = None in clauses.values()
+    own = [name for name in kind.model_fields if name not in (*TableRule.model_fields, *names, "references")]
+    above = st.container()
+    in_sql = st.toggle("Write SQL", too_rich, key=f"sql {rule_id} {too_rich}", disabled=too_rich)
+    with above:
+        if recipe and not in_sql:
+            recipes.show(rule_id, recipe, values, types, changing)
+        if kind is Check and not in_sql:
+            own = list(recipe.keys) if recipe else [name for name in own if name in keys]
+        with st.grid(2, min_column_width=300) if own or kind is Reference else nullcontext():
+            fields(Target, Target.model_fields if kind is Reference else (), "references")
+            fields(kind, sorted(own, key=lambda name: name in ("per", "order_by")))
+    if in_sql:
+        fields(kind, names)
+    for name in () if in_sql else clauses:
+        with st.container(border=True, key=f"clauses-{name}"):
+            conditions.show(state, (rule_id, name), _CONDITIONS[name], clauses[name] or [], changing)
     with st.container(horizontal=True):
         fields(kind, ["name", *Graded.model_fields])
+
+
+def _set_kind(form: Form, label: str) -> None:
+    before = recipes.in_form(form)
+    if label in recipes.BY_LABEL:
+        recipes.fill(form, recipes.BY_LABEL[label], {"column": before[1].get("column", "")} if before else {})
+        return
+    if before:
+        form["keys"] = {
+            key: value for key, value in form["keys"].items() if key not in ("check", "order_by", "per")
+        }
+    form.pop("recipe", None)
+    form["kind"] = _KINDS[label]
+
+
+def _with_options(field: Field, name: str, given: Form, types: Scope) -> Field:
+    around = types.neighbourhood
+    if name in _COLUMN_KEYS:
+        field.options, field.placeholder = list(types), "Choose"
+        field.widget = "choice" if field.widget == "text" else field.widget
+    elif name == "table" and (around.tables or isinstance(field.value, list)):
+        field.options, field.placeholder = list(dict(around.tables or ())), "This table"
+        field.widget = "values" if isinstance(field.value, list) else "choice"
+    elif name == "key":
+        field.options = list(
+            around.types_of(next(iter(edits.listed_under(given, "table")), None), types) or ()
+        )
+    return field
 
 
 def _form(draft: Draft, rule_id: str) -> Form | None:
@@ -145,6 +184,8 @@ def _form(draft: Draft, rule_id: str) -> Form | None:
 def _set(form: Form, within: str | None, name: str, value: Any) -> None:
     edits.set_key(form["keys"].setdefault(within, {}) if within else form["keys"], name, value)
     form["clauses"].pop(name, None)
+    if name == "check":
+        form.pop("recipe", None)
 
 
 def _store(draft: Draft, rule_id: str, form: Form) -> None:

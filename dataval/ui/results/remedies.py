@@ -10,6 +10,7 @@ import streamlit as st
 from dataval.cells import EMPTY
 from dataval.correcting import actions
 from dataval.correcting.suggested import near_misses
+from dataval.correcting.usual import usual_values
 from dataval.engine.findings import Code, Finding
 from dataval.engine.result import Result
 from dataval.report import details, figures
@@ -70,7 +71,10 @@ def for_this_file(upload: Upload, result: Result, finding: Finding | None) -> No
             small("Edit each row's text in the grid. Put quotes around a cell that holds the delimiter.")
         elif isinstance(finding.key, str) and not result.columns[finding.variable].computation:
             _values(upload, result, finding)
+        elif finding.code == Code.ORPHAN:
+            small(f"Correct the rows that these refer to, and they pass too. Such as: {finding.examples}")
         else:
+            _usual_values(upload, result, finding)
             small(f"Edit these rows in the grid. Such as: {finding.examples}")
 
 
@@ -106,10 +110,10 @@ def _correcting(
     finding: Finding, label: str, make: Callable[[Result, Finding], pl.DataFrame]
 ) -> Callable[[], None]:
     """The action on the finding as it is by then. If it is gone, there is nothing to do."""
-    identity = finding.variable, finding.key, finding.code
+    identity = finding.subject, finding.key, finding.code
 
     def lines(result: Result) -> pl.DataFrame:
-        now = next((f for f in result.findings if (f.variable, f.key, f.code) == identity), None)
+        now = next((f for f in result.findings if (f.subject, f.key, f.code) == identity), None)
         return make(result, now) if now else pl.DataFrame()
 
     return corrections.action(label, lines)
@@ -122,6 +126,13 @@ def _duplicates(upload: Upload, finding: Finding) -> None:
             label = f"Keep the {word} of each duplicate in {problems.title(finding)}"
             keep = _correcting(finding, label, partial(actions.keep_one_duplicate, last=word == "last"))
             st.button(f"Keep the {word}", key=f"keep {word} {upload.bench.problem}", on_click=keep)
+
+
+def _usual_values(upload: Upload, result: Result, finding: Finding) -> None:
+    if cells := upload.detail(("usual", finding.rows), lambda: usual_values(result, finding)).height:
+        label = f"Give {counted(cells, 'cell', grouped=True)} the group's value"
+        apply = _correcting(finding, f"{label}, in {problems.title(finding)}", usual_values)
+        st.button(label, size="small", key=f"usual {upload.bench.problem}", on_click=apply)
 
 
 def _values(upload: Upload, result: Result, finding: Finding) -> None:

@@ -19,6 +19,7 @@ from dataval.readers.corrected.row_text import row_texts
 from dataval.readers.corrected.source import Corrected, original_of
 from dataval.readers.resubmitted.notes import written_names
 from dataval.report import details
+from dataval.report.groups import with_their_groups
 from dataval.report.rows import source_names
 from dataval.rules.rowset import RowSet
 from dataval.support.phrases import clipped
@@ -70,7 +71,8 @@ def _indices(upload: Upload, result: Result, finding: Finding | None, view: str)
             return upload.detail(("groups", finding.rows), lambda: actions.duplicate_groups(result, finding))[
                 INDEX
             ]
-        return finding.rows.indices()
+        groups = upload.detail(("groups", finding.rows), lambda: with_their_groups(result, finding))
+        return finding.rows.indices() if groups is None else groups[INDEX]
     if view == VIEWS[1]:
         return RowSet.union(f.rows for f in result.findings if f.rows is not None).indices()
     if view == VIEWS[2]:
