@@ -39,6 +39,7 @@ KINDS = {
         "id IS NULL OR quantity_11 > cap",
     ),
 }
+_TYPES = {"quantity_04": "BIGINT", "amount_05": "DOUBLE", "day_07": "DATE", "quantity_11": "BIGINT"}
 _KNOWN = pl.DataFrame({"id": range(6000), "cap": [10**6] * 6000})
 
 
@@ -54,7 +55,9 @@ def _checking(kind: Kind, job: Job) -> Work:
 def _querying(kind: Kind, job: Job) -> Work:
     connection, path = duckdb.connect(), str(job.path)
     rows = (
-        connection.read_csv(path, ignore_errors=True) if job.kind == "csv" else connection.read_parquet(path)
+        connection.read_csv(path, dtype=_TYPES, ignore_errors=True)
+        if job.kind == "csv"
+        else connection.read_parquet(path)
     )
     rows.create_view("rows")
     connection.register("known", _KNOWN)
