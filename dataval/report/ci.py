@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import polars as pl
 
 from dataval.engine.result import Result
+from dataval.engine.sets import SetResult
 from dataval.report.summary import Outcome, findings_for_people
 from dataval.support.files import printable
 from dataval.support.markup import code_span, legible
@@ -24,18 +25,25 @@ class Summary:
     passed: bool
     findings: pl.DataFrame | None
     """None if the source could not be read."""
+    tables: Sequence["Summary"] = ()
+    """Of a set, which has no findings of its own."""
 
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
+        if isinstance(outcome, SetResult):
+            tables = [replace(cls.of(own), name=table) for table, own in outcome.tables.items()]
+            return cls(outcome.name, outcome.verdict, outcome.passed, pl.DataFrame(), tables)
         if isinstance(outcome, Result):
             return cls(printable(outcome.name), outcome.verdict, outcome.passed, findings_for_people(outcome))
         return cls(outcome.name, outcome.error, False, None)
 
 
 def junit(summaries: Sequence[Summary]) -> str:
-    """A suite for each source, with a test for its verdict and one for each finding."""
+    """A suite for each source or table of a set, with a test for its verdict and one for each finding."""
     root = Element("testsuites", name="dataval")
-    root.extend(map(_suite, summaries))
+    for summary in summaries:
+        tables = (replace(own, name=f"{summary.name}: {own.name}") for own in summary.tables)
+        root.extend(map(_suite, [summary, *tables]))
     indent(root)
     xml = tostring(root, "unicode", xml_declaration=False)
     return legible(f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n')
@@ -64,11 +72,11 @@ def _suite(summary: Summary) -> Element:
     return suite
 
 
-def markdown(summaries: Sequence[Summary]) -> str:
+def markdown(summaries: Sequence[Summary], level: int = 2) -> str:
     lines: list[str] = []
     for summary in summaries:
         verdict = _code(summary.verdict) if summary.findings is None else summary.verdict
-        lines += [f"## {'✅' if summary.passed else '❌'} {_code(summary.name)}", "", verdict, ""]
+        lines += [f"{'#' * level} {'✅' if summary.passed else '❌'} {_code(summary.name)}", "", verdict, ""]
         if summary.findings is not None and summary.findings.height:
             rows = [
                 [severity, _cell(subject), check, _cell(description), _cell(examples)]
@@ -76,6 +84,8 @@ def markdown(summaries: Sequence[Summary]) -> str:
             ]
             table = [summary.findings.columns, ["---"] * summary.findings.width, *rows]
             lines += [*(f"| {' | '.join(row)} |" for row in table), ""]
+        if summary.tables:
+            lines.append(markdown(summary.tables, level + 1))
     return "\n".join(lines)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -15,12 +15,13 @@ import polars as pl
 from dataval.cells import MIXED, series_as_text
 from dataval.engine.findings import TABLE
 from dataval.engine.result import Result
+from dataval.engine.sets import SetResult
 from dataval.errors import WriteError
 from dataval.readers.resubmitted.guard import guarded
 from dataval.report import ci, rows
 from dataval.report.round_trip import FRAME
-from dataval.report.summary import FINDING_COLUMNS, Outcome, Unreadable, as_dict, findings_frame
-from dataval.report.tables import TABLE_FORMATS, Written, holds_text, write_table
+from dataval.report.summary import FINDING_COLUMNS, Outcome, Unreadable, as_dict, findings_frame, with_table
+from dataval.report.tables import TABLE_FORMATS, Written, holds_text, write_sheets, write_table
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.support import scratch
 from dataval.support.files import refuse_overwriting, written_whole
@@ -80,7 +81,7 @@ def with_one_reading(
     outcome: Outcome, jobs: Sequence[tuple[Output, Callable[[rows.Batches | None], T]]]
 ) -> list[Future[T]]:
     """Do each output's job, giving all the same batches, so that the source is read once."""
-    if isinstance(outcome, Unreadable) or len(jobs) < 2 or outcome.tallies is None:
+    if not isinstance(outcome, Result) or len(jobs) < 2 or outcome.tallies is None:
         return [done_now(partial(job, None)) for _, job in jobs]
     positions = {position for output, _ in jobs for position in _positions_for(outcome, output)}
     return fan_out(_with_progress(outcome.batches(positions)), [job for _, job in jobs])
@@ -96,10 +97,20 @@ def save(
     outcome: Outcome, output: Output, path: Path, raw_csv: bool = False, batches: rows.Batches | None = None
 ) -> Written:
     kind = format_of(output, path)
-    if isinstance(outcome, Result):
-        refuse_overwriting(path, outcome.source.origin.paths)
+    refuse_overwriting(path, paths_read(outcome))
     with written_whole(path) as file:
         return write([outcome], output, file, kind, raw_csv and output not in COMBINABLE, batches=batches)
+
+
+def paths_read(outcome: Outcome) -> list[Path]:
+    if isinstance(outcome, SetResult):
+        return [path for own in outcome.tables.values() for path in paths_read(own)]
+    return list(outcome.source.origin.paths) if isinstance(outcome, Result) else []
+
+
+def holds_a_set(output: Output, kind: str) -> bool:
+    """Whether one such file has room for several tables."""
+    return output in COMBINABLE or (kind == "xlsx" and output != "annotated")
 
 
 def save_table(table: pl.DataFrame, path: Path) -> Written:
@@ -124,15 +135,23 @@ def write(
             combined.add(outcome)
         return combined.write(file)
     [outcome] = outcomes
+
+    def kept(own: Outcome, batches: rows.Batches | None = None) -> Iterator[pl.DataFrame]:
+        for frame in frames_of(own, output, kind, batches):
+            yield frame.filter(~dropping.mask(frame)) if dropping else frame
+
+    sheets = outcome.tables if isinstance(outcome, SetResult) and output not in COMBINABLE else {}
+    if sheets and not holds_a_set(output, kind):
+        raise WriteError(f"One {kind} file cannot hold the {output} rows of a set. Write each table's own.")
     if not dropping:
-        _refuse_too_many_rows(_row_count(outcome, output), kind)
+        _refuse_too_many_rows(max(_row_count(own, output) for own in [*sheets.values()] or [outcome]), kind)
+    if sheets:
+        return write_sheets({table: kept(own) for table, own in sheets.items()}, file)
     if output == "annotated" and isinstance(outcome, Result):
         from dataval.report.annotated import write_annotated  # XlsxWriter is slow to import.
 
         return write_annotated(outcome, batches or outcome.batches(), file)
-    frames = frames_of(outcome, output, kind, batches)
-    kept = (frame.filter(~dropping.mask(frame)) for frame in frames) if dropping else frames
-    return write_table(kept, file, kind, raw_csv)
+    return write_table(kept(outcome, batches), file, kind, raw_csv)
 
 
 class Combined:
@@ -144,6 +163,8 @@ class Combined:
         self._sections: list[Any] = []
         self._folder: scratch.Folder | None = None
         self._frames: list[Path] = []
+        self._widest = pl.DataFrame()
+        """Without rows. Only a set's lines have a `table`."""
 
     def add(self, outcome: Outcome, batches: rows.Batches | None = None) -> None:
         self._rows += _row_count(outcome, self._output)
@@ -158,9 +179,9 @@ class Combined:
             self._sections.append(ci.Summary.of(outcome))
         else:
             for frame in frames_of(outcome, self._output, self._kind, batches):
-                if self._output == "report" and isinstance(outcome, Result) and frame.is_empty():
-                    frame = _passed_line(outcome)
-                source = pl.col("file") if "file" in frame.columns else pl.lit(outcome.name)
+                if self._output == "report" and not isinstance(outcome, Unreadable) and frame.is_empty():
+                    frame = pl.concat([frame, _passed_line(outcome)], how="diagonal")
+                source = pl.coalesce(pl.col("^file$"), pl.lit(outcome.name))
                 if frame.height or not self._frames:
                     self._keep(
                         frame.with_columns(source=source).select("source", pl.exclude("source", "file"))
@@ -168,7 +189,8 @@ class Combined:
 
     def write(self, file: BinaryIO) -> Written:
         if self._kind not in _DOCUMENTS:
-            return write_table((pl.read_ipc(path.read_bytes()) for path in self._frames), file, self._kind)
+            frames = (pl.read_ipc(path.read_bytes()) for path in self._frames)
+            return write_table((_widened(frame, self._widest) for frame in frames), file, self._kind)
         if self._kind == "html":
             from dataval.report.page import html_page
 
@@ -191,9 +213,14 @@ class Combined:
         except (OSError, pl.exceptions.PolarsError) as error:
             raise scratch.no_room(error) from error
         self._frames.append(path)
+        self._widest = max(self._widest, frame.clear(), key=lambda own: own.width)
 
 
-def _passed_line(result: Result) -> pl.DataFrame:
+def _widened(frame: pl.DataFrame, like: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([like, frame], how="diagonal")
+
+
+def _passed_line(result: Result | SetResult) -> pl.DataFrame:
     """Without a line of its own, a source with no findings would look as if it had not been checked."""
     return pl.DataFrame(
         [{"variable": TABLE, "check": "Passed", "description": result.verdict}], FINDING_COLUMNS
@@ -223,6 +250,8 @@ def preview(result: Result, output: Output, dropping: EmptyRows | None) -> tuple
 def _row_count(outcome: Outcome, output: Output) -> int:
     if isinstance(outcome, Unreadable):
         return 1
+    if isinstance(outcome, SetResult):
+        return sum(_row_count(own, output) for own in outcome.tables.values())
     counts = {
         "report": len(outcome.findings),
         "failures": sum(finding.failed_rows or 0 for finding in outcome.findings),
@@ -240,12 +269,22 @@ def frames_of(
     if isinstance(outcome, Unreadable):
         line = findings_frame(outcome).select("variable", "check", "severity", reason="description")
         return [pl.concat([pl.DataFrame(schema=rows.FAILURE_COLUMNS), line], how="diagonal").drop("file")]
+    if isinstance(outcome, SetResult):
+        assert output == "failures", "Tables have their own columns, so their rows cannot share frames."
+        return _failures_of_set(outcome)
     batches = batches or outcome.batches(_positions_for(outcome, output))
     if output == "rejected":
         return rows.rejected(outcome, batches, kind)
     return (rows.failures if output == "failures" else rows.valid if output == "valid" else rows.data)(
         outcome, batches
     )
+
+
+def _failures_of_set(result: SetResult) -> Iterator[pl.DataFrame]:
+    names_files = any(own.source.origin.names_files for own in result.tables.values())
+    columns = pl.DataFrame(schema=rows.FAILURE_COLUMNS).drop([] if names_files else ["file"])
+    for table, own in result.tables.items():
+        yield from (with_table(_widened(frame, columns), table) for frame in frames_of(own, "failures"))
 
 
 def _positions_for(result: Result, output: Output) -> Iterable[int]:

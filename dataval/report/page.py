@@ -10,10 +10,11 @@ import polars as pl
 from plotly.offline import get_plotlyjs
 
 from dataval.engine.result import Result, worst_first
+from dataval.engine.sets import SetResult
 from dataval.report import figures
 from dataval.report.details import column_values
 from dataval.report.display import html_table
-from dataval.report.summary import Outcome, Unreadable, changes_frame, findings_for_people
+from dataval.report.summary import Outcome, Unreadable, changes_frame, findings_for_people, heading
 from dataval.rules.column import Range
 
 _MOST_HISTOGRAMS = 4
@@ -62,8 +63,8 @@ def html_page(sections: Sequence[Section]) -> str:
     return f"{_HEAD}<title>{escape(title)}</title></head><body>{body}{scripts}</body></html>"
 
 
-def _parts(result: Outcome) -> Iterator[str]:
-    yield f"<h1>{escape(result.name)}</h1>"
+def _parts(result: Outcome, title: str | None = None) -> Iterator[str]:
+    yield f"<h1>{escape(title or result.name)}</h1>"
     if isinstance(result, Unreadable):
         yield f'<p class="verdict">✕ {escape(result.error)}</p>'
         return
@@ -71,6 +72,20 @@ def _parts(result: Outcome) -> Iterator[str]:
     yield f'<p class="{look}">{sign} {escape(result.verdict)}</p>'
     if result.schema.name:
         yield f"<p>Checked against the schema {escape(result.schema.name)}.</p>"
+    yield from _tables(result) if isinstance(result, SetResult) else _details(result)
+
+
+def _tables(result: SetResult) -> Iterator[str]:
+    lines = [(table, own.verdict) for table, own in result.tables.items()]
+    yield html_table(pl.DataFrame(lines, ["Table", "Verdict"], orient="row"))
+    if result.changes:
+        yield "<details><summary>How the tables were found</summary>"
+        yield f"{html_table(changes_frame(result).select('action', 'details'))}</details>"
+    for table, own in result.tables.items():
+        yield from _parts(own, heading(table, own))
+
+
+def _details(result: Result) -> Iterator[str]:
     if result.findings:
         yield "<h2>Findings</h2>"
         yield html_table(findings_for_people(result))
@@ -80,8 +95,8 @@ def _parts(result: Outcome) -> Iterator[str]:
         )
         yield f"<h2>Corrections{first}</h2>{html_table(result.corrections.head(_MOST_CORRECTIONS))}"
     yield '<div class="charts">'
-    for heading, figure in _figures(result):
-        yield f'<div><h3>{escape(heading)}</h3><div data-figure="{escape(json.dumps(figure))}"></div></div>'
+    for caption, figure in _figures(result):
+        yield f'<div><h3>{escape(caption)}</h3><div data-figure="{escape(json.dumps(figure))}"></div></div>'
     yield "</div><details><summary>How the file was read, and what was changed</summary>"
     yield f"{html_table(changes_frame(result))}</details>"
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import chain, count
 from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
@@ -32,6 +33,7 @@ _FINER_THAN_A_CELL = re.compile(r":[0-9]{2}(\.[0-9]{4}|[.0-9]*[-+Z])")
 """A time with a zone, or with less than milliseconds."""
 _NUMBER_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", str: "@"}
 _LONGEST_NOTE = 2000
+_LONGEST_NAME = 31
 
 
 class _Formatted(NamedTuple):
@@ -131,6 +133,17 @@ class Sheet:
             self.worksheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], look)
         else:
             self.worksheet.write_string(row, column, text, look)
+
+
+def sheet_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """The nearest names that Excel allows, each different from the others and from those `taken`."""
+    used, fitted = {name.casefold() for name in ("History", *taken)}, []
+    for name in names:
+        plain = re.sub(r"[\[\]:*?/\\\x00-\x1f]", "_", legible(name))[:_LONGEST_NAME].strip("'") or "_"
+        numbered = (f"{plain[: _LONGEST_NAME - 6]} ({number})" for number in count(2))
+        fitted.append(next(own for own in chain([plain], numbered) if own.casefold() not in used))
+        used.add(fitted[-1].casefold())
+    return fitted
 
 
 def refuse_too_many_rows(rows: int) -> None:

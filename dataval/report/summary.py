@@ -1,6 +1,6 @@
 """A result's findings and changes as tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
@@ -37,12 +37,27 @@ class Unreadable:
         self.name, self.error = printable(name), printable(error)
 
 
-Outcome = Result | Unreadable
+Outcome = Result | SetResult | Unreadable
+
+
+def with_table(frame: pl.DataFrame, table: str | None) -> pl.DataFrame:
+    return frame.select(pl.lit(table, pl.String).alias("table"), pl.all())
+
+
+def by_table(frames: Mapping[Any, pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat((with_table(frame, table) for table, frame in frames.items()), how="diagonal")
+
+
+def heading(table: str, result: Result) -> str:
+    """A table of a set, with what it was read from."""
+    return table if result.name == table else f"{table} ({result.name})"
 
 
 def findings_frame(outcome: Outcome) -> pl.DataFrame:
     if isinstance(outcome, Result):
         return _table(outcome.findings, FINDING_COLUMNS)
+    if isinstance(outcome, SetResult):
+        return by_table({table: findings_frame(own) for table, own in outcome.tables.items()})
     line = {"variable": TABLE, "check": "Unreadable", "description": outcome.error, "severity": "error"}
     return pl.DataFrame([line], FINDING_COLUMNS)
 
@@ -64,11 +79,13 @@ def findings_for_people(result: Result) -> pl.DataFrame:
 
 def as_dict(outcome: Outcome) -> dict[str, Any]:
     counts = {name: getattr(outcome, name, None) for name in ("passed", "rows", "rejected_rows")}
-    rest = (
-        {"changes": changes_frame(outcome).to_dicts()}
-        if isinstance(outcome, Result)
-        else {"error": outcome.error}
+    rest: dict[str, Any] = (
+        {"error": outcome.error}
+        if isinstance(outcome, Unreadable)
+        else {"changes": changes_frame(outcome).to_dicts()}
     )
+    if isinstance(outcome, SetResult):
+        rest["tables"] = {table: as_dict(own) for table, own in outcome.tables.items()}
     return {"source": outcome.name, **counts, "findings": findings_frame(outcome).to_dicts(), **rest}
 
 

@@ -1,6 +1,7 @@
 """Stream a table to a file as CSV, Parquet or xlsx."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import chain
@@ -28,25 +29,46 @@ class Written:
 
 def write_table(frames: Iterable[pl.DataFrame], file: BinaryIO, kind: str, raw_csv: bool = False) -> Written:
     """There has to be at least one frame."""
+    if kind == "xlsx":
+        return write_sheets({"Data": frames}, file)
     written = Written()
+    with _explained(kind):
+        if kind == "csv":
+            _write_csv(_counted(frames, written), file, None if raw_csv else written)
+        else:
+            _write_parquet(map(flattened, _counted(frames, written)), file)
+    return written
 
-    def counted() -> Iterator[pl.DataFrame]:
-        for frame in frames:
-            # Without a column, there is nothing to write of a row.
-            rows = frame if frame.width else pl.DataFrame()
-            written.rows += rows.height
-            yield rows
 
-    writers: dict[str, Callable[[], None]] = {
-        "csv": lambda: _write_csv(counted(), file, None if raw_csv else written),
-        "parquet": lambda: _write_parquet(map(flattened, counted()), file),
-        "xlsx": lambda: _write_sheet(counted(), file),
-    }
+def write_sheets(tables: Mapping[str, Iterable[pl.DataFrame]], file: BinaryIO) -> Written:
+    from dataval.report.sheets import new_book, sheet_names, sheet_rows  # XlsxWriter is slow to import.
+
+    written = Written()
+    with _explained("xlsx"), new_book(file) as book:
+        for name, frames in zip(sheet_names(tables), tables.values(), strict=True):
+            sheet = book.sheet(name)
+            for frame in _counted(frames, written):
+                if not sheet.rows:
+                    sheet.add_header_of(frame)
+                for row in sheet_rows(frame):
+                    sheet.add_row(row)
+    return written
+
+
+def _counted(frames: Iterable[pl.DataFrame], written: Written) -> Iterator[pl.DataFrame]:
+    for frame in frames:
+        # Without a column, there is nothing to write of a row.
+        rows = frame if frame.width else pl.DataFrame()
+        written.rows += rows.height
+        yield rows
+
+
+@contextmanager
+def _explained(kind: str) -> Iterator[None]:
     try:
-        writers[kind]()
+        yield
     except pl.exceptions.PolarsError as error:
         raise WriteError(f"Cannot write the table as {kind}: {first_line(error)}") from error
-    return written
 
 
 def holds_text(dtype: pl.DataType) -> bool:
@@ -100,15 +122,3 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     register_io_source(source, schema=first.schema).sink_parquet(file)
     if failures:
         raise failures[0]
-
-
-def _write_sheet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    from dataval.report.sheets import new_book, sheet_rows
-
-    with new_book(file) as book:
-        sheet = book.sheet("Data")
-        for frame in frames:
-            if not sheet.rows:
-                sheet.add_header_of(frame)
-            for row in sheet_rows(frame):
-                sheet.add_row(row)

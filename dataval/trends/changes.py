@@ -1,11 +1,12 @@
 """Which problems are new, lasting or fixed since an earlier run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 from dataval.engine.findings import CHECK_NAMES, Code, Finding
 from dataval.engine.result import Result
+from dataval.engine.sets import SetResult
 from dataval.support.phrases import listed
 
 CheckKey = tuple[str, str]
@@ -14,9 +15,22 @@ CheckKey = tuple[str, str]
 _ANY_EXTRA = "(extra)"
 
 
-def stored_variable(finding: Finding) -> str:
+def tables_of(result: Result | SetResult) -> list[tuple[str | None, Result]]:
+    """A table by itself has no name."""
+    return list(result.tables.items()) if isinstance(result, SetResult) else [(None, result)]
+
+
+def qualified(table: str | None, variable: str) -> str:
+    """In a set, as expressions name it: `orders.customer`."""
+    return variable if table is None else f"{table}.{variable}"
+
+
+def stored_variable(finding: Finding, table: str | None = None) -> str:
+    """`table` is the finding's, in the run of a set."""
+    if finding.code == Code.MISSING_TABLE:
+        return finding.variable
     # If the header was misplaced, an extra column's name is a cell's value.
-    return _ANY_EXTRA if finding.code == Code.EXTRA_COLUMN else finding.variable
+    return qualified(table, _ANY_EXTRA if finding.code == Code.EXTRA_COLUMN else finding.variable)
 
 
 @dataclass(frozen=True)
@@ -28,16 +42,25 @@ class Problems:
     """The checks that ran. None stands for all of a variable's."""
 
     @classmethod
-    def of(cls, result: Result) -> Self:
-        extras = (
-            [(_ANY_EXTRA, CHECK_NAMES[Code.EXTRA_COLUMN])]
-            if result.schema.extra_columns in ("warn", "error")
-            else []
+    def of(cls, result: Result | SetResult) -> Self:
+        tables = tables_of(result)
+        return cls(
+            [(stored_variable(f, table), f.check) for table, own in tables for f in own.findings],
+            {check for table, own in tables for check in _checks_run(table, own)},
         )
-        return cls([(stored_variable(f), f.check) for f in result.findings], {*result.checks_run(), *extras})
 
     def looked_for(self, problem: CheckKey) -> bool:
         return problem in self.checks or (problem[0], None) in self.checks
+
+
+def _checks_run(table: str | None, result: Result) -> Iterator[CheckKey]:
+    if table is not None:
+        yield from ((table, "Existence"), (table, "Unreadable"))
+    # The problems of a table that did not come are not fixed.
+    if not result.source.origin.absence:
+        yield from ((qualified(table, variable), check) for variable, check in result.checks_run())
+        if result.schema.extra_columns in ("warn", "error"):
+            yield qualified(table, _ANY_EXTRA), CHECK_NAMES[Code.EXTRA_COLUMN]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import hashlib
 
 from dataval.cells import series_as_text
+from dataval.engine.result import Result
+from dataval.engine.sets import SetResult
 from dataval.readers.batches import MISSHAPEN, cell_column
 from dataval.readers.source import Source
 from dataval.schema.model import Schema
@@ -24,6 +26,17 @@ def content_digest(source: Source) -> str:
                 column.update(series_as_text(batch[name]).hash().to_numpy().tobytes())
         digest.update(repr([source.header, *(column.digest() for column in columns.values())]).encode())
     return digest.hexdigest()
+
+
+def run_digest(result: Result | SetResult) -> str:
+    """The `content_digest` of all that a run has read."""
+    if isinstance(result, Result):
+        return content_digest(result.source)
+    tables = [
+        (table, absence.check if (absence := own.source.origin.absence) else content_digest(own.source))
+        for table, own in result.tables.items()
+    ]
+    return hashlib.sha256(repr(tables).encode()).hexdigest()
 
 
 def schema_digest(schema: Schema) -> str:

@@ -4,16 +4,18 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from pathlib import PurePath
 from typing import Any
 
 import polars as pl
 
 from dataval.engine.findings import TABLE
 from dataval.engine.result import Result
+from dataval.engine.sets import SetResult
 from dataval.errors import DatavalError
 from dataval.support.files import printable
-from dataval.trends.changes import Problems, stored_variable
-from dataval.trends.digests import content_digest, schema_digest
+from dataval.trends.changes import Problems, qualified, stored_variable, tables_of
+from dataval.trends.digests import run_digest, schema_digest
 from dataval.workspace import Workspace
 
 _PATIENCE_SECONDS = 30
@@ -55,23 +57,29 @@ class History:
     def __init__(self, workspace: Workspace) -> None:
         self.path = workspace.folder / "history.sqlite"
 
-    def record(self, result: Result, schema: str) -> int:
+    def record(self, result: Result | SetResult, schema: str) -> int:
         """Store the run, and give its id. A run of the same content and schema is brought up to date."""
-        schema = printable(schema)
-        if not result.is_complete:
+        schema, tables = printable(schema), tables_of(result)
+        if not all(own.is_complete for _, own in tables):
             raise HistoryError("A run that stopped early is not recorded, because its counts are partial.")
-        digests = content_digest(result.source), schema_digest(result.schema)
-        tallies = {name: column.tally for name, column in result.columns.items() if column.tally}
+        digests = run_digest(result), schema_digest(result.schema)
+        tallies = {
+            qualified(table, name): column.tally
+            for table, own in tables
+            for name, column in own.columns.items()
+            if column.tally
+        }
         details: dict[str, Iterable[tuple[Any, ...]]] = {
-            "findings": [(stored_variable(f), f.check, f.severity, f.failed_rows) for f in result.findings],
+            "findings": [
+                (stored_variable(f, table), f.check, f.severity, f.failed_rows)
+                for table, own in tables
+                for f in own.findings
+            ],
             "columns": [(name, tally.cells, tally.empty) for name, tally in tallies.items()],
             "digests": [digests],
             "checks": sorted(Problems.of(result).checks),
         }
-        at, source = (
-            datetime.now(UTC).isoformat(timespec="seconds"),
-            printable(result.source.origin.short_name),
-        )
+        at, source = datetime.now(UTC).isoformat(timespec="seconds"), printable(_short_name(result))
         same = """SELECT id, at, source FROM runs JOIN digests ON run = id
             WHERE runs.schema = ? AND content = ? AND digests.schema = ?"""
         with self._opened(writing=True) as database:
@@ -163,6 +171,13 @@ class History:
             database.execute(statement if writing else statement.replace("CREATE TABLE", "CREATE TEMP TABLE"))
         if writing:
             database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _short_name(result: Result | SetResult) -> str:
+    if isinstance(result, Result):
+        return result.source.origin.short_name
+    has_files = any(own.source.origin.files for own in result.tables.values())
+    return (has_files and PurePath(result.name).name) or result.name
 
 
 def _delete(database: sqlite3.Connection, run: int | None) -> int:
