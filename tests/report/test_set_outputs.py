@@ -32,8 +32,10 @@ def content(report, output, kind, *others):
 
 
 def sheets(content):
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    return {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+    }
 
 
 @pytest.mark.parametrize("output", ["report", "failures"])
@@ -55,7 +57,7 @@ def test_documents_have_one_verdict_and_a_part_for_each_table():
     assert [own["passed"] for own in whole["tables"].values()] == [False, False, True]
     suites = ElementTree.fromstring(content(report, "report", "xml"))
     assert [suite.get("failures") for suite in suites] == ["1", "2", "3", "0"]
-    for kind, heading in {"md": "### ❌ `orders`", "html": "<h1>orders (orders.csv)</h1>"}.items():
+    for kind, heading in {"md": "### ❌ ` orders `", "html": "<h1>orders (orders.csv)</h1>"}.items():
         text = content(report, "report", kind).decode()
         assert text.count(report.verdict) == 1
         assert heading in text
