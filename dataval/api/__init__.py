@@ -8,9 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from dataval.api.report import Report, StrPath, result_of
+from dataval.api.report import Report, StrPath, outcome_of
 from dataval.api.set_report import SetReport
 from dataval.comparing.comparison import Comparison
+from dataval.comparing.sets import one_table
 from dataval.correcting.loading import lines_of, open_corrections
 from dataval.engine.execute import Options, check
 from dataval.engine.references import Tables
@@ -57,6 +58,7 @@ def validate(
         tables: The tables that `references` rules name.
         rules: More rules, by name: Polars expressions that are true for a good row.
         corrections: A table of corrections, or this source's corrected rejected rows or sender's workbook.
+            For a set, a dict of these by table, or a frame with a `table` column.
         convert: If false, each column of a typed source must already have its type.
         fail_fast: Stop at the first batch with an error. The report then says that its counts are partial.
         executor: Where to read and screen the files of a folder, or the parts of a Parquet file.
@@ -107,6 +109,7 @@ def compare(
     new: Readable,
     schema: SchemaOrPath | None = None,
     *,
+    table: str | None = None,
     key: str | Sequence[str] = (),
     tolerance: float = 0,
     min_size: float = 0,
@@ -115,12 +118,16 @@ def compare(
 
     Args:
         schema: Gives both sides their names and types. Without one, columns are paired by name.
+        table: With a schema for a set, the table to compare. Each side is a set, or that table alone.
         key: Columns that identify a row, to compare cell by cell.
         tolerance: Numbers that differ by no more than this are the same.
         min_size: Leave out differences whose `size`, from 0 to 1, is below this.
     """
     keys = [key] if isinstance(key, str) else key
-    return Comparison(old, new, None if schema is None else _loaded(schema), keys, tolerance, min_size)
+    loaded = None if schema is None else _loaded(schema)
+    if table is not None or (loaded and loaded.tables):
+        old, new, loaded = one_table(old, new, loaded, table)
+    return Comparison(old, new, loaded, keys, tolerance, min_size)
 
 
 def history(schema: str | None = None, *, workspace: StrPath | None = None, last: int = 1000) -> pl.DataFrame:
@@ -183,6 +190,8 @@ def _set_report(
     source: Readable, schema: Schema, options: Options, inputs: list[Readable], corrections: Readable | None
 ) -> SetReport:
     named = options.tables.sources if isinstance(options.tables, Tables) else {}
+    if isinstance(corrections, pl.DataFrame) and "table" in corrections.columns:
+        corrections = {str(name): own.drop("table") for (name,), own in corrections.group_by("table")}
     if corrections is not None and not isinstance(corrections, Mapping):
         raise DatavalError(
             "For a set, give the corrections of each table by its name: {'orders': 'fixes.csv'}."
@@ -208,11 +217,13 @@ def _set_report(
             if isinstance(table, Replay) and not (result and result.tables[name].is_complete):
                 table.let_go()
     databases = [table.origin.database for table in opened.values() if table.origin.database]
+    databases += [given for given in (corrections or {}).values() if isinstance(given, Database)]
+    log_run(result, schema.history_name)
     return SetReport(result, input_paths(inputs), databases)
 
 
 def _record(report: Report, workspace: Workspace) -> None:
     try:
-        History(workspace).record(result_of(report), report.schema.history_name or "unnamed")
+        History(workspace).record(outcome_of(report), report.schema.history_name or "unnamed")
     except HistoryError as error:
         logger.warning("%s The verdict stands.", error)

@@ -12,11 +12,13 @@ from dataval.cells import flattened
 from dataval.correcting.suggested import suggested_corrections
 from dataval.engine.execute import Options
 from dataval.engine.result import Result
+from dataval.engine.sets import SetResult
 from dataval.errors import DatavalError, WriteError
 from dataval.readers.databases.database import Database
 from dataval.report.databases.modes import Mode
 from dataval.report.groups import groups_frame
-from dataval.report.outputs import FORMATS, Output, format_of, frames_of, save, save_table, with_one_reading
+from dataval.report.outputs import FORMATS, Output, frames_of, save, save_table, with_one_reading
+from dataval.report.places import part_of, places_of
 from dataval.report.summary import as_dict, changes_frame, findings_frame
 from dataval.report.tables import Written
 from dataval.suggest import Suggestion, suggest
@@ -37,7 +39,17 @@ class Report:
         other_tables: Iterable[Database] = (),
     ) -> None:
         """No output may replace the other inputs: the schema, the named tables and the corrections."""
-        self._result, self._options = result, options
+        self._result = result
+        self._describe(result, options, other_inputs, other_tables)
+
+    def _describe(
+        self,
+        result: Result | SetResult,
+        options: Options,
+        other_inputs: Iterable[Path],
+        other_tables: Iterable[Database],
+    ) -> None:
+        self._options = options
         self._other_inputs = [path.absolute() for path in other_inputs]
         self._other_tables = list(other_tables)
         self.source, self.schema, self.passed, self.verdict = (
@@ -50,10 +62,15 @@ class Report:
         self.tables: dict[str, Report] = {}
         """For a set of tables, a report on each."""
 
+    @property
+    def _whole(self) -> Result | SetResult:
+        """For what a set has too. `_result` is for what only one table has."""
+        return self._result
+
     @cached_property
     def findings(self) -> pl.DataFrame:
         """One line for each check that failed."""
-        return findings_frame(self._result)
+        return findings_frame(self._whole)
 
     @cached_property
     def changes(self) -> pl.DataFrame:
@@ -61,11 +78,11 @@ class Report:
         return changes_frame(self._result)
 
     def to_dict(self) -> dict[str, Any]:
-        return as_dict(self._result)
+        return as_dict(self._whole)
 
     def failures(self) -> pl.DataFrame:
         """One line for each failing cell or row, with its original text."""
-        return self._collected("failures")
+        return pl.concat(map(flattened, frames_of(self._whole, "failures")))
 
     def groups(self, rule: str) -> pl.DataFrame:
         """A rule's failing rows among the rest of their groups, or beside their neighbours.
@@ -113,18 +130,23 @@ class Report:
         outputs = {output: Path(paths[output]) for output in FORMATS if output in paths}
         if unknown := paths.keys() - outputs.keys():
             raise WriteError(f"There is no output called {min(unknown)}. Use one of: {', '.join(FORMATS)}.")
-        if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        places = {output: places_of(output, path, self.tables) for output, path in outputs.items()}
+        files = [path for own in places.values() for path in own.values()]
+        if len({path.resolve() for path in files}) < len(files):
             raise WriteError("Two outputs name one file. Give each its own.")
-        for output, path in outputs.items():
-            format_of(output, path)
-            Inputs(self._other_inputs).refuse_overwriting(path)
-        jobs = [
-            (output, partial(save, self._result, output, path, raw_csv)) for output, path in outputs.items()
-        ]
-        return {
-            output: done.result()
-            for output, done in zip(outputs, with_one_reading(self._result, jobs), strict=True)
-        }
+        protected, written = Inputs(self._other_inputs), dict.fromkeys(outputs, Written())
+        for path in files:
+            protected.refuse_overwriting(path)
+        for table in (None, *self.tables):
+            part = part_of(self._whole, table)
+            jobs = [
+                (output, partial(save, part, output, own[table], raw_csv))
+                for output, own in places.items()
+                if table in own
+            ]
+            for (output, _), done in zip(jobs, with_one_reading(part, jobs), strict=True):
+                written[output] += done.result()
+        return dict(written.items())
 
     def write_report(self, path: StrPath) -> Written:
         """Write the findings. For every `write_` method, the path's extension picks the format."""
@@ -147,11 +169,12 @@ class Report:
         """Stream `valid()` to a file, or to a database's table in one transaction.
 
         `mode` is for a table: "create" (the default, refused if it exists), "append" or "replace".
+        The tables of a set share the transaction.
         """
         if isinstance(path, Database):
             from dataval.report.databases.load import load  # SQLAlchemy is slow to import.
 
-            return load(self._result, path, "create" if mode is None else mode, self._other_tables)
+            return load(self._whole, path, "create" if mode is None else mode, self._other_tables)
         if mode is not None:
             raise WriteError("`mode` is for a Database. A file is always written whole.")
         return self.write(valid=path, raw_csv=raw_csv)["valid"]
@@ -185,8 +208,13 @@ class Report:
 
 
 def result_of(report: Report) -> Result:
-    """The engine's own result behind a report, for dataval's command line."""
+    """The engine's own result behind a report on one table, for dataval's app."""
     return report._result
+
+
+def outcome_of(report: Report) -> Result | SetResult:
+    """Like `result_of`, for any report."""
+    return report._whole
 
 
 class ValidationError(DatavalError):

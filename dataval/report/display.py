@@ -33,7 +33,12 @@ def as_table(frame: pl.DataFrame) -> Table:
 
 
 def findings_table(findings: pl.DataFrame) -> Table:
-    return as_table(findings.select(_SHOWN))
+    return as_table(_shown(findings))
+
+
+def _shown(findings: pl.DataFrame) -> pl.DataFrame:
+    """Only a set's findings have a `table`."""
+    return findings.select("^table$", *_SHOWN)
 
 
 def findings_list(findings: pl.DataFrame) -> Table:
@@ -70,5 +75,5 @@ def html_table(frame: pl.DataFrame) -> str:
 
 
 def as_html(verdict: str, findings: pl.DataFrame) -> str:
-    table = "" if findings.is_empty() else html_table(findings.select(_SHOWN))
+    table = "" if findings.is_empty() else html_table(_shown(findings))
     return f"<p><strong>{html.escape(verdict)}</strong></p>{table}"

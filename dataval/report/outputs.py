@@ -144,7 +144,8 @@ def write(
     if sheets and not holds_a_set(output, kind):
         raise WriteError(f"One {kind} file cannot hold the {output} rows of a set. Write each table's own.")
     if not dropping:
-        _refuse_too_many_rows(max(_row_count(own, output) for own in [*sheets.values()] or [outcome]), kind)
+        parts: list[Outcome] = [*sheets.values()] or [outcome]
+        _refuse_too_many_rows(max(_row_count(own, output) for own in parts), kind)
     if sheets:
         return write_sheets({table: kept(own) for table, own in sheets.items()}, file)
     if output == "annotated" and isinstance(outcome, Result):

@@ -135,9 +135,9 @@ class Sheet:
             self.worksheet.write_string(row, column, text, look)
 
 
-def sheet_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """The nearest names that Excel allows, each different from the others and from those `taken`."""
-    used, fitted = {name.casefold() for name in ("History", *taken)}, []
+def sheet_names(names: Iterable[str]) -> list[str]:
+    """The nearest names that Excel allows, each different from the others."""
+    used, fitted = {"history"}, []  # Excel keeps that name for itself.
     for name in names:
         plain = re.sub(r"[\[\]:*?/\\\x00-\x1f]", "_", legible(name))[:_LONGEST_NAME].strip("'") or "_"
         numbered = (f"{plain[: _LONGEST_NAME - 6]} ({number})" for number in count(2))

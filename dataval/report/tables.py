@@ -26,6 +26,9 @@ class Written:
     guarded_cells: int = 0
     """CSV cells that got a leading apostrophe, because a spreadsheet would run them as formulas."""
 
+    def __add__(self, other: "Written") -> "Written":
+        return Written(self.rows + other.rows, self.guarded_cells + other.guarded_cells)
+
 
 def write_table(frames: Iterable[pl.DataFrame], file: BinaryIO, kind: str, raw_csv: bool = False) -> Written:
     """There has to be at least one frame."""

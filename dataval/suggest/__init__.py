@@ -1,11 +1,14 @@
 """Edits to the schema that would fix findings. Each is tried on the data, and none is applied unasked."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from dataval.engine.execute import Options
 from dataval.engine.findings import Code, Finding
 from dataval.engine.result import Result
+from dataval.engine.sets import SetResult
+from dataval.errors import SchemaError
 from dataval.rules.column import AllowedValues, Format, Regex
 from dataval.schema import edits
 from dataval.schema.edits import Edit, Tree
@@ -17,7 +20,7 @@ from dataval.suggest.layout import layout_suggestions
 from dataval.suggest.suggestion import Candidate, Suggestion, best_of_each
 from dataval.suggest.words import case_candidates, list_candidates, marker_candidates
 
-__all__ = ["Suggestion", "as_warning", "best_of_each", "suggest"]
+__all__ = ["Suggestion", "as_warning", "best_of_each", "suggest", "suggest_for_set"]
 
 
 def suggest(result: Result, options: Options | None = None, only: Finding | None = None) -> list[Suggestion]:
@@ -44,6 +47,23 @@ def suggest(result: Result, options: Options | None = None, only: Finding | None
         (s for s in suggestions if id(s.finding) in places),
         key=lambda suggestion: places[id(suggestion.finding)],
     )
+
+
+def suggest_for_set(result: SetResult) -> list[Suggestion]:
+    def suits_the_others(suggestion: Suggestion) -> bool:
+        try:
+            suggestion.apply(result.schema)
+        except SchemaError:  # Another table's expression may not suit a new type.
+            return False
+        return True
+
+    named = (
+        replace(suggestion, table=table)
+        for table, own in result.tables.items()
+        if not own.source.origin.absence
+        for suggestion in suggest(own, result.options)
+    )
+    return list(filter(suits_the_others, named))
 
 
 def as_warning(schema: Schema, finding: Finding) -> Edit | None:

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from dataval.engine.findings import Finding
+from dataval.errors import Fault, SchemaError
 from dataval.schema.document import read_document
 from dataval.schema.edits import Edit, Tree, edited
 from dataval.schema.model import Schema
@@ -43,6 +44,8 @@ class Suggestion:
     edit: Edit = field(repr=False, compare=False)
     ambiguity: str | None = field(default=None, repr=False)
     """What it takes a side on, such as the order of day and month. The other sides have the same one."""
+    table: str | None = None
+    """In a set, the table whose keys `edit` changes."""
 
     @property
     def variable(self) -> str:
@@ -50,10 +53,16 @@ class Suggestion:
 
     def apply(self, schema: Schema) -> Schema:
         """The schema with this edit made. Its `to_yaml()` keeps the author's comments."""
-        return edited(schema, self.edit)
+        return edited(schema, self._edit_set if schema.tables else self.edit)
+
+    def _edit_set(self, tree: Tree) -> None:
+        if self.table not in tree["tables"]:
+            raise SchemaError([Fault((), "This suggestion is not for a table of this set.")])
+        self.edit(tree["tables"][self.table])
 
     def __str__(self) -> str:
-        return f"{clipped(self.variable)}: {self.action} ({self.effect})"
+        subject = self.variable if self.table is None else f"{self.table}.{self.variable}"
+        return f"{clipped(subject)}: {self.action} ({self.effect})"
 
 
 def best_of_each(suggestions: Iterable[Suggestion]) -> list[Suggestion]:
@@ -84,8 +93,9 @@ def keys_to_set(schema: Schema, suggestions: Iterable[Suggestion]) -> Iterator[s
     """Each suggestion as a short line of YAML, for those who edit the file by hand."""
     from dataval.schema.emit import one_line  # Validating has no need of ruamel.yaml.
 
-    tree = read_document(schema.to_yaml()).tree
+    whole = read_document(schema.to_yaml()).tree
     for suggestion in suggestions:
+        tree = whole["tables"][suggestion.table] if schema.tables else whole
         name = suggestion.variable
         before, after = (tried(tree, name, edit) for edit in (id, suggestion.edit))
         old = before["schema"][name] | {"read": before["read"]}

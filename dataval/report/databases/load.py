@@ -1,13 +1,14 @@
-"""Write a result's valid rows to a table: all of them, or none."""
+"""Write a result's valid rows to a table, or a set's to several: all of them, or none."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain
 
 import polars as pl
 
 from dataval.cells import MIXED, MOST_DIGITS, series_as_text
 from dataval.engine.result import Result
+from dataval.engine.sets import SetResult, _parents_first
 from dataval.errors import WriteError
 from dataval.readers.databases.address import Address
 from dataval.readers.databases.database import Database, is_url
@@ -21,8 +22,10 @@ from dataval.report.databases.postgres import PostgresWriter
 from dataval.report.databases.sqlite import SqliteWriter
 from dataval.report.databases.writer import Column, RefusedError, Table, Writer
 from dataval.report.outputs import frames_of
+from dataval.report.places import names_by_table
 from dataval.report.rows import Batches
 from dataval.report.tables import Written
+from dataval.schema.sets import needed_tables
 from dataval.support.phrases import clipped, counted
 from dataval.support.progress import advance
 
@@ -34,47 +37,95 @@ _WRITERS: dict[str, type[Writer]] = {
 }
 
 
-def address_of(database: Database) -> Address:
-    """It refuses the mistakes that show without connecting."""
-    if database.table is None or is_url(database.table):
+def address_of(database: Database, tables: Collection[str] = ()) -> Address:
+    """It refuses the mistakes that show without connecting. `tables` are those of a set."""
+    if database.query is not None or is_url(database.table or ""):
         raise WriteError("Rows can be written only to a table. Give its name, not a query or a URL.")
+    if tables:
+        names_by_table(database.table, tables)
+    elif not database.table:
+        raise WriteError("Name the table to write, as in Database(url, table='policies').")
     return Address(database.url, WriteError)
 
 
 def load(
-    result: Result,
+    result: Result | SetResult,
     database: Database,
     mode: Mode,
     other_inputs: Iterable[Database] = (),
     batches: Batches | None = None,
 ) -> Written:
-    """`other_inputs` are tables that the run has read besides its source, which it may not replace."""
-    address, written = address_of(database), Written()
+    """`other_inputs` are tables that the run has read besides its sources, which it may not replace."""
+    address = address_of(database, result.schema.tables if isinstance(result, SetResult) else ())
     if mode not in MODES:
         raise WriteError(f"There is no mode called {mode}. Use one of: {', '.join(MODES)}.")
-    heading = f"Cannot write the table {database.table} in {address.name}"
-    with address.explained(heading, RefusedError, pl.exceptions.PolarsError, OSError):
-        frames = (pl.DataFrame(list(map(_plain, f))) for f in frames_of(result, "valid", batches=batches))
-        first = next(frames)
-        _refuse_unnameable(str(database.table), first.columns)
-        with _connected(address) as writer:
-            table = writer.located(str(database.table))
+    results = _by_name(result, database, address)
+    inputs = [*filter(None, (own.source.origin.database for own in results.values())), *other_inputs]
+    loads = [_Load(own, name, address, batches) for name, own in results.items()]
+    what = "the tables" if isinstance(result, SetResult) else f"the table {database.table}"
+    with _explained(address, what), _connected(address) as writer, writer.committing():
+        # In MySQL, creating a table would commit the rows that have gone into another.
+        tables = [own.prepare(writer, mode, inputs) for own in loads]
+        return sum((own.fill(writer, table) for own, table in zip(loads, tables, strict=True)), Written())
+
+
+def _by_name(result: Result | SetResult, database: Database, address: Address) -> dict[str, Result]:
+    """By their names in the database, in an order that suits its foreign keys."""
+    if isinstance(result, Result):
+        return {str(database.table): result}
+    for table, own in result.tables.items():
+        if (absence := own.source.origin.absence) and absence.fault:
+            raise WriteError(
+                f"Cannot write the tables in {address.name}: the set lacks {table}. {absence.fault}"
+            )
+    names = names_by_table(database.table, result.tables)
+    order = _parents_first({table: needed_tables(own) for table, own in result.schema.tables.items()})
+    return {names[table]: result.tables[table] for table in order}
+
+
+def _explained(address: Address, what: str) -> AbstractContextManager[None]:
+    heading = f"Cannot write {what} in {address.name}"
+    return address.explained(heading, RefusedError, pl.exceptions.PolarsError, OSError)
+
+
+class _Load:
+    """One result on its way into one table."""
+
+    def __init__(self, result: Result, name: str, address: Address, batches: Batches | None) -> None:
+        self._result, self._name, self._address = result, name, address
+        with self._explained():
+            valid = frames_of(result, "valid", batches=batches)
+            self._rest = (pl.DataFrame(list(map(_plain, frame))) for frame in valid)
+            self._first = next(self._rest)
+            _refuse_unnameable(name, self._first.columns)
+
+    def prepare(self, writer: Writer, mode: Mode, inputs: Sequence[Database]) -> Table:
+        with self._explained():
+            table = writer.located(self._name)
             exists = bool(writer.columns(table))
             if exists and mode == "create":
                 raise RefusedError("it exists already. Choose the mode append or replace.")
-            if exists and mode == "replace":
-                _refuse_loss(result, other_inputs, table, address, writer)
-            appends = exists and mode == "append"
-            with writer.appending(table) if appends else writer.creating(table, first.schema, exists) as own:
-                columns = _matched(first.columns, writer.columns(own))
-                checked = _checked(chain([first], frames), columns, writer, written)
-                taken = writer.insert(own, [column.name for column in columns], checked)
-                if taken != written.rows:
-                    raise RefusedError(
-                        f"it took {taken:,} of {counted(written.rows, 'row', grouped=True)}. "
-                        "A trigger ignores the others, or sends them elsewhere."
-                    )
-    return written
+            if exists and mode == "append":
+                return writer.appending(table)
+            if exists:
+                _refuse_loss(self._result, inputs, table, self._address, writer)
+            return writer.creating(table, self._first.schema, exists)
+
+    def fill(self, writer: Writer, table: Table) -> Written:
+        written = Written()
+        with self._explained():
+            columns = _matched(self._first.columns, writer.columns(table))
+            checked = _checked(chain([self._first], self._rest), columns, writer, written)
+            taken = writer.insert(table, [column.name for column in columns], checked)
+            if taken != written.rows:
+                raise RefusedError(
+                    f"it took {taken:,} of {counted(written.rows, 'row', grouped=True)}. "
+                    "A trigger ignores the others, or sends them elsewhere."
+                )
+        return written
+
+    def _explained(self) -> AbstractContextManager[None]:
+        return _explained(self._address, f"the table {self._name}")
 
 
 @contextmanager
@@ -118,7 +169,7 @@ def _refuse_unnameable(table: str, columns: Sequence[str]) -> None:
 
 
 def _refuse_loss(
-    result: Result, other_inputs: Iterable[Database], table: Table, address: Address, writer: Writer
+    result: Result, inputs: Iterable[Database], table: Table, address: Address, writer: Writer
 ) -> None:
     if result.blockers or (result.rejected_rows == result.rows and (result.rows or not result.passed)):
         raise RefusedError("no row is valid, so replacing it would empty it.")
@@ -126,7 +177,6 @@ def _refuse_loss(
         raise RefusedError(f"the source has failed as a whole, at the check {errors[0].check}.")
     if result.source.origin.is_excerpt:
         raise RefusedError("these are rejected rows that came back, not the whole table. Append them.")
-    inputs = filter(None, [result.source.origin.database, *other_inputs])
     if any(is_read_by(source, table, address, writer) for source in inputs):
         raise RefusedError("it is one of the inputs. Choose another table.")
 

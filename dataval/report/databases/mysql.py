@@ -40,6 +40,11 @@ class MySqlWriter(Writer):
         "binary": "LONGBLOB",
     }
 
+    def __init__(self, connection: Any) -> None:
+        super().__init__(connection)
+        self._moves: list[tuple[Table, Table]] = []
+        self._temporary: list[Table] = []
+
     @classmethod
     @contextmanager
     def connected(cls, address: Address) -> Iterator[Any]:
@@ -92,35 +97,42 @@ class MySqlWriter(Writer):
     def views(self) -> list[tuple[str, str, str]]:
         return self.run("SELECT table_schema, table_name, view_definition FROM information_schema.views")
 
-    @contextmanager
-    def appending(self, table: Table) -> Iterator[Table]:
+    def appending(self, table: Table) -> Table:
         query = """SELECT e.transactions FROM information_schema.tables t
             JOIN information_schema.engines e USING (engine) WHERE table_schema = %s AND table_name = %s"""
         if self.run(query, *table) != [("YES",)]:
             raise RefusedError(
                 "it has no transactions, so a failure could not be undone. Use an InnoDB table."
             )
-        with super().appending(table):
-            yield table
+        return table
 
-    @contextmanager
-    def creating(self, table: Table, dtypes: pl.Schema, replaces: bool) -> Iterator[Table]:
+    def creating(self, table: Table, dtypes: pl.Schema, replaces: bool) -> Table:
         new, old = (Table(table.schema, f"dataval_{age}_{secrets.token_hex(6)}") for age in ("new", "old"))
-        moves = [(table, old), (new, table)] if replaces else [(new, table)]
         if replaces:
             self._refuse_irreplaceable(table)
+        self._moves += [(table, old), (new, table)] if replaces else [(new, table)]
+        self._temporary += [new, old]
+        self.create(new, dtypes)
+        return new
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
         try:
-            self.create(new, dtypes)
-            yield new
-            self.connection.commit()
-            self.run("RENAME TABLE " + ", ".join(f"{self.quoted(*a)} TO {self.quoted(*b)}" for a, b in moves))
+            with super().committing():
+                yield
+            if moves := ", ".join(f"{self.quoted(*a)} TO {self.quoted(*b)}" for a, b in self._moves):
+                self.run(f"RENAME TABLE {moves}")  # One statement renames all or none.
         finally:
-            # An interruption can leave the connection in the middle of a statement.
-            with suppress(self.connection.Error):
-                self.connection.close()
-            with suppress(self.connection.Error):
-                self.connection.connect()
-                self.run(f"DROP TABLE IF EXISTS {self.quoted(*new)}, {self.quoted(*old)}")
+            if self._temporary:
+                self._drop_temporary()
+
+    def _drop_temporary(self) -> None:
+        # An interruption can leave the connection in the middle of a statement.
+        with suppress(self.connection.Error):
+            self.connection.close()
+        with suppress(self.connection.Error):
+            self.connection.connect()
+            self.run("DROP TABLE IF EXISTS " + ", ".join(self.quoted(*table) for table in self._temporary))
 
     def _refuse_irreplaceable(self, table: Table) -> None:
         """Either would survive the renaming, and then could not be dropped."""

@@ -94,19 +94,21 @@ class Writer(ABC):
     def drop(self, table: Table) -> None:
         self.run(f"DROP TABLE {self.quoted(*table)}")
 
-    @contextmanager
-    def appending(self, table: Table) -> Iterator[Table]:
-        """Yield the table to fill, and commit once it is filled."""
-        yield table
-        self.connection.commit()
+    def appending(self, table: Table) -> Table:
+        """The table to fill. Prepare every table before filling any."""
+        return table
 
-    @contextmanager
-    def creating(self, table: Table, dtypes: pl.Schema, replaces: bool) -> Iterator[Table]:
+    def creating(self, table: Table, dtypes: pl.Schema, replaces: bool) -> Table:
         """Like `appending`, for a new table."""
         if replaces:
             self.drop(table)
         self.create(table, dtypes)
-        yield table
+        return table
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
+        """Commit once every table is filled."""
+        yield
         self.connection.commit()
 
 
