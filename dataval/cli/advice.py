@@ -1,6 +1,6 @@
 """The suggestions that `dataval validate` prints once its outputs are written."""
 
-from dataval.api.report import Report, result_of
+from dataval.api.report import Report
 from dataval.cli.terminal import note, say, showing_progress
 from dataval.errors import DatavalError
 from dataval.suggest.suggestion import best_of_each, keys_to_set
@@ -20,9 +20,7 @@ class Advice:
         self._passed_over = 0
 
     def add(self, report: Report) -> None:
-        problems = {
-            (finding.variable, finding.check, finding.examples) for finding in result_of(report).findings
-        }
+        problems = set(report.findings.select("variable", "check", "examples").iter_rows())
         if problems <= self._seen:
             return
         if len(self._reports) < _MOST_REPORTS:

@@ -23,6 +23,9 @@ def compare(
     schema: Annotated[
         Path | None, typer.Option("--schema", "-s", help="Harmonize both sides with it.")
     ] = None,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The table to compare, if the schema is for a set.")
+    ] = None,
     key: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Identifies a row. Repeat it for several.")
     ] = None,
@@ -43,7 +46,9 @@ def compare(
         refuse_overwriting(changes, input_paths([old, new, schema]))
     with showing_progress("Comparing"):
         before, after = sources([old, new], from_, query)
-        comparison = api.compare(before, after, schema, key=key or (), tolerance=tolerance, min_size=min_size)
+        comparison = api.compare(
+            before, after, schema, table=table, key=key or (), tolerance=tolerance, min_size=min_size
+        )
     if as_json:
         print(json.dumps(comparison.to_dict()))
     else:

@@ -49,7 +49,9 @@ def import_(table_schema: Path, output: Output = None, force: Force = False) -> 
 
 def export(schema: Path, output: Output = None) -> None:
     """Turn a schema into a Frictionless Table Schema."""
-    descriptor, notices = export_table_schema(load_schema(schema))
+    if (loaded := load_schema(schema)).tables:
+        raise WriteError(f"{schema} is for a set of tables, and a Table Schema describes one.")
+    descriptor, notices = export_table_schema(loaded)
     _deliver(json.dumps(descriptor, indent=2, ensure_ascii=False) + "\n", output, [schema], notices)
 
 

@@ -76,7 +76,7 @@ def label(source: Input) -> str:
     if isinstance(source, list):
         return "combined"
     if isinstance(source, Database):
-        return source.table or "query"
+        return source.table or ("query" if source.query else "database")
     return "stdin" if source == STANDARD_INPUT else source
 
 

@@ -1,7 +1,7 @@
 """The files that `dataval validate` writes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -17,13 +17,13 @@ from dataval.correcting.suggested import suggested_corrections
 from dataval.engine.result import Result
 from dataval.errors import DatavalError, WriteError
 from dataval.report.outputs import COMBINABLE, Combined, Output, format_of, save, save_table, with_one_reading
+from dataval.report.places import NAME, files_by_table, part_of, places_of
 from dataval.report.rows import Batches
 from dataval.report.summary import Outcome, Unreadable
 from dataval.report.tables import Written
 from dataval.support.files import Inputs, refuse_unwritable, written_whole
 from dataval.support.phrases import counted, listed
 
-_NAME = "{name}"
 _CORRECTIONS: dict[str, Callable[[Result], pl.DataFrame]] = {
     "save-corrections": lambda result: result.corrections,
     "suggest-corrections": suggested_corrections,
@@ -35,6 +35,8 @@ class Destination(ABC):
     """A file or a table that an output goes to."""
 
     status = PASSED
+    table: str | None = None
+    """Of a set. None if it takes the whole run."""
 
     @property
     @abstractmethod
@@ -75,6 +77,7 @@ class Target(Destination):
     option: str
     path: Path
     raw_csv: bool
+    table: str | None = None
     awaited: int = 0
     """How many outcomes are still to come."""
     _combined: Combined | None = field(default=None, init=False)
@@ -107,6 +110,11 @@ class Target(Destination):
 
 
 def write_all(targets: Sequence[Destination], outcome: Outcome) -> None:
+    for table in dict.fromkeys(target.table for target in targets):
+        _write_together([target for target in targets if target.table == table], part_of(outcome, table))
+
+
+def _write_together(targets: Sequence[Destination], outcome: Outcome) -> None:
     due = [target for target in targets if target.wants(outcome)]
     with showing_progress(f"Writing {listed([target.place for target in due])}") if due else nullcontext():
         futures = with_one_reading(outcome, [(target.output, partial(target.add, outcome)) for target in due])
@@ -119,29 +127,48 @@ def for_input(pattern: Path, name: str) -> Path:
 
 
 def with_name(pattern: str, name: str) -> str:
-    return pattern.replace(_NAME, Path(name.removesuffix(".gz")).stem)
+    return pattern.replace(NAME, Path(name.removesuffix(".gz")).stem)
 
 
 def targets_of(
-    patterns: Mapping[str, Path], names: Sequence[str], protected: Inputs, raw_csv: bool
+    patterns: Mapping[str, Path],
+    names: Sequence[str],
+    protected: Inputs,
+    raw_csv: bool,
+    tables: Collection[str] = (),
 ) -> list[list[Target]]:
-    """For each input, the files that it goes into. Mistakes are refused before any row is read."""
+    """For each input, the files that it goes into. Mistakes are refused before any row is read.
+
+    `tables` are those of a set, which is one input.
+    """
     by_place: dict[Path, Target] = {}
     by_input: list[list[Target]] = [[] for _ in names]
     for option, pattern in patterns.items():
-        format_of(Target(option, pattern, raw_csv).output, pattern)
-        for name, own in zip(names, by_input, strict=True):
-            path = for_input(pattern, name)
+        output = Target(option, pattern, raw_csv).output
+        format_of(output, pattern)
+        places: list[tuple[str | None, Path, list[Target]]]
+        if tables:
+            paths = (
+                files_by_table(pattern, tables)
+                if option in _CORRECTIONS
+                else places_of(output, pattern, tables)
+            )
+            places = [(table, path, by_input[0]) for table, path in paths.items()]
+        else:
+            places = [
+                (None, for_input(pattern, name), own) for name, own in zip(names, by_input, strict=True)
+            ]
+        for table, path, own in places:
             protected.refuse_overwriting(path)
             refuse_unwritable(path)
-            target = by_place.setdefault(path.resolve(), Target(option, path, raw_csv))
+            target = by_place.setdefault(path.resolve(), Target(option, path, raw_csv, table))
             if target.option != option:
                 raise WriteError(
                     f"--{target.option} and --{option} both name {path}. Give each its own file."
                 )
             if target.awaited and option not in COMBINABLE:
-                has_name = _NAME in str(pattern)
-                advice = "Give the inputs different names" if has_name else f"Put {_NAME} in its name"
+                has_name = NAME in str(pattern)
+                advice = "Give the inputs different names" if has_name else f"Put {NAME} in its name"
                 raise WriteError(f"--{option} would mix the rows of several inputs in {path}. {advice}.")
             target.awaited += 1
             own.append(target)

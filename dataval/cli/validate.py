@@ -1,18 +1,19 @@
 """`dataval validate`"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from dataval import api
-from dataval.api.report import Report, result_of
+from dataval.api.report import Report, outcome_of
 from dataval.cli.advice import Advice
 from dataval.cli.app import WorkspaceOption
 from dataval.cli.loading import table_targets
 from dataval.cli.process import COULD_NOT_RUN, HAS_ERRORS, PASSED
+from dataval.cli.sets import corrections_by_table, set_and_tables
 from dataval.cli.sources import (
     STANDARD_INPUT,
     From,
@@ -25,8 +26,8 @@ from dataval.cli.sources import (
     sources_and_tables,
 )
 from dataval.cli.targets import for_input, targets_of, write_all
-from dataval.cli.terminal import complain, say, show_findings, showing_progress
-from dataval.engine.findings import TABLE
+from dataval.cli.terminal import complain, showing_progress
+from dataval.cli.verdicts import show_report
 from dataval.engine.references import Tables
 from dataval.errors import ReadError, WriteError
 from dataval.readers import input_paths
@@ -36,7 +37,6 @@ from dataval.report.databases.modes import Mode
 from dataval.report.summary import Outcome, Unreadable, as_dict
 from dataval.schema.load import load_schema
 from dataval.support.files import Inputs
-from dataval.support.phrases import clipped, counted, listed
 
 
 def _output(help_text: str) -> Any:
@@ -54,7 +54,8 @@ def validate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line per input.")] = False,
     combine: Annotated[bool, typer.Option("--combine", help="Check all the files as one table.")] = False,
     table: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=FILE", help="A table that a `references` rule names.")
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="A table of the set, or one that a rule names."),
     ] = None,
     corrections: Annotated[
         Path | None,
@@ -63,7 +64,10 @@ def validate(
     report: Annotated[Path | None, _output("The findings.")] = None,
     failures: Annotated[Path | None, _output("Every failing cell.")] = None,
     valid: Annotated[str | None, _output("The rows that pass, harmonized. Or a database URL.")] = None,
-    to: Annotated[str | None, typer.Option(metavar="TABLE", help="The table for --valid URL.")] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(metavar="TABLE", help="The table for --valid URL. For a set, it takes {name}."),
+    ] = None,
     mode: Annotated[
         Mode | None, typer.Option(help="For --to. The default, create, needs a new table.")
     ] = None,
@@ -93,13 +97,21 @@ def validate(
     """Harmonize tables and check them against a schema.
 
     With several inputs, put {name} in an output's name to get one file for each.
+    With a schema for a set of tables, the inputs are one set, and {name} is a table's name.
     """
     loaded = load_schema(schema)
     if files.count(STANDARD_INPUT) > 1:
         raise typer.BadParameter("standard input can be read only once", param_hint=STANDARD_INPUT)
     named = _named_tables(table or [])
-    separate, given = sources_and_tables(files, named, from_, query)
-    inputs: Sequence[Input] = [combined(separate)] if combine else separate
+    inputs: Sequence[Input]
+    own_corrections: Sequence[Path | Mapping[str, Path] | None]
+    if loaded.tables:
+        whole, given = set_and_tables(files, named, from_, query)
+        inputs, own_corrections = [whole], [corrections and corrections_by_table(corrections, loaded.tables)]
+    else:
+        separate, given = sources_and_tables(files, named, from_, query)
+        inputs = [combined(separate)] if combine else separate
+        own_corrections = [corrections and for_input(corrections, label(source)) for source in inputs]
     tables = Tables(given)
     asked = {
         "report": report,
@@ -112,13 +124,12 @@ def validate(
         "suggest-corrections": suggest_corrections,
     }
     outputs = {output: path for output, path in asked.items() if path}
-    own_corrections = [corrections and for_input(corrections, label(source)) for source in inputs]
     if corrections and len(inputs) > 1 and len(set(own_corrections)) == 1:
         raise typer.BadParameter("is for one input. Put {name} in its name", param_hint="--corrections")
     protected = Inputs(input_paths([schema, *files, *named.values(), *own_corrections]))
-    targets = targets_of(outputs, list(map(label, inputs)), protected, raw_csv)
+    targets = targets_of(outputs, list(map(label, inputs)), protected, raw_csv, loaded.tables)
     _refuse_outputs_among_inputs(files, [target.path for own in targets for target in own])
-    loads = table_targets(valid, to, mode, inputs, list(given.values()))
+    loads = table_targets(valid, to, mode, inputs, list(given.values()), loaded.tables)
 
     # Each input is finished before the next is opened, so that memory does not grow with their number.
     status, advice = PASSED, Advice(names_sources=len(inputs) > 1)
@@ -142,11 +153,11 @@ def validate(
         except ReadError as error:
             complain(error)
             checked = Unreadable(label(source), str(error))
-        outcome = result_of(checked) if isinstance(checked, Report) else checked
+        outcome = outcome_of(checked) if isinstance(checked, Report) else checked
         if as_json:
             print(json.dumps(as_dict(outcome)))
         elif isinstance(checked, Report):
-            _show(checked)
+            show_report(checked)
             advice.add(checked)
         write_all(destinations := [*own_targets, *own_loads], outcome)
         written |= {target.path.resolve() for target in own_targets}
@@ -184,30 +195,3 @@ def _refuse_own_outputs(source: Input, written: set[Path]) -> None:
 
 def _status(outcome: Outcome) -> int:
     return COULD_NOT_RUN if isinstance(outcome, Unreadable) else PASSED if outcome.passed else HAS_ERRORS
-
-
-def _show(report: Report) -> None:
-    say(f"{report.source}: {report.verdict}", "bold green" if report.passed else "bold red")
-    say(clipped(_changes_line(report), 500), "dim")
-    if report.findings.height:
-        show_findings(report.findings)
-
-
-def _changes_line(report: Report) -> str:
-    parts = []
-    for (action,), changes in report.changes.group_by("action", maintain_order=True):
-        if action == "Read":
-            parts.append(f"Read as {changes['details'][0]}")
-        elif action in ("Rename", "Extra", "Cast", "Drop"):
-            parts.append(f"{action}: {counted(changes.height, 'column')}")
-        elif action in ("Correct", "Exclude"):
-            parts.append(
-                f"{action}: {counted(int(changes['cells'].sum()), 'row' if action == 'Exclude' else 'cell')}"
-            )
-        elif action == "Absent" or changes["cells"].has_nulls() or (changes["variable"] == TABLE).all():
-            subjects = changes["variable" if action == "Absent" else "details"]
-            parts.append(f"{action}: {listed(subjects.to_list(), 3)}")
-        else:
-            cells = counted(int(changes["cells"].sum()), "cell")
-            parts.append(f"{action}: {cells} in {listed(changes['variable'].to_list(), 3)}")
-    return ". ".join(parts) + "."
