@@ -44,7 +44,10 @@ class Judge:
     def findings(self, notes: Notes, extras: list[Subject], misfits: Sequence[str]) -> list[Finding]:
         if absence := self._origin.absence:
             missing = Finding(Code.MISSING_TABLE, Subject(absence.table), absence.fault or "", rejects=True)
-            return [replace(missing, own_check=absence.check)] if absence.fault else []
+            return [
+                *[replace(missing, own_check=absence.check)] * bool(absence.fault),
+                *_about_corrections(misfits),
+            ]
         found = [*self._about_reading(notes), *_about_corrections(misfits), *self.about_rows()]
         if (policy := self._plan.schema.extra_columns) in ("warn", "error"):
             text = "The schema does not name this column. Remove it, or add it to the schema."

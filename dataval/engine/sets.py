@@ -103,7 +103,7 @@ def check_set(
     siblings = _Siblings(dict(sources), schema, reader)
     options = replace(options, tables=siblings)
     needed = {table: needed_tables(own) for table, own in schema.tables.items()}
-    for table in _parents_first(needed):
+    for table in parents_first(needed):
         # Only a table that is read to its end can say which rows have lost their parents.
         is_parent = any(table in others for others in needed.values()) or _refers_to_itself(
             schema.tables[table]
@@ -131,7 +131,7 @@ def _refers_to_itself(schema: Schema) -> bool:
     return any(need.table is None for rule in schema.rules for need in rule.needs(schema.types))
 
 
-def _parents_first(needed: Mapping[str, Sequence[str]]) -> list[str]:
+def parents_first(needed: Mapping[str, Sequence[str]]) -> list[str]:
     """As far as cycles allow. A table that has been checked is quicker to take keys from."""
     order: list[str] = []
     while waiting := [table for table in needed if table not in order]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from dataval.cells import MIXED, MOST_DIGITS, series_as_text
 from dataval.engine.result import Result
-from dataval.engine.sets import SetResult, _parents_first
+from dataval.engine.sets import SetResult, parents_first
 from dataval.errors import WriteError
 from dataval.readers.databases.address import Address
 from dataval.readers.databases.database import Database, is_url
@@ -79,7 +79,7 @@ def _by_name(result: Result | SetResult, database: Database, address: Address) -
                 f"Cannot write the tables in {address.name}: the set lacks {table}. {absence.fault}"
             )
     names = names_by_table(database.table, result.tables)
-    order = _parents_first({table: needed_tables(own) for table, own in result.schema.tables.items()})
+    order = parents_first({table: needed_tables(own) for table, own in result.schema.tables.items()})
     return {names[table]: result.tables[table] for table in order}
 
 
