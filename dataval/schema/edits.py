@@ -11,6 +11,7 @@ from dataval.schema.computing import formulas
 from dataval.schema.document import read_document
 from dataval.schema.load import parse_schema
 from dataval.schema.model import Schema
+from dataval.schema.sets import needed_tables
 
 Tree = dict[str, Any]
 Edit = Callable[[Tree], object]
@@ -24,6 +25,47 @@ def edited(schema: Schema, edit: Edit) -> Schema:
     tree = read_document(text).tree
     edit(tree)
     return parse_schema(rewrite(text, tree))
+
+
+class _TableTree(dict[str, Any]):
+    """One table's keys while they are edited. An edit that affects the other tables finds them here."""
+
+    def __init__(self, whole: Tree, name: str) -> None:
+        super().__init__(whole["tables"][name])
+        self.whole, self.name = whole, name
+
+
+def in_table(name: str | None, edit: Edit) -> Edit:
+    """The edit of a set that makes `edit` to one of its tables. A schema by itself is the table None."""
+
+    def edit_set(tree: Tree) -> None:
+        if name not in tree.get("tables", ()):
+            raise SchemaError([Fault((), f"The table {name} is no longer in the schema.")])
+        tree["tables"][name] = own = _TableTree(tree, name)
+        edit(own)
+        tree["tables"][name] = dict(own)
+
+    return edit if name is None else edit_set
+
+
+def table_trees(tree: Tree) -> dict[str | None, Tree]:
+    """Each table's keys. A schema by itself is the table None."""
+    return tree.get("tables") or {None: tree}
+
+
+def add_table(tree: Tree, name: str, keys: Tree | None = None) -> None:
+    if name in tree["tables"]:
+        raise SchemaError([Fault((), f"There is already a table called {name}. Choose another name.")])
+    tree["tables"][name] = keys or {"schema": {"id": {"type": "string"}}}
+
+
+def delete_table(tree: Tree, name: str) -> None:
+    others = {other: own for other, own in Schema.model_validate(tree).tables.items() if other != name}
+    if not others:
+        raise SchemaError([Fault((), "A set needs at least one table. Add another first.")])
+    if users := [other for other, own in others.items() if name in needed_tables(own)]:
+        raise SchemaError([Fault((), f"The table {users[0]} refers to {name}. Change that first.")])
+    tree["tables"].pop(name, None)
 
 
 def set_key(keys: Tree, key: str, value: Any) -> None:
@@ -108,7 +150,7 @@ def set_top_key(tree: Tree, key: str, value: Any) -> None:
     set_key(tree, key, value)
     if is_new and key in tree and key != "rules":
         keys = list(tree)
-        for later in keys[keys.index("schema") : -1]:
+        for later in keys[keys.index("tables" if "tables" in tree else "schema") : -1]:
             tree[later] = tree.pop(later)
 
 
@@ -128,7 +170,13 @@ def move_column(tree: Tree, name: str, index: int) -> None:
 def rename_column(tree: Tree, old: str, new: str, header: str | None = None) -> None:
     """Rules follow the new name. `header`, if given, becomes an alias so that files still match."""
     _refuse_taken(tree, new)
-    follow_rename(tree, Schema.model_validate(tree), old, new)
+    if isinstance(tree, _TableTree):
+        for name, schema in Schema.model_validate(tree.whole).tables.items():
+            follow_rename(
+                tree.whole["tables"][name], schema, old, new, None if name == tree.name else tree.name
+            )
+    else:
+        follow_rename(tree, Schema.model_validate(tree), old, new)
     if header is not None:
         add_to_list(tree, old, "aliases", [header])
     tree["schema"] = {new if name == old else name: keys for name, keys in tree["schema"].items()}
@@ -148,7 +196,7 @@ def follow_rename(tree: Tree, schema: Schema, old: str, new: str, table: str | N
 
 
 def delete_columns(tree: Tree, names: Sequence[str]) -> None:
-    schema = Schema.model_validate(tree)
+    schema = _schema_of(tree)
     for rule in schema.rules:
         if used := [name for name in rule.mentions(schema.types) if name in names]:
             raise SchemaError([Fault((), f"The rule '{rule.title}' uses {used[0]}. Delete that rule first.")])
@@ -176,6 +224,12 @@ def set_rule(tree: Tree, index: int | None, keys: Tree | None) -> None:
     start = len(rules) if index is None else index
     rules[start : start + 1] = [keys] if keys else []
     set_top_key(tree, "rules", rules)
+
+
+def _schema_of(tree: Tree) -> Schema:
+    if isinstance(tree, _TableTree):
+        return Schema.model_validate(tree.whole).tables[tree.name]
+    return Schema.model_validate(tree)
 
 
 def _refuse_taken(tree: Tree, name: str) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any, Literal
 
 from dataval.errors import SchemaError
 from dataval.schema.document import read_document
-from dataval.schema.edits import Tree, listed_under, rename_column
+from dataval.schema.edits import Tree, in_table, listed_under, rename_column, table_trees
 from dataval.schema.load import parse_schema
 from dataval.support.names import loose
 from dataval.support.phrases import clipped
@@ -88,9 +88,9 @@ def differences(old: str, new: str) -> list[str]:
 
 
 def _differences(path: Path, old: Any, new: Any) -> Iterator[str]:
-    if path == ("rules",):
+    if _in_table(path) == ("rules",):
         _, old, new = _by_identity(old, old, new)
-    elif path == ("schema",):
+    elif _in_table(path) == ("schema",):
         old, new = _with_blanks(old), _with_blanks(new)
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
@@ -101,23 +101,47 @@ def _differences(path: Path, old: Any, new: Any) -> Iterator[str]:
         yield f"{_place(path)} went from {_shown(old)} to {_shown(new)}"
 
 
+def _in_table(path: Path) -> Path:
+    """The path as it would be in a schema by itself."""
+    return path[2:] if path[:1] == ("tables",) else path
+
+
+def place_names(path: Path) -> Path:
+    """The path without the keys that only say that a table or a column follows."""
+    own = _in_table(path)
+    table = path[1:2] if own != path else ()
+    return (*table, *(own[1:] if own[:1] == ("schema",) and own[1:] else own)) or path
+
+
 def _place(path: Path) -> str:
-    return ", ".join(map(str.strip, path[1:] if path[0] == "schema" and path[1:] else path))
+    return ", ".join(map(str.strip, place_names(path)))
 
 
 def _share_renames(trees: list[Tree], preferred: Side, conflicts: list[Conflict]) -> None:
     """Make each side's renames in all three trees, so that a column has one name in them and their rules."""
-    base, *sides = (_with_blanks(tree["schema"]) for tree in trees)
-    mine, theirs = (_renames(base, side) for side in sides)
-    for old, new in (theirs | mine if preferred == "mine" else mine | theirs).items():
-        if mine.get(old, new) != theirs.get(old, new):
-            conflicts.append(Conflict(("schema", old, "name"), mine[old], theirs[old]))
-        for tree, name in zip(trees, (old, mine.get(old, old), theirs.get(old, old)), strict=True):
-            if name != new and name in tree["schema"]:
-                rename_column(tree, name, new)
-        if any(new not in tree["schema"] for tree in trees):
-            # The rename has to count as a change, or the other side's removal would win in silence.
-            trees[0]["schema"][new] = {"name": old}
+    removed = []
+    for table in list(table_trees(trees[0])):
+        if any(table not in table_trees(tree) for tree in trees):
+            continue
+        base, *sides = (_with_blanks(_columns(tree, table)) for tree in trees)
+        mine, theirs = (_renames(base, side) for side in sides)
+        for old, new in (theirs | mine if preferred == "mine" else mine | theirs).items():
+            if mine.get(old, new) != theirs.get(old, new):
+                path = (*(() if table is None else ("tables", table)), "schema", old, "name")
+                conflicts.append(Conflict(path, mine[old], theirs[old]))
+            for tree, name in zip(trees, (old, mine.get(old, old), theirs.get(old, old)), strict=True):
+                if name != new and name in _columns(tree, table):
+                    in_table(table, partial(rename_column, old=name, new=new))(tree)
+            if any(new not in _columns(tree, table) for tree in trees):
+                removed.append((table, old, new))
+    for table, old, new in removed:
+        # The rename has to count as a change, or the other side's removal would win in silence.
+        _columns(trees[0], table)[new] = {"name": old}
+
+
+def _columns(tree: Tree, table: str | None) -> Tree:
+    columns: Tree = table_trees(tree)[table]["schema"]
+    return columns
 
 
 def _renames(base: Tree, side: Tree) -> dict[str, str]:
@@ -150,13 +174,14 @@ def _words(keys: Tree) -> set[str]:
 
 def _merged(path: Path, sides: list[Any], preferred: Side, conflicts: list[Conflict]) -> Any:
     base, mine, theirs = sides
-    if path == ("rules",):
+    section = _in_table(path)
+    if section == ("rules",):
         rules = _merged((*path, ""), _by_identity(base, mine, theirs), preferred, conflicts)
         return list(rules.values()) or None
     # A column without keys is written as nothing, which must not look like a column that is not there.
-    if path == ("schema",):
+    if section == ("schema",):
         base, mine, theirs = (_with_blanks(side) for side in (base, mine, theirs))
-    if path == ("read",):
+    if section == ("read",):
         base, mine, theirs = (side if isinstance(side, dict) else {} for side in (base, mine, theirs))
     if isinstance(mine, dict) and isinstance(theirs, dict):
         base = base if isinstance(base, dict) else {}
@@ -167,7 +192,7 @@ def _merged(path: Path, sides: list[Any], preferred: Side, conflicts: list[Confl
             for key in _order(list(base), list(mine), list(theirs))
         }
         kept = {key: value for key, value in values.items() if value is not None or mine.get(key, 0) is None}
-        return (kept or None) if path == ("read",) else kept
+        return (kept or None) if section == ("read",) else kept
     if base == mine or mine == theirs:
         return theirs
     if base != theirs:
@@ -177,7 +202,7 @@ def _merged(path: Path, sides: list[Any], preferred: Side, conflicts: list[Confl
 
 
 def _with_blanks(columns: Any) -> Any:
-    return {name: keys or {} for name, keys in columns.items()}
+    return columns and {name: keys or {} for name, keys in columns.items()}
 
 
 def _order(base: list[str], mine: list[str], theirs: list[str]) -> list[str]:

@@ -57,6 +57,8 @@ def _holds(text: str, tree: dict[str, Any]) -> bool:
 
 def _same(old: Any, new: Any) -> bool:
     def comparable(tree: Any) -> Any:
+        if isinstance(tables := tree.get("tables"), dict):
+            return tree | {"tables": [(name, comparable(keys or {})) for name, keys in tables.items()]}
         return tree | {"schema": [(name, keys or {}) for name, keys in (tree.get("schema") or {}).items()]}
 
     return isinstance(old, dict) and bool(comparable(old) == comparable(new))
@@ -86,7 +88,10 @@ class _Rewriter:
         self._step = nested[0].value[0][0].start_mark.column - root.start_mark.column if nested else 2
 
     def block(self, node: yaml.Node, first: int, stop: int, old: Any, new: Any, depth: int) -> list[str]:
-        """The lines from `first` to `stop`, which hold a block mapping or list."""
+        """The lines from `first` to `stop`, which hold a block mapping or list.
+
+        `depth` counts from a table's own keys, so the list of a set's tables is at -1.
+        """
         entries = self._entries(node, stop, depth)
         indent = self._indent(entries[0].first)
         inline = all(getattr(entry.value, "flow_style", False) for entry in entries) and depth == 1
@@ -148,7 +153,8 @@ class _Rewriter:
             and after
             and type(after) is type(before)
         ):
-            lines = self.block(value, entry.first, entry.stop, before, after, depth + 1)
+            inner = -1 if (depth, name) == (0, "tables") else depth + 1
+            lines = self.block(value, entry.first, entry.stop, before, after, inner)
         else:
             lines = self._spliced(entry, before, after) or self._patched(
                 lines, indent, old, {old_name: after}, levels
