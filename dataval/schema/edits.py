@@ -38,6 +38,9 @@ class _TableTree(dict[str, Any]):
 def in_table(name: str | None, edit: Edit) -> Edit:
     """The edit of a set that makes `edit` to one of its tables. A schema by itself is the table None."""
 
+    if name is None:
+        return edit
+
     def edit_set(tree: Tree) -> None:
         if name not in tree.get("tables", ()):
             raise SchemaError([Fault((), f"The table {name} is no longer in the schema.")])
@@ -45,7 +48,7 @@ def in_table(name: str | None, edit: Edit) -> Edit:
         edit(own)
         tree["tables"][name] = dict(own)
 
-    return edit if name is None else edit_set
+    return edit_set
 
 
 def table_trees(tree: Tree) -> dict[str | None, Tree]:
