@@ -9,8 +9,8 @@ state = session.current_state()
 comparing.sides(state)
 if state.is_cancelled:
     st.info("Reading was cancelled. Click **Check again** to compare.")
-elif state.old and state.upload:
-    comparing.show(state, state.old, state.upload)
+elif (old := state.old_upload) and (new := state.upload):
+    comparing.show(state, old, new)
 else:
     st.info(
         "Drop both sources to see what changed: columns, types, empty values, categories and distributions."

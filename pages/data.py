@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dataval.ui import links, session
+from dataval.ui import links, session, tables
 from dataval.ui.data import combining, databases, intake, reading
 from dataval.ui.results import fixes
 from dataval.ui.widgets.text import heading
@@ -19,7 +19,7 @@ with files:
     with st.container(horizontal=True):
         combining.switch(state)
         intake.example_button()
-        databases.picker("data table", lambda state, upload: state.take([upload]))
+        databases.picker("data table", lambda state, upload: state.take([upload]), offers_set=True)
 with schema:
     intake.schema_picker(state)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -27,6 +27,8 @@ with schema:
         intake.draft_button(state)
 intake.referenced_tables(state)
 intake.file_list(state)
+tables.overview(state)
+tables.supply(state)
 
 if result := state.result:
     combining.grid(result)

@@ -30,20 +30,25 @@ _MOST_LISTED = 300
 def sides(state: AppState) -> None:
     old, new = st.columns(2, gap="large")
     with old:
-        label = f"Old: {code(state.old.name)}" if state.old else "Old: drop the source to compare with"
-        uploader(label, "old file", lambda state, files: _take_old(state, Upload.of_file(*files[0])))
-        databases.picker("old table", _take_old)
+        label = (
+            f"Old: {code(shown.name)}"
+            if (shown := state.old_upload)
+            else "Old: drop the source to compare with"
+        )
+        uploader(label, "old file", lambda state, files: state.take_old(Upload.of_file(*files[0])))
+        databases.picker("old table", AppState.take_old)
     with new:
         label = f"New: {code(state.upload.name)}" if state.upload else "New: drop the source to check"
         uploader(label, "new file", AppState.take_files)
         databases.picker("new table", lambda state, upload: state.take([upload]))
 
 
-def _take_old(state: AppState, upload: Upload) -> None:
-    state.old, state.is_cancelled = upload, False
-
-
 def show(state: AppState, old: Upload, new: Upload) -> None:
+    if old.is_missing or new.is_missing:
+        message(
+            f"The {'old' if old.is_missing else 'new'} set has no table {state.table}. Choose another table."
+        )
+        return
     schema = state.draft.schema if state.draft and state.compare_with_schema else None
     hints, version = (
         LayoutHints.of(schema) if schema else LayoutHints(state.read),

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dataval.errors import DatavalError, SchemaError
 from dataval.schema.load import read_schema_bytes
-from dataval.schema.merging import Side, merge
+from dataval.schema.merging import Side, merge, place_names
 from dataval.support.phrases import listed
 from dataval.ui import session
 from dataval.ui.state.app_state import AppState
@@ -32,7 +32,7 @@ def buttons(state: AppState) -> None:
     if draft.needs_saving and st.button("Save schema", type="primary", icon=":material/save:"):
         # A new schema under a free name has no differences to show, and replaces nothing.
         is_new = draft.path is None and state.workspace.free_name(draft.name) == draft.name != "untitled"
-        if is_new and not draft.unfinished:
+        if is_new and not draft.revision.unfinished:
             _save(state, draft.name, None)
         else:
             save_dialog()
@@ -65,10 +65,12 @@ def _others_conflicts(state: AppState, draft: Draft) -> None:
         if other.draft and other.draft.path == draft.path
     )
     found = (
-        c for other in others for c in merge(other.base.to_yaml(), draft.base.to_yaml(), other.text).conflicts
+        c
+        for other in others
+        for c in merge(other.whole_base.to_yaml(), draft.whole_base.to_yaml(), other.text).conflicts
     )
     if places := list(
-        dict.fromkeys(", ".join(conflict.path[1:] or conflict.path) or "the schema" for conflict in found)
+        dict.fromkeys(", ".join(place_names(conflict.path)) or "the schema" for conflict in found)
     ):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             message(f"Someone else's unsaved draft conflicts with what you saved, in {listed(places, 3)}.")
@@ -101,8 +103,8 @@ def _save_form(state: AppState, draft: Draft) -> None:
         message(f"{path.name} {what}. Saving replaces it, as shown below. To keep it, choose another name.")
     elif draft.is_example:
         st.caption("Examples are read-only, so this saves your own copy.")
-    if draft.unfinished:
-        labels = listed([entry.label for entry in draft.unfinished.values()])
+    if draft.revision.unfinished:
+        labels = listed([entry.label for entry in draft.revision.unfinished.values()])
         message(f"Unfinished, so not saved: {labels}. It stays in your draft.")
     diff = draft.diff(path)
     st.code(diff or "No line changes.", language="diff", height=320 if diff.count("\n") > 14 else "content")

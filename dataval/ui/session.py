@@ -58,12 +58,19 @@ def drawing() -> Iterator[AppState]:
     login.require()
     state = current_state()
     with state.lock:
+        state.choose_table(st.session_state.pop("table asked for", None))
+        st.session_state["table drawn"] = state.table
         try:
             yield state
         finally:
             state.measure()
         st.session_state["drawn"] = state.draft, state.draft and state.draft.revision
     store().sweep()
+
+
+def ask_for_table(table: str | None) -> None:
+    """It is chosen once all callbacks have run: the same click may also end the typing in a field."""
+    st.session_state["table asked for"] = table
 
 
 def keep_token_in_address() -> None:
@@ -83,7 +90,9 @@ def action(do: Callable[[AppState], Any]) -> Callable[[], None]:
     """A widget's callback. What it cannot do is said at the top of the page.
 
     It looks the state up when it runs, so that a tab left open does not keep expired work in memory.
+    In a set, it acts on the table that its widget was drawn for, whichever another tab has chosen since.
     """
+    table = st.session_state.get("table drawn")
 
     def callback() -> None:
         if not login.is_admitted():
@@ -91,9 +100,12 @@ def action(do: Callable[[AppState], Any]) -> Callable[[], None]:
         state, tab = current_state(), st.session_state.setdefault("tab", new_id())
         with state.lock:
             draft, revision = st.session_state.get("drawn", (None, None))
-            is_outdated = draft and state.last_editor != tab and draft.revision is not revision
+            is_outdated = draft and state.last_editor != tab and draft.revision != revision
+            state.choose_table(table)
             before = state.draft and state.draft.revision
             try:
+                if table is not None and draft is state.draft and state.table != table:
+                    raise DatavalError(f"The table {table} is no longer in the schema.")
                 with draft.as_seen(revision) if is_outdated else nullcontext():
                     do(state)
             except DatavalError as error:

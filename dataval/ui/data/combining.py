@@ -26,6 +26,8 @@ _LOOKS: dict[Presence, tuple[str, Tone]] = {
 
 
 def switch(state: AppState) -> None:
+    if state.table_set:
+        return
     if state.separate:
         st.button(
             "Check them separately", icon=":material/call_split:", on_click=session.action(AppState.split)

@@ -15,7 +15,7 @@ from dataval.ui.state.upload import Upload
 from dataval.ui.widgets.text import message
 
 
-def picker(key: str, take: Callable[[AppState, Upload], None]) -> None:
+def picker(key: str, take: Callable[[AppState, Upload], None], offers_set: bool = False) -> None:
     if not (connections := _connections()):
         return
     popover = st.popover("Read a database table", icon=":material/database:", key=key, on_change="rerun")
@@ -41,6 +41,13 @@ def picker(key: str, take: Callable[[AppState, Upload], None]) -> None:
             key=f"{key} read",
             on_click=session.action(read),
         )
+
+        def read_set(state: AppState) -> None:
+            st.session_state[key] = False
+            state.take_database(name, sources)
+
+        if offers_set:
+            st.button("Read its tables as a set", key=f"{key} set", on_click=session.action(read_set))
 
 
 def writable_tables() -> dict[str, Database]:

@@ -6,10 +6,12 @@ from pathlib import Path
 import streamlit as st
 
 from dataval.engine.result import Result
+from dataval.engine.sets import SetResult
 from dataval.readers.files import File
 from dataval.report.summary import Outcome
 from dataval.schema.sets import needed_tables
 from dataval.support.names import distinct
+from dataval.support.phrases import counted
 from dataval.ui import session
 from dataval.ui.state.app_state import AppState, Files
 from dataval.ui.state.draft import Draft
@@ -27,6 +29,7 @@ def drop_zone() -> None:
 
 def example_button() -> None:
     st.button("Try an example", icon=":material/sailing:", on_click=session.action(AppState.try_example))
+    st.button("Try a set of tables", icon=":material/lan:", on_click=session.action(AppState.try_example_set))
 
 
 def schema_picker(state: AppState) -> None:
@@ -60,7 +63,7 @@ def _label(choice: Draft | Path) -> str:
 
 
 def draft_button(state: AppState) -> None:
-    if state.upload:
+    if state.upload and not state.table_set:
         st.button(
             f"Draft a schema from {'these files' if state.separate else 'this file'}",
             type="secondary" if state.draft else "primary",
@@ -70,7 +73,10 @@ def draft_button(state: AppState) -> None:
 
 
 def schema_fit(state: AppState) -> None:
-    if result := state.result:
+    if state.table_set and state.draft:
+        present = state.table_set.present(state.draft.whole)
+        small(f"Found {len(present)} of its {counted(len(state.draft.whole.tables), 'table')}.")
+    elif result := state.result:
         found = sum(column.match.position is not None for column in result.columns.values())
         noun = "table" if result.source.origin.members else "file"
         small(f"The {noun} has {found} of its {len(result.columns)} columns.")
@@ -84,7 +90,7 @@ def schema_fit(state: AppState) -> None:
 
 
 def referenced_tables(state: AppState) -> None:
-    for name in needed_tables(state.draft.schema) if state.draft else ():
+    for name in needed_tables(state.draft.schema) if state.draft and state.table is None else ():
         given = state.tables.sources.get(name)
         status = (
             f"is {code(given.name)}" if isinstance(given, File) else "has not been supplied. Drop it here"
@@ -98,18 +104,20 @@ def referenced_tables(state: AppState) -> None:
 
 def file_list(state: AppState) -> None:
     """One verdict for each file. The selected one is the one that the pages show."""
-    if len(state.uploads) < 2:
+    if len(state.uploads) < 2 or state.table_set:
         return
     items = [_file_item(str(id(upload)), upload.name, state.outcome(upload)) for upload in state.uploads]
 
     def choose(state: AppState, chosen: str) -> None:
-        state.upload = next((upload for upload in state.uploads if str(id(upload)) == chosen), state.upload)
+        state.chosen_upload = next(
+            (upload for upload in state.uploads if str(id(upload)) == chosen), state.upload
+        )
 
     item_list("File list", items, str(id(state.upload)), choose, "30vh")
 
 
 def _file_item(key: str, name: str, outcome: Outcome | None) -> Item:
-    if isinstance(outcome, Result):
+    if isinstance(outcome, Result | SetResult):
         return Item(key, name, [(outcome.verdict, "good" if outcome.passed else "bad")])
     return (
         Item(key, name, [("Not checked", "plain")])

@@ -30,7 +30,7 @@ _VALUE_KEYS = ["decimal_mark", "day_first", "missing"]
 
 
 def show(state: AppState) -> None:
-    if state.upload is None or not state.upload.is_at_hand:
+    if state.upload is None or state.upload.is_missing or not state.upload.is_at_hand:
         return
     source, problem = None, None
     try:

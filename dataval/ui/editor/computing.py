@@ -41,7 +41,7 @@ def show(state: AppState, draft: Draft, name: str) -> None:
         edits.set_column_key(tree, name, "compute", sql)
 
     try:
-        schema = edits.edited(draft.schema, edit) if sql else draft.schema
+        whole = draft.tried(edit) if sql else draft.whole
     except DatavalError as error:
         message(plain_message(error), "bad")
         return
@@ -54,7 +54,7 @@ def show(state: AppState, draft: Draft, name: str) -> None:
             key=f"use {hash(sql)}",
             on_click=session.edit_action(edit),
         )
-    if schema.columns[name].compute and (result := state.result_under(schema)):
+    if draft.part_of(whole).columns[name].compute and (result := state.result_under(whole)):
         if result.columns[name].is_read:
             rows, problem = preview(result, name)
             # Above the table, this line also keeps its toolbar off the drop-downs.

@@ -15,8 +15,10 @@ from dataval.schema.model import Schema
 from dataval.schema.table_schema.exporting import export_table_schema
 from dataval.ui import saving, session
 from dataval.ui.data import intake, reading
+from dataval.ui.editor import set_settings
 from dataval.ui.state.app_state import AppState
 from dataval.ui.state.draft import YAML, Draft
+from dataval.ui.state.revision import split_key
 from dataval.ui.widgets.fields import model_field, widget_key
 from dataval.ui.widgets.text import Tone, heading, message, small
 from dataval.ui.widgets.transfer import download
@@ -51,12 +53,12 @@ def toolbar(state: AppState, draft: Draft) -> str:
             if st.button("Save as…", icon=":material/save_as:", type="tertiary"):
                 saving.save_dialog()
             if st.button("Export as Table Schema", icon=":material/ios_share:", type="tertiary"):
-                _export_dialog(draft.schema, draft.name)
+                _export_dialog(draft.schema, draft.table or draft.name)
             template = partial(_template, draft.schema)
             download(
                 "Blank Excel template",
                 template,
-                f"{draft.name}.xlsx",
+                f"{draft.table or draft.name}.xlsx",
                 icon=":material/table:",
                 type="tertiary",
             )
@@ -65,7 +67,7 @@ def toolbar(state: AppState, draft: Draft) -> str:
                 "Discard changes",
                 icon=":material/history:",
                 type="tertiary",
-                disabled=not (draft.is_edited or draft.unfinished),
+                disabled=not (draft.is_edited or draft.revision.unfinished),
                 on_click=discard,
             )
             _blank_button("tertiary")
@@ -74,13 +76,14 @@ def toolbar(state: AppState, draft: Draft) -> str:
 
 def _unfinished(draft: Draft) -> None:
     """What has been entered but is not in use, wherever its field is."""
-    if not draft.unfinished:
+    if not (entries := draft.revision.unfinished):
         return
-    with st.popover(f"Unfinished: {len(draft.unfinished)}", icon=":material/pending:", key="unfinished"):
-        for key, waiting in draft.unfinished.items():
+    with st.popover(f"Unfinished: {len(entries)}", icon=":material/pending:", key="unfinished"):
+        for key, waiting in entries.items():
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                column = f"{key[1]}, " if key[0] == "column" else ""
-                small(f"{column}{waiting.label}: {waiting.problem}")
+                table, own = split_key(key)
+                place = filter(None, [table, own[1] if own[0] == "column" else None, waiting.label])
+                small(f"{', '.join(place)}: {waiting.problem}")
                 discard = session.draft_action(partial(Draft.discard, key=key))
                 st.button("Discard", key=f"discard {key}", on_click=discard)
 
@@ -109,9 +112,9 @@ def _export_dialog(schema: Schema, name: str) -> None:
 
 
 def settings(state: AppState, draft: Draft) -> None:
-    left, right = st.columns(2, gap="large")
+    left, right, *more = st.columns(2 if draft.table is None else [3, 4, 3], gap="large")
     with left:
-        heading("This schema")
+        heading("This schema" if draft.table is None else f"The table {draft.table}")
         for key in ("name", "description", "extra_columns", "strict"):
 
             def store(state: AppState, value: Any, key: str = key) -> None:
@@ -121,6 +124,11 @@ def settings(state: AppState, draft: Draft) -> None:
     with right:
         heading("How files are read")
         reading.read_fields(state, None)
+    if draft.table is not None:
+        with left:
+            set_settings.of_table(draft)
+        with more[0]:
+            set_settings.of_set(draft, draft.table)
 
 
 def yaml_text(draft: Draft) -> None:

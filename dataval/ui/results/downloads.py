@@ -11,7 +11,7 @@ import streamlit as st
 from dataval.engine.result import Result
 from dataval.errors import DatavalError
 from dataval.readers.databases.database import Database
-from dataval.report.outputs import COMBINABLE, FORMATS, EmptyRows, Output, preview, write
+from dataval.report.outputs import COMBINABLE, FORMATS, EmptyRows, Output, holds_a_set, preview, write
 from dataval.report.rows import kept_columns, kept_extras, source_names
 from dataval.report.sheets import MOST_ROWS
 from dataval.report.summary import Outcome
@@ -58,8 +58,10 @@ def result_buttons(state: AppState, result: Result) -> None:
         "valid": result.rows - result.rejected_rows,
         "rejected": result.rejected_rows,
     }
+    # A table that passes is not the finished product while its set fails.
+    has_passed = (run := state.run) is not None and run[1].passed
     for output, rows in counts.items():
-        is_clean = output == "valid" and result.passed
+        is_clean = output == "valid" and has_passed
         label = "Clean file" if is_clean else _OUTPUTS[output][0]
         look: dict[str, Any] = {"key": f"{output}-rows", "type": "primary" if is_clean else "secondary"}
         if rows and spreadsheet_format(rows, len(result.plan.header) + 2) == "xlsx":
@@ -85,6 +87,10 @@ def _choices(state: AppState, first: Output) -> None:
     captions, index = [caption for _, caption in _OUTPUTS.values()], list(_OUTPUTS).index(first)
     output = left.radio("What", _OUTPUTS, index, lambda output: _OUTPUTS[output][0], captions=captions)
     with right:
+        has_sheets = state.table_set and output not in COMBINABLE and holds_a_set(output, "xlsx")
+        if has_sheets and st.checkbox("All tables, as one workbook"):
+            _workbook_button(state, output, None, all_tables=True)
+            return
         usual = "xlsx" if result.rows < MOST_ROWS else FORMATS[output][0]
         tables = _writable_tables() if output == "valid" else {}
         kinds = [*FORMATS[output], *(["database"] if tables else [])]
@@ -133,11 +139,13 @@ def _writable_tables() -> dict[str, Database]:
         return {}
 
 
-def _workbook_button(state: AppState, output: Output, dropping: EmptyRows | None) -> None:
+def _workbook_button(
+    state: AppState, output: Output, dropping: EmptyRows | None, all_tables: bool = False
+) -> None:
     """A workbook is slow to make and can be refused, and a download button could say neither."""
     if not st.button("Make the workbook", type="primary"):
         return
-    outcomes, file, bar = _outcomes(state, output), io.BytesIO(), st.empty()
+    outcomes, file, bar = _outcomes(state, output, all_tables), io.BytesIO(), st.empty()
     st.button("Cancel")  # A click reruns the dialog, which ends the writing at its next report.
     try:
         with reporting(lambda rows: bar.caption(f"{rows:,} rows written")):
@@ -161,7 +169,9 @@ def _empty_rows(result: Result, output: Output) -> EmptyRows | None:
     return EmptyRows(how, tuple(st.multiselect("Columns", list(names), placeholder="Every column")))
 
 
-def _outcomes(state: AppState, output: Output) -> list[Outcome]:
+def _outcomes(state: AppState, output: Output, all_tables: bool = False) -> list[Outcome]:
+    if state.table_set and (all_tables or output in COMBINABLE):
+        return [whole] if (whole := state.set_outcome) else []
     uploads = state.uploads if output in COMBINABLE else filter(None, [state.upload])
     return [outcome for upload in uploads if (outcome := state.outcome(upload)) is not None]
 
@@ -192,4 +202,6 @@ def _button(
 def _file_name(outcomes: Sequence[Outcome], output: Output, kind: str) -> str:
     files = sum(len(o.source.origin.files) or 1 if isinstance(o, Result) else 1 for o in outcomes)
     stem = re.sub(r"\.\w+$", "", outcomes[0].name) if files == 1 else "combined"
+    if isinstance(first := outcomes[0], Result) and (table := first.schema.types.neighbourhood.name):
+        stem = table  # A workbook's tables all have its name.
     return f"{stem}_{output}.{kind}"

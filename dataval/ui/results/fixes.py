@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dataval.engine.execute import Options
 from dataval.engine.findings import Code, Finding
 from dataval.engine.result import Result
 from dataval.suggest import Suggestion, as_warning, best_of_each, suggest
@@ -17,18 +16,17 @@ _MOST_BEST = 3
 
 
 def suggestions(state: AppState, result: Result) -> list[Suggestion]:
-    options = Options(tables=state.tables)
     return (
-        state.upload.detail(("suggestions", result), lambda: suggest(result, options)) if state.upload else []
+        state.upload.detail(("suggestions", result), lambda: suggest(result, state.options))
+        if state.upload
+        else []
     )
 
 
 def for_finding(state: AppState, result: Result, finding: Finding) -> None:
     if upload := state.upload:
         key = ("suggestions", result, id(finding))
-        _show(
-            upload.detail(key, lambda: suggest(result, Options(tables=state.tables), only=finding)), "finding"
-        )
+        _show(upload.detail(key, lambda: suggest(result, state.options, only=finding)), "finding")
 
 
 def for_column(state: AppState, result: Result, name: str) -> None:

@@ -46,13 +46,15 @@ def title(finding: Finding) -> str:
 
 def pick(state: AppState, bench: Workbench, result: Result) -> Finding | None:
     """The chosen problem. One that is fixed cell by cell stays chosen, and is then None."""
-    findings, since = _by_id(worst_first(result.findings)), state.since_last_run(result)
+    findings, since = _by_id(worst_first(result.findings)), state.since_last_run()
     sentences, items = plain([finding.description for finding in findings.values()]), []
     for (key, finding), sentence in zip(findings.items(), sentences, strict=True):
         is_error = finding.severity == "error"
         sign = "✕" if is_error else "!"
         badges: list[tuple[str, Tone]] = (
-            [("new", "plain")] if since and (stored_variable(finding), finding.check) in since.new else []
+            [("new", "plain")]
+            if since and (stored_variable(finding, state.table), finding.check) in since.new
+            else []
         )
         badges.append(
             (
@@ -87,8 +89,8 @@ def pick(state: AppState, bench: Workbench, result: Result) -> Finding | None:
             with popover, st.container(width=480):
                 charts.show(figure, "failures by column", "Bar chart of failures by column")
     if since:
-        small(f"Since this schema's last run: {since}")
-    _recording(state, result)
+        small(f"Since this {'set' if state.table_set else 'schema'}'s last run: {since}")
+    _recording(state)
     return findings.get(bench.problem or "")
 
 
@@ -106,11 +108,14 @@ def _choose(state: AppState, problem: str) -> None:
         state.upload.bench.show(problem)
 
 
-def _recording(state: AppState, result: Result) -> None:
-    if not (state.upload and state.draft and state.keeps_history):
+def _recording(state: AppState) -> None:
+    if not (state.draft and state.keeps_history and (run := state.run)):
         return
-    if not result.corrections.height and not state.upload.recording.has(result, state.draft.name):
-        small("This does not look like a whole file for this schema, so the history leaves it out.")
+    recording, result = run
+    is_corrected = any(upload.bench.ledger.lines.height for upload in state.uploads_in_hand)
+    if not is_corrected and not recording.has(result, state.draft.name):
+        noun = "set" if state.table_set else "file"
+        small(f"This does not look like a whole {noun} for this schema, so the history leaves it out.")
         st.button("Record it anyway", type="tertiary", on_click=session.action(AppState.record_anyway))
-    if state.upload.recording.problem:
-        message(state.upload.recording.problem)
+    if recording.problem:
+        message(recording.problem)

@@ -2,50 +2,37 @@
 
 import codecs
 import difflib
-import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from dataval.errors import DatavalError, SchemaError
 from dataval.schema import edits
 from dataval.schema.document import read_document
 from dataval.schema.edits import Edit, Tree
 from dataval.schema.load import parse_schema, read_schema_bytes, schema_text
-from dataval.schema.merging import Conflict, Side, differences, merge, origins_of
+from dataval.schema.merging import Conflict, Side, differences, merge
 from dataval.schema.model import Schema
 from dataval.support.phrases import listed
+from dataval.ui.state.revision import (
+    YAML,
+    FieldKey,
+    Revision,
+    Unfinished,
+    full_key,
+    has_field,
+    new_id,
+    rule_ids_in,
+    split_key,
+)
 from dataval.workspace import EXAMPLES, Workspace
 
-FieldKey = tuple[str, ...]
-"""What a form field edits, such as ("column", "hp", "range") or ("rule", its id)."""
+__all__ = ["YAML", "Draft", "FieldKey", "OutdatedEditError", "new_id", "plain_message"]
 
-YAML: FieldKey = ("yaml",)
 _MOST_UNDOS = 200
-
-
-class Unfinished(NamedTuple):
-    """Something entered that the schema cannot take yet."""
-
-    label: str
-    entry: Any
-    problem: str
-
-
-@dataclass(frozen=True)
-class Revision:
-    """One state of a draft, to which Undo and Redo can return."""
-
-    text: str
-    """The schema in use, which is never faulty."""
-    rule_ids: tuple[str, ...]
-    unfinished: Mapping[FieldKey, Unfinished] = field(default_factory=dict)
-    merges: int = 0
-    """How many of other people's saves it includes."""
-    made_at: float = field(default=0, compare=False)
 
 
 class OutdatedEditError(DatavalError):
@@ -53,11 +40,13 @@ class OutdatedEditError(DatavalError):
 
 
 class Draft:
+    """In a set, `schema`, `base`, `tree`, `unfinished` and `edit` are those of the chosen table."""
+
     def __init__(
         self, name: str, schema: Schema, path: Path | None = None, content: bytes | None = None
     ) -> None:
         self.name, self.path = name, path
-        self.base, self.base_content = schema, content
+        self.whole_base, self.base_content = schema, content
         """The schema and its file as they were opened, or last saved by anyone."""
         self.saved_content: bytes | None = None
         """What this draft's author last saved."""
@@ -69,9 +58,9 @@ class Draft:
         self._settlements: dict[int, tuple[Schema, bytes | None]] = {}
         """By the number of steps that it took, the base from before each conflict that was settled."""
         self._seen: Revision | None = None
-        self.schema = schema
-        self.tree: Tree = read_document(schema.to_yaml()).tree
-        self.revision = Revision(schema.to_yaml(), tuple(new_id() for _ in schema.rules))
+        self.whole, text = schema, schema.to_yaml()
+        self.whole_tree: Tree = read_document(text).tree
+        self.revision = Revision(text, rule_ids_in(text), table=next(iter(schema.tables), None))
 
     @classmethod
     def of_bytes(cls, file_name: str, content: bytes, path: Path | None = None) -> "Draft":
@@ -88,7 +77,34 @@ class Draft:
 
     @property
     def unfinished(self) -> Mapping[FieldKey, Unfinished]:
-        return self.revision.unfinished
+        entries = ((*split_key(key), entry) for key, entry in self.revision.unfinished.items())
+        return {key: entry for table, key, entry in entries if table in (None, self.table)}
+
+    @property
+    def table(self) -> str | None:
+        return self.revision.table
+
+    @property
+    def schema(self) -> Schema:
+        return self.part_of(self.whole)
+
+    @property
+    def base(self) -> Schema:
+        return self.part_of(self.whole_base)
+
+    @property
+    def tree(self) -> Tree:
+        return edits.table_trees(self.whole_tree)[self.table]
+
+    def part_of(self, whole: Schema) -> Schema:
+        """The chosen table in another version of the schema, or as it is now if that version lacks it."""
+        if self.table is None:
+            return self.whole if whole.tables else whole
+        return whole.tables.get(self.table) or self.whole.tables[self.table]
+
+    def choose_table(self, table: str | None) -> None:
+        if table != self.table and table in self.whole.tables:
+            self.revision = replace(self.revision, table=table)
 
     @property
     def is_example(self) -> bool:
@@ -96,7 +112,7 @@ class Draft:
 
     @property
     def is_edited(self) -> bool:
-        return self.text != self.base.to_yaml()
+        return self.text != self.whole_base.to_yaml()
 
     @property
     def needs_saving(self) -> bool:
@@ -104,7 +120,7 @@ class Draft:
 
     @property
     def has_unsaved_work(self) -> bool:
-        return self.needs_saving or bool(self.unfinished)
+        return self.needs_saving or bool(self.revision.unfinished)
 
     @property
     def undo_time(self) -> float | None:
@@ -122,10 +138,17 @@ class Draft:
         mark = codecs.BOM_UTF8 if self.base_content.startswith(codecs.BOM_UTF8) else b""
         return mark + self.text.encode() if self.is_edited else self.base_content
 
+    def tried(self, edit: Edit) -> Schema:
+        """The whole schema as it would be after the edit."""
+        return edits.edited(self.whole, edits.in_table(self.table, edit))
+
     def edit(self, edit: Edit, rule_ids: tuple[str, ...] | None = None) -> None:
         """`rule_ids` are those of the rules afterwards, if the edit knows them."""
+        self.edit_whole(edits.in_table(self.table, edit), rule_ids)
+
+    def edit_whole(self, edit: Edit, rule_ids: tuple[str, ...] | None = None) -> None:
         if self._seen is None:
-            self._advance(edits.edited(self.schema, edit), rule_ids)
+            self._advance(edits.edited(self.whole, edit), rule_ids)
             return
         merged = merge(
             self._seen.text, edits.edited(parse_schema(self._seen.text), edit).to_yaml(), self.text
@@ -146,14 +169,14 @@ class Draft:
 
     def enter(self, key: FieldKey, label: str, entry: Any, apply: Callable[[], object]) -> None:
         """Apply a field's entry, or else keep it as unfinished. Either is one step for Undo."""
-        before, refused = self.revision, {}
+        before, refused, key = self.revision, {}, full_key(self.table, key)
         try:
             apply()
         except OutdatedEditError:
             raise
         except DatavalError as error:
             refused = {key: Unfinished(label, entry, plain_message(error))}
-        others = {other: kept for other, kept in self.unfinished.items() if other != key}
+        others = {other: kept for other, kept in self.revision.unfinished.items() if other != key}
         if self.revision is before:
             self.advance_to(replace(before, unfinished=others | refused))
         else:
@@ -182,7 +205,7 @@ class Draft:
 
     def set_rule(self, rule_id: str, keys: Tree | None) -> None:
         """Change or add the rule with this id. Without keys, delete it if it is still there."""
-        ids = (self._seen or self.revision).rule_ids
+        ids = (self._seen or self.revision).ids.get(self.table, ())
         index = ids.index(rule_id) if rule_id in ids else None
         after = tuple(other for other in dict.fromkeys([*ids, rule_id]) if keys or other != rule_id)
         self.edit(lambda tree: edits.set_rule(tree, index, keys), after)
@@ -190,20 +213,21 @@ class Draft:
     def undo(self) -> None:
         if base := self._settlements.pop(len(self._done), None):
             # With the old base, the other's save is news again, and the choice comes back.
-            (self.base, self.base_content), self._undone = base, []
+            (self.whole_base, self.base_content), self._undone = base, []
             del self._others_saves[self._done[-1].merges :]
             self._show(self._done.pop())
         elif self._done:
-            self._undone.append(self.revision)
+            # Both show the table in which the step was taken.
+            self._undone.append(replace(self.revision, table=self._done[-1].table))
             self._return_to(self._done.pop())
 
     def redo(self) -> None:
         if self._undone:
-            self._done.append(self.revision)
+            self._done.append(replace(self.revision, table=self._undone[-1].table))
             self._return_to(self._undone.pop())
 
     def discard_edits(self) -> None:
-        self.advance_to(replace(self._revised(self.base.to_yaml()), unfinished={}))
+        self.advance_to(replace(self._revised(self.whole_base.to_yaml()), unfinished={}))
 
     def changed_on_disk(self) -> bool:
         return (
@@ -217,7 +241,7 @@ class Draft:
         self.conflicts = ()
         if self.path is None or not self.changed_on_disk():
             return None
-        theirs, before = Draft.of_file(self.path), self.base.to_yaml()
+        theirs, before = Draft.of_file(self.path), self.whole_base.to_yaml()
         merged = merge(before, self.text, theirs.text, preferred or "mine")
         if merged.conflicts and preferred is None:
             self.conflicts = merged.conflicts
@@ -225,15 +249,15 @@ class Draft:
         self._others_saves.append((before, theirs.text))
         if merged.conflicts:
             self._done.append(self.revision)
-            self._settlements[len(self._done)] = self.base, self.base_content
-        self.base, self.base_content = theirs.base, theirs.base_content
+            self._settlements[len(self._done)] = self.whole_base, self.base_content
+        self.whole_base, self.base_content = theirs.whole, theirs.base_content
         self._show(self._revised(merged.text))
         changes = listed(differences(before, theirs.text), 5) or "only its comments or layout differ"
         return f"Someone else has saved {self.path.name}: {changes}."
 
     def diff(self, against: Path | None = None) -> str:
         """What saving would change: in the file `against` if it exists, else since the draft was opened."""
-        before = self.base.to_yaml()
+        before = self.whole_base.to_yaml()
         if against and against.is_file():
             before = read_schema_bytes(against).decode("utf-8-sig", "replace")
         lines = difflib.unified_diff(before.splitlines(), self.text.splitlines(), lineterm="", n=2)
@@ -253,7 +277,7 @@ class Draft:
                 )
             content = self.content
             workspace.save_schema(name, content)
-        self.name, self.path, self.base, self.base_content = path.stem, path, self.schema, content
+        self.name, self.path, self.whole_base, self.base_content = path.stem, path, self.whole, content
         self.conflicts, self.saved_content, self._settlements = (), content, {}
 
     def advance_to(self, revision: Revision, schema: Schema | None = None) -> None:
@@ -266,30 +290,17 @@ class Draft:
                 [],
             )
 
-    def _advance(self, schema: Schema, rule_ids: tuple[str, ...] | None = None) -> None:
-        revision = self._revised(schema.to_yaml(), rule_ids=rule_ids)
-        kept = {
-            key: entry
-            for key, entry in revision.unfinished.items()
-            if key[0] != "column" or key[1] in schema.columns
-        }
-        self.advance_to(replace(revision, unfinished=kept), schema)
+    def _advance(self, whole: Schema, rule_ids: tuple[str, ...] | None = None) -> None:
+        revision = self._revised(whole.to_yaml())
+        ids = revision.ids if rule_ids is None else {**revision.ids, self.table: rule_ids}
+        kept = {key: entry for key, entry in revision.unfinished.items() if has_field(whole, key)}
+        self.advance_to(replace(revision, ids=ids, unfinished=kept), whole)
 
-    def _revised(
-        self, text: str, of: Revision | None = None, rule_ids: tuple[str, ...] | None = None
-    ) -> Revision:
+    def _revised(self, text: str, of: Revision | None = None) -> Revision:
         """A revision with other text, in which each rule keeps its id."""
         of = of or self.revision
-        if rule_ids is None and text != of.text:
-            old, new = (read_document(version).tree.get("rules") or [] for version in (of.text, text))
-            rule_ids = tuple(new_id() if at is None else of.rule_ids[at] for at in origins_of(new, old))
-        return Revision(
-            text,
-            of.rule_ids if rule_ids is None else rule_ids,
-            of.unfinished,
-            len(self._others_saves),
-            of.made_at,
-        )
+        ids = of.ids if text == of.text else rule_ids_in(text, of)
+        return replace(of, text=text, ids=ids, merges=len(self._others_saves))
 
     def _return_to(self, revision: Revision) -> None:
         """Undo takes back only this author's own edits."""
@@ -300,12 +311,11 @@ class Draft:
 
     def _show(self, revision: Revision, schema: Schema | None = None) -> None:
         if revision.text != self.text:
-            self.schema, self.tree = schema or parse_schema(revision.text), read_document(revision.text).tree
+            self.whole = schema or parse_schema(revision.text)
+            self.whole_tree = read_document(revision.text).tree
+        if revision.table not in revision.ids:
+            revision = replace(revision, table=next(iter(revision.ids)))
         self.revision = revision
-
-
-def new_id() -> str:
-    return secrets.token_hex(4)
 
 
 def plain_message(error: DatavalError) -> str:

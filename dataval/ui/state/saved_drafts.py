@@ -10,8 +10,9 @@ from typing import Any
 
 from dataval.errors import DatavalError
 from dataval.schema.load import parse_schema
-from dataval.ui.state.draft import Draft, Revision, Unfinished
+from dataval.ui.state.draft import Draft
 from dataval.ui.state.private_files import PrivateFile
+from dataval.ui.state.revision import Revision, Unfinished
 from dataval.workspace import EXAMPLES, Workspace
 
 FORMAT_VERSION = 1
@@ -44,9 +45,9 @@ class SavedDrafts:
         draft = Draft(keys["name"], parse_schema(keys["base"]), path, content)
         unfinished = {tuple(key): Unfinished(*entry) for key, entry in keys["unfinished"]}
         is_same = keys["text"] == keys["base"] and not unfinished
-        draft.advance_to(
-            draft.revision if is_same else Revision(keys["text"], tuple(keys["rule_ids"]), unfinished)
-        )
+        ids = {table: tuple(own) for table, own in keys.get("table_rule_ids") or [(None, keys["rule_ids"])]}
+        draft.advance_to(draft.revision if is_same else Revision(keys["text"], ids, unfinished))
+        draft.choose_table(keys.get("table"))
         return draft
 
 
@@ -55,9 +56,11 @@ def _as_json(draft: Draft) -> dict[str, Any]:
         "name": draft.name,
         "file": draft.path and draft.path.name,
         "is_example": draft.is_example,
-        "base": draft.base.to_yaml(),
+        "base": draft.whole_base.to_yaml(),
         "base_content": draft.base_content and base64.b64encode(draft.base_content).decode(),
         "text": draft.text,
         "rule_ids": draft.revision.rule_ids,
-        "unfinished": list(draft.unfinished.items()),
+        "table": draft.table,
+        "table_rule_ids": draft.table and list(draft.revision.ids.items()),
+        "unfinished": list(draft.revision.unfinished.items()),
     }

@@ -1,7 +1,7 @@
 """An uploaded file, with what has been read and checked of it so far."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import PurePath
@@ -9,18 +9,17 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from dataval.correcting.loading import lines_of, open_corrections
 from dataval.engine.execute import Options, check
 from dataval.engine.references import Tables
 from dataval.engine.result import Result
 from dataval.errors import DatavalError, ReadError
-from dataval.readers import database_rows, open_source
+from dataval.readers import Sheet, database_rows, open_source
 from dataval.readers.corrected.source import Corrected, original_of
 from dataval.readers.databases.database import Database
 from dataval.readers.files import File
 from dataval.readers.layout.header import LayoutHints
-from dataval.readers.notes import AppliedCorrections
 from dataval.readers.replay import Replay
+from dataval.readers.sets import NoTable
 from dataval.readers.source import Source
 from dataval.readers.text.delimited import Delimited
 from dataval.report.summary import Outcome, Unreadable
@@ -36,16 +35,18 @@ from dataval.workspace import Workspace
 
 T = TypeVar("T")
 
-_KEPT_RESULTS = 3
+Given = File | list[File] | Sheet | Database | NoTable
+
+KEPT_RESULTS = 3
 """The draft's, the saved schema's, and a trial's."""
 _KEPT_DETAILS = 24
 
 
 class Upload:
-    def __init__(self, name: str, given: File | list[File] | Database) -> None:
+    def __init__(self, name: str, given: Given) -> None:
         """A list of files is one table."""
-        self.name, self._given = name, given
-        self.files = [] if isinstance(given, Database) else given if isinstance(given, list) else [given]
+        self.name, self.given = name, given
+        self.files = files_in(given)
         self.size = sum(file.size for file in self.files)
         """The memory that it held when it was last measured, with all that has been worked out from it."""
         self.id, self.recording, self.bench = new_id(), Recording(), Workbench()
@@ -74,19 +75,26 @@ class Upload:
 
     @property
     def stem(self) -> str:
-        if isinstance(self._given, list):
+        if isinstance(self.given, list):
             return "combined"
+        if isinstance(self.given, Sheet):
+            return self.given.name
         return PurePath(self.name).stem if self.files else self.name
 
     @property
     def is_at_hand(self) -> bool:
         """False for a database table whose rows are yet to be fetched."""
-        return bool(self.files) or self._fetched is not None
+        return not isinstance(self.given, Database) or self._fetched is not None
 
     @property
-    def readable(self) -> File | list[File] | Source:
-        if not isinstance(self._given, Database):
-            return self._given
+    def is_missing(self) -> bool:
+        """It stands for a table that a set lacks."""
+        return isinstance(self.given, NoTable)
+
+    @property
+    def readable(self) -> File | list[File] | Sheet | Source:
+        if not isinstance(self.given, Database):
+            return self.given
         self.fetch()
         if not isinstance(self._fetched, Replay):
             raise ReadError(str(self._fetched))
@@ -95,9 +103,9 @@ class Upload:
     def fetch(self) -> None:
         """Read a database table in one go, so that no cursor waits for a visitor's next click."""
         with self._lock:
-            if isinstance(self._given, Database) and self._fetched is None:
+            if isinstance(self.given, Database) and self._fetched is None:
                 try:
-                    rows = database_rows(self._given)
+                    rows = database_rows(self.given)
                     rows.origin = replace(rows.origin, name=self.name)
                     rows.read_to_end()
                     self._fetched = rows
@@ -110,7 +118,7 @@ class Upload:
         if held != self._measured:
             # A comparison's key holds the other upload, which counts for itself.
             self.size = held_bytes(
-                [self._given, self._fetched, self.bench, *(list(cache.values()) for cache in caches)]
+                [self.given, self._fetched, self.bench, *(list(cache.values()) for cache in caches)]
             )
             self._measured = held
 
@@ -123,27 +131,21 @@ class Upload:
 
     def source(self, hints: LayoutHints) -> Source:
         with self._lock:
-            return _recent(self._sources, hints, lambda: self._opened(hints), _KEPT_RESULTS)
+            return recent(self._sources, hints, lambda: self._opened(hints), KEPT_RESULTS)
 
     def header(self, hints: LayoutHints) -> list[str]:
         """Of a database table, without fetching its rows."""
-        return self.source(hints).header if self.is_at_hand else open_source(self._given, hints).header
+        return self.source(hints).header if self.is_at_hand else open_source(self.given, hints).header
 
     def check(self, schema: Schema, tables: Tables, corrected: bool = True) -> Outcome:
         with self._lock:
             version = self.bench.ledger.version if corrected else ()
             key = (schema.to_yaml(), tables, version)
-            return _recent(
-                self._results, key, lambda: self._checked(schema, tables, bool(version)), _KEPT_RESULTS
-            )
+            return recent(self._results, key, lambda: self._checked(schema, tables, corrected), KEPT_RESULTS)
 
-    def corrections_in(self, file: File, schema: Schema, tables: Tables) -> AppliedCorrections:
-        """What a corrections file, or corrected rows that come back, would do to this table."""
-        original = self.check(schema, tables, corrected=False)
-        if isinstance(original, Unreadable):
-            raise ReadError(original.error)
-        lines = lines_of(open_corrections(file, original.source), lambda: original)
-        return Corrected(original.source, schema, lines).corrections
+    def to_check(self, schema: Schema, corrected: bool = True) -> Source:
+        source, ledger = self.source(LayoutHints.of(schema)), self.bench.ledger
+        return Corrected(source, schema, ledger.lines) if corrected and ledger.steps else source
 
     def adopt_corrections(self, member: "Upload", schema: Schema) -> None:
         """Take over those of one of the files that this is combined from."""
@@ -155,6 +157,7 @@ class Upload:
     def keep_corrections_in(self, workspace: Workspace) -> None:
         """A database's rows may differ next time, so only a file's corrections are kept."""
         if digests := [file.digest for file in self.files]:
+            digests += [self.given.name] if isinstance(self.given, Sheet) else []
             digest = sha256("".join(digests).encode()).hexdigest() if digests[1:] else digests[0]
             self.bench.keep_in(SavedCorrections(workspace, digest))
 
@@ -164,7 +167,7 @@ class Upload:
             cache: dict[Hashable, T] = self._large_details if large else self._details
             if large and key not in cache:
                 cache.clear()  # Or two would be held while the next is worked out.
-            return _recent(cache, key, work_out, 1 if large else _KEPT_DETAILS)
+            return recent(cache, key, work_out, 1 if large else _KEPT_DETAILS)
 
     def _opened(self, hints: LayoutHints) -> Source:
         source = open_source(self.readable, hints)
@@ -176,13 +179,21 @@ class Upload:
 
     def _checked(self, schema: Schema, tables: Tables, corrected: bool) -> Outcome:
         try:
-            source = self.source(LayoutHints.of(schema))
-            results = (result for result in self._results.values() if isinstance(result, Result))
-            earlier = [result for result in results if original_of(result.source) is source]
-            checked = Corrected(source, schema, self.bench.ledger.lines) if corrected else source
-            return check(checked, schema, Options(tables=tables), earlier)
+            source = self.to_check(schema, corrected)
+            return check(source, schema, Options(tables=tables), of_same_rows(source, self._results.values()))
         except DatavalError as error:
             return Unreadable(self.name, str(error))
+
+
+def files_in(given: Given) -> list[File]:
+    if isinstance(given, Database | NoTable):
+        return []
+    return given if isinstance(given, list) else [given.file if isinstance(given, Sheet) else given]
+
+
+def of_same_rows(source: Source, outcomes: Iterable[object]) -> list[Result]:
+    """The earlier results whose counts a check of this source can use."""
+    return [o for o in outcomes if isinstance(o, Result) and original_of(o.source) is original_of(source)]
 
 
 def _table(source: Source) -> tuple[object, ...]:
@@ -191,7 +202,7 @@ def _table(source: Source) -> tuple[object, ...]:
     return source.columns, source.origin.members, layout.delimiter, layout.sheet, layout.header_row, errors
 
 
-def _recent(cache: dict[Any, T], key: Hashable, make: Callable[[], T], most: int) -> T:
+def recent(cache: dict[Any, T], key: Hashable, make: Callable[[], T], most: int) -> T:
     cache[key] = cache.pop(key) if key in cache else make()
     while len(cache) > most:
         del cache[next(iter(cache))]

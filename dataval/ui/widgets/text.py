@@ -38,15 +38,23 @@ def shade(tone: Tone) -> str:
     return f"rgba({_TONES[tone][1]},.16)"
 
 
+def colour(tone: Tone) -> str:
+    return f"rgb({_TONES[tone][1]})"
+
+
+def signed(text: str, tone: Tone) -> str:
+    """For where colour cannot tell the tone, or must not be alone in telling it."""
+    return f"{_TONES[tone][0]} {text}" if _TONES[tone][0] else text
+
+
 def chip(text: str, tone: Tone = "plain") -> str:
     style = f"background:{shade(tone)};padding:.2em .6em;border-radius:.4em;display:inline-block"
     return f'<span style="{style}"><b>{_TONES[tone][0]}</b> {html.escape(text)}</span>'
 
 
 def message(text: object, tone: Tone = "warn") -> None:
-    colour = _TONES[tone][1]
     style = (
-        f"background:rgba({colour},.12);border-left:4px solid rgb({colour});border-radius:.3em;"
+        f"background:rgba({_TONES[tone][1]},.12);border-left:4px solid {colour(tone)};border-radius:.3em;"
         "padding:.5em .9em;white-space:pre-wrap;overflow-wrap:anywhere"
     )
     st.html(f'<div role="status" style="{style}">{escaped(text)}</div>')
