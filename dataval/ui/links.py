@@ -6,6 +6,7 @@ import streamlit as st
 
 from dataval.engine.findings import Finding
 from dataval.engine.result import Result
+from dataval.readers.source import Absence
 from dataval.report.summary import Unreadable
 from dataval.ui import session
 from dataval.ui.state.app_state import AppState
@@ -45,12 +46,21 @@ def go_to_rule(state: AppState, finding: Finding) -> None:
     go("schema")
 
 
+def absence_message(absence: Absence) -> None:
+    if absence.fault:
+        message(absence.fault, "bad")
+    else:
+        message(f"The table {absence.table} is absent, and counts as empty.", "plain")
+
+
 def result_or_next_step(state: AppState) -> Result | None:
     """The current result. Without one, the page says what to do next."""
     outcome = state.outcome(state.upload) if state.upload else None
     if isinstance(outcome, Result):
-        return outcome
-    if isinstance(outcome, Unreadable):
+        if (absence := outcome.source.origin.absence) is None:
+            return outcome
+        absence_message(absence)  # Its columns are made up, and would all seem to fit.
+    elif isinstance(outcome, Unreadable):
         message(outcome.error, "bad")
     elif state.is_cancelled:
         st.info("The check was cancelled. Click **Check again** to run it.")

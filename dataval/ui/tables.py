@@ -11,12 +11,12 @@ from dataval.rules.table import Reference
 from dataval.schema.model import Schema
 from dataval.schema.sets import needed_tables
 from dataval.support.phrases import counted, listed
-from dataval.ui import session
+from dataval.ui import links, session
 from dataval.ui.state.app_state import AppState, Files
 from dataval.ui.widgets.diagram import Arrow, Box, diagram
 from dataval.ui.widgets.fields import widget_key
 from dataval.ui.widgets.item_list import Item, item_list
-from dataval.ui.widgets.text import Tone, code, message, signed, small
+from dataval.ui.widgets.text import Tone, code, signed, small
 from dataval.ui.widgets.transfer import uploader
 
 
@@ -48,6 +48,7 @@ def overview(state: AppState) -> None:
         source = "" if uploads[table].is_missing else uploads[table].name.removeprefix(f"{whole.name}/")
         items.append(Item(table, table, [(verdict, tone)], source))
         boxes.append(Box(table, verdict if result.source.origin.absence else _rows(result), tone))
+    items.sort(key=lambda item: whole.tables[item.id].passed)
     listing, picture = st.columns(2, gap="large")
     with listing:
         item_list("Table list", items, state.table, lambda _, table: session.ask_for_table(table), "32vh")
@@ -63,7 +64,7 @@ def supply(state: AppState) -> None:
     if (table := state.table) is None or not (result := state.result):
         return
     if absence := result.source.origin.absence:
-        message(absence.fault or f"The table {table} is absent, and counts as empty.", _verdict(result)[1])
+        links.absence_message(absence)
 
         def take(state: AppState, files: Files) -> None:
             state.supply_to_set(table, File(*files[0], keeps_parts=True))
@@ -77,6 +78,8 @@ def _verdict(result: Result | None) -> tuple[str, Tone]:
     if absence := result.source.origin.absence:
         if result.passed:
             return "Absent", "plain"
+        if absence.fault is None:
+            return result.verdict, "bad"
         return "Could not be read" if absence.check == "Unreadable" else "Missing", "bad"
     return result.verdict, "good" if result.passed else "bad"
 

@@ -27,7 +27,8 @@ def test_a_zip_goes_to_a_corrected_parent_and_one_workbook(visitor, tmp_path):
     expect(picture.locator(".arrow.bad text")).to_have_text(["✕ 2", "✕ 2"])
 
     visitor.go("Results")
-    visitor.type("Right value for NL91 ABNA 0417 1643 01", "NL91 ABNA 0417 1643 00")
+    visitor.main.get_by_placeholder("Right value").fill("NL91 ABNA 0417 1643 00")
+    visitor.page.keyboard.press("Enter")
     expect(visitor.status).to_contain_text("Failed: 2 of 3 tables")
     choose_table(visitor, "✕ claims")
     assert "C04" in pl.read_excel(io.BytesIO(visitor.download("Valid rows")))["claim"]

@@ -82,7 +82,11 @@ def _corners(names: Sequence[str], arrows: Sequence[Arrow]) -> dict[str, Point]:
         columns[name] = max((columns[end] + 1 for end in ends[name] & columns.keys()), default=0)
     filled: dict[int, int] = defaultdict(int)
     corners: dict[str, Point] = {}
-    for name, column in columns.items():
+    linked = {name for arrow in arrows for name in (arrow.start, arrow.end)}
+    across = range(max(*columns.values(), 2) + 1)
+    for name in sorted(columns, key=lambda name: name not in linked):
+        # One without arrows goes wherever there is most room.
+        column = columns[name] if name in linked else min(across, key=filled.__getitem__)
         corners[name] = 2 + column * _ACROSS, _MARGIN + filled[column] * _DOWN
         filled[column] += 1
     return corners
