@@ -9,7 +9,9 @@ import pytest
 import xlsxwriter
 
 from dataval import Database, DatavalError
+from dataval.report.outputs import write
 from dataval.schema import edits
+from dataval.suggest import suggest
 from dataval.ui.state.app_state import AppState
 from dataval.ui.state.saved_drafts import SavedDrafts
 from dataval.ui.state.upload import Upload
@@ -198,3 +200,41 @@ def test_the_picture_shows_names_as_text_and_copes_with_cycles():
     arrows = [Arrow(start, end, start) for start in names for end in names]
     picture = ElementTree.fromstring(svg("Set", [Box(name, name, "bad") for name in names], arrows, None))
     assert [box.get("data-box") for box in picture.findall("*[@data-box]")] == names
+
+
+def test_rejected_rows_come_back_to_their_own_table(workspace):
+    state = AppState(workspace)
+    state.try_example_set()
+    state.choose_table("claims")
+    write([state.result], "rejected", file := io.BytesIO(), "csv")
+    state.choose_table("policies")
+    state.take_files([("back.csv", file.getvalue().replace(b"C04,P07", b"C04,P01"))])
+    lines = {table: own.bench.ledger.lines.height for table, own in state.table_uploads.items()}
+    assert (state.table, lines) == ("claims", {"brokers": 0, "policies": 0, "claims": 1})
+
+
+def test_a_corrected_value_reaches_those_that_look_it_up(workspace):
+    state = opened(workspace, ("customers.csv", b"id,age\n1,30\n2,40\n"), ORDERS)
+    assert state.set_outcome.passed
+    state.take_files([("fix.csv", b"action,row,column,old,new\nset,3,age,40,4\n")])
+    assert rejected(state) == {"customers": 0, "orders": 2}
+
+
+def test_a_suggestion_is_tried_beside_the_other_tables_and_edits_its_own(workspace):
+    state = opened(workspace, ("customers.csv", b"id,age\n1,30\n"), ("orders.csv", b"custmer,total\n1,5\n"))
+    state.choose_table("orders")
+    state.edit(suggest(state.result, state.options)[0].edit)
+    assert state.set_outcome.passed
+
+
+def test_one_authors_new_table_merges_and_a_deleted_one_conflicts_with_an_edit(workspace):
+    mine, theirs = opened(workspace), opened(workspace)
+    theirs.add_table("notes")
+    theirs.draft.edit_whole(lambda tree: edits.delete_table(tree, "orders"))
+    theirs.save("shop")
+    mine.choose_table("orders")
+    mine.edit(lambda tree: edits.add_column(tree, "day"))
+    mine.follow_disk()
+    assert list(map(str, mine.draft.conflicts)) == ["orders: you changed it, and they removed it"]
+    mine.follow_disk("mine")
+    assert set(mine.draft.whole.tables) == {"customers", "orders", "notes"}

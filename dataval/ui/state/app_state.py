@@ -124,15 +124,25 @@ class AppState(OpenFiles):
         return Corrected(original.source, original.schema, lines).corrections
 
     def _has_taken_as_corrections(self, name: str, content: bytes) -> bool:
-        """Rows that come back from another original are a table of their own."""
-        file, result = File(name, content, keeps_parts=True), self.result
+        """Rows that come back from another original are a table of their own.
+
+        In a set they go to the table that they came from, whichever is chosen.
+        """
+        file, chosen = File(name, content, keeps_parts=True), self.table
+        for table in dict.fromkeys([chosen, *self.table_uploads]):
+            self.choose_table(table)
+            if (found := self._fitting_corrections(file)) is not None:
+                self._take_corrections(name, found)
+                return True
+        self.choose_table(chosen)
+        return False
+
+    def _fitting_corrections(self, file: File) -> AppliedCorrections | None:
+        result = self.result
         if not result or result.source.origin.absence or (kind := kind_of_corrections(file, result)) is None:
-            return False
+            return None
         found = self._corrections_in(file)
-        if kind == "rows" and found.misfits and not len(found.touched):
-            return False
-        self._take_corrections(name, found)
-        return True
+        return None if kind == "rows" and found.misfits and not len(found.touched) else found
 
     def _take_corrections(self, name: str, found: AppliedCorrections) -> None:
         if self.upload and found.lines is not None:
