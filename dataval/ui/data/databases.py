@@ -18,7 +18,11 @@ from dataval.ui.widgets.text import message
 def picker(key: str, take: Callable[[AppState, Upload], None], offers_set: bool = False) -> None:
     if not (connections := _connections()):
         return
-    popover = st.popover("Read a database table", icon=":material/database:", key=key, on_change="rerun")
+    # A new key closes it for good. Set to False, it opens again at the next click on a list.
+    opening = st.session_state.get(f"{key} openings", 0)
+    popover = st.popover(
+        "Read a database table", icon=":material/database:", key=f"{key} {opening}", on_change="rerun"
+    )
     if not popover.open:
         return
     with popover:
@@ -31,7 +35,7 @@ def picker(key: str, take: Callable[[AppState, Upload], None], offers_set: bool 
         choice = st.selectbox("Table", sources, index=None, key=f"{key} table {name}")
 
         def read(state: AppState) -> None:
-            st.session_state[key] = False
+            st.session_state[f"{key} openings"] = opening + 1
             take(state, Upload(f"{name}: {choice}", sources[str(choice)]))
 
         st.button(
@@ -43,7 +47,7 @@ def picker(key: str, take: Callable[[AppState, Upload], None], offers_set: bool 
         )
 
         def read_set(state: AppState) -> None:
-            st.session_state[key] = False
+            st.session_state[f"{key} openings"] = opening + 1
             state.take_database(name, sources)
 
         if offers_set:
