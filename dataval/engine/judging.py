@@ -178,7 +178,7 @@ class Judge:
         if not (orphans and isinstance(verdict, Failures) and isinstance(plan.rule, Reference)):
             yield from self._with_verdict(finding, verdict)
             return
-        text = f"with a value that only rejected rows of {plan.rule.tables} have"
+        text = f"with a value whose row in {plan.rule.tables} is rejected"
         yield from self._with_failures(finding, verdict, orphans.count)
         yield from self._with_failures(
             replace(finding, code=Code.ORPHAN, sentence=text), orphans, verdict.count

@@ -74,7 +74,7 @@ def test_tables_are_found_harmonized_and_left_without_orphans(kind, tmp_path):
     assert report.verdict == "Failed: 2 of 3 tables, 3 of 5 rows rejected"
     assert report.findings["table", "check", "description", "examples"].rows()[1:] == [
         ("orders", "Reference", "1 row with a value that is not in customers (id)", "3"),
-        ("orders", "Reference", "1 row with a value that only rejected rows of customers have", "2"),
+        ("orders", "Reference", "1 row with a value whose row in customers is rejected", "2"),
     ]
     assert report.tables["orders"].valid().rows() == [(10, 1, 30)]
     assert report.tables["returns"].passed

@@ -16,7 +16,7 @@ from dataval.engine.result import Result
 from dataval.report import details, figures
 from dataval.rules.column import AllowedValues, Range, Unique
 from dataval.rules.failures import MOST_DISTINCT
-from dataval.rules.table import UniqueKey
+from dataval.rules.table import Reference, UniqueKey
 from dataval.support.phrases import clipped, counted
 from dataval.ui import links, session
 from dataval.ui.results import corrections, fixes, problems
@@ -73,6 +73,10 @@ def for_this_file(upload: Upload, result: Result, finding: Finding | None) -> No
             _values(upload, result, finding)
         elif finding.code == Code.ORPHAN:
             small(f"Correct the rows that these refer to, and they pass too. Such as: {finding.examples}")
+            for table in filter(
+                None, finding.rule.references.tables if isinstance(finding.rule, Reference) else ()
+            ):
+                st.button(f"Go to {code(table)}", size="small", on_click=session.ask_for_table, args=(table,))
         else:
             _usual_values(upload, result, finding)
             small(f"Edit these rows in the grid. Such as: {finding.examples}")
