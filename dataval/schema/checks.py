@@ -1,6 +1,6 @@
 """Faults and hints that take more than one key to see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -29,16 +29,20 @@ def applies_to_type(key: str, column_type: ColumnType | None) -> bool:
 
 
 def name_faults(schema: Schema) -> Iterator[Fault]:
+    for name in (name for name in schema.columns if name in RESERVED_NAMES or not name.strip()):
+        yield Fault(("schema", name), "cannot be a column's name. Rename it, and list this as an alias.")
+    yield from alias_faults(schema.aliases, "schema", "column")
+
+
+def alias_faults(aliases: Mapping[str, Sequence[str]], key: str, noun: str) -> Iterator[Fault]:
+    """For the columns or the tables, which stand under `key`."""
     owners: dict[str, str] = {}
-    for name, column in schema.columns.items():
-        if name in RESERVED_NAMES or not name.strip():
-            yield Fault(("schema", name), "cannot be a column's name. Rename it, and list this as an alias.")
-        for alias in column.aliases:
-            path = ("schema", name, "aliases")
-            if alias != name and alias in schema.columns:
-                yield Fault(path, f"'{alias}' is another column's name. Remove the alias.")
-            elif owners.setdefault(alias, name) != name:
-                yield Fault(path, f"'{alias}' is already an alias of {owners[alias]}. Keep one of the two.")
+    for name, alias in ((name, alias) for name, own in aliases.items() for alias in own):
+        path = (key, name, "aliases")
+        if alias != name and alias in aliases:
+            yield Fault(path, f"'{alias}' is another {noun}'s name. Remove the alias.")
+        elif owners.setdefault(alias, name) != name:
+            yield Fault(path, f"'{alias}' is already an alias of {owners[alias]}. Keep one of the two.")
 
 
 def column_faults(name: str, column: Column) -> Iterator[Fault]:

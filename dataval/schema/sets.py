@@ -18,17 +18,6 @@ def needed_tables(schema: Schema) -> list[str]:
     return list(dict.fromkeys(need.table for need in needs if need.table is not None))
 
 
-def table_name_faults(schema: Schema) -> Iterator[Fault]:
-    owners: dict[str, str] = {}
-    for name, table in schema.tables.items():
-        for alias in table.other_names:
-            path = ("tables", name, "aliases")
-            if alias != name and alias in schema.tables:
-                yield Fault(path, f"'{alias}' is another table's name. Remove the alias.")
-            elif owners.setdefault(alias, name) != name:
-                yield Fault(path, f"'{alias}' is already an alias of {owners[alias]}. Keep one of the two.")
-
-
 def look_up_faults(tables: Iterable[tuple[str | None, Schema]]) -> Iterator[Fault]:
     """Computed columns that need each other through look-ups. A schema by itself is the table None."""
     needs = {}
