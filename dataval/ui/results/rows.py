@@ -45,7 +45,7 @@ def show(upload: Upload, result: Result, finding: Finding | None) -> None:
     shown = bench.shown
     pages = max(math.ceil(len(shown.indices) / _PAGE_ROWS), 1)
     bench.page = min(bench.page, pages)
-    first = shown.finding.positions if shown.finding and shown.view == VIEWS[0] else ()
+    first = _leading(result, shown.finding) if shown.finding and shown.view == VIEWS[0] else ()
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         _view_and_page(shown, bench.page, pages)
         st.space("stretch")
@@ -63,6 +63,13 @@ def show(upload: Upload, result: Result, finding: Finding | None) -> None:
     }
     names = source_names(result)
     editable_grid(rows, names, [position for position in first if position in names], offered, _apply)
+
+
+def _leading(result: Result, finding: Finding) -> tuple[int, ...]:
+    """The failing cells' columns, then the others that explain them."""
+    plans = [plan for plan in result.plan.rules if finding.is_explained and plan.key == finding.key]
+    read = (p for plan in plans for name, _ in plan.inputs for p in result.columns[name].subject.positions)
+    return tuple(dict.fromkeys((*finding.positions, *read)))
 
 
 def _indices(upload: Upload, result: Result, finding: Finding | None, view: str) -> pl.Series:
