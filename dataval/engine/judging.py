@@ -16,6 +16,7 @@ from dataval.rules.base import Grade
 from dataval.rules.column import CellRule
 from dataval.rules.failures import Failures
 from dataval.rules.table import Reference
+from dataval.schema.model import TableSchema
 from dataval.support.phrases import counted, listed
 
 _WARNING = Grade("warning")
@@ -104,7 +105,8 @@ class Judge:
             yield Finding(Code.INCOMPLETE, Subject(), text, _WARNING)
         elif not self._rows:
             is_judged = self._plan.depth == "rules"
-            if not any(rule.settles_empty_table(is_judged) for rule in self._plan.schema.rules):
+            is_optional = isinstance(schema := self._plan.schema, TableSchema) and schema.optional
+            if not (is_optional or any(rule.settles_empty_table(is_judged) for rule in schema.rules)):
                 yield Finding(
                     Code.NO_ROWS, Subject(), "The table has no data rows. Check the export that made it."
                 )

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import PurePath
 
 import polars as pl
+from rapidfuzz.distance import OSA
 
 from dataval.errors import ReadError
 from dataval.readers import Readable, Sheet, files_of, is_list_of_files, open_source
@@ -22,6 +23,7 @@ from dataval.readers.stacking.archive import is_archive, unzipped
 from dataval.readers.stacking.listing import names_several
 from dataval.readers.workbook.opening import open_book
 from dataval.schema.model import Schema
+from dataval.support.names import loose
 from dataval.support.phrases import counted, listed
 
 
@@ -62,7 +64,7 @@ def find_tables(given: Readable, schema: Schema, named: Mapping[str, Readable] |
     for table, match in matches.items():
         if named and table in named:
             tables[table] = Candidate(table, table, named[table])
-        elif match.position is not None:
+        elif match.position is not None and not match.rivals:
             tables[table] = found = candidates[match.position]
             taken.add(match.position)
             if match.how in HOW_MATCHED:
@@ -70,14 +72,27 @@ def find_tables(given: Readable, schema: Schema, named: Mapping[str, Readable] |
                     Adjustment("Rename", f"{found.label} -> {table} ({HOW_MATCHED[match.how]})")
                 )
         elif match.rivals:
-            rivals = listed([candidates[at].label for at in match.rivals])
+            rivals = listed(
+                [candidates[at].label for at in (match.position, *match.rivals) if at is not None]
+            )
             fit = f"also fits {listed(match.shared_with)}" if match.shared_with else "fit equally well"
             tables[table] = Absence(table, f"For the table {table}, {rivals} {fit}. Rename or remove one.")
         else:
             own = schema.tables[table]
             names = listed([table, *own.other_names])
             text = f"No table is called {names}. Add it, or list its name under `aliases`."
-            tables[table] = Absence(table, None if own.optional else text)
+            unmatched = (
+                c for at, c in enumerate(candidates) if at not in {m.position for m in matches.values()}
+            )
+            # An optional table that is only misspelt would go unchecked.
+            if near := next(
+                (c for c in unmatched if len(table) > 4 and OSA.distance(loose(c.name), loose(table)) < 2),
+                None,
+            ):
+                text = (
+                    f"No table is called {names}. If {near.label} is meant, list {near.name} under `aliases`."
+                )
+            tables[table] = Absence(table, None if own.optional and not near else text)
     if others := [candidate.label for at, candidate in enumerate(candidates) if at not in taken]:
         adjustments.append(
             Adjustment("Skip", f"not tables of the schema, and not read: {listed(others, 20)}")

@@ -1,7 +1,7 @@
 """What a schema's expressions can name: its columns, and those of the tables that it refers to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dataval.parsing import ColumnType
 
@@ -44,6 +44,10 @@ class Neighbourhood:
         if table is None:
             return own
         return None if self.tables is None else dict(dict(self.tables).get(table, ()))
+
+    def without_keys(self) -> "Neighbourhood":
+        """The same, but each reference's name stands for its whole table."""
+        return replace(self, links=tuple((name, Need(need.table)) for name, need in self.links))
 
     def other(self, table: str | None) -> str | None:
         """The table's name, or None if it is this one."""

@@ -17,7 +17,7 @@ from dataval.schema import checks
 from dataval.schema.document import MOST_CHARACTERS, Document, read_document
 from dataval.schema.document import Path as TreePath
 from dataval.schema.model import Column, ReadOptions, Schema, TableSchema
-from dataval.schema.sets import look_up_faults
+from dataval.schema.sets import look_up_faults, one_way_faults
 from dataval.schema.synonyms import advice_for
 from dataval.support.decoding import detect_encoding, is_ascii
 from dataval.support.phrases import clipped
@@ -131,7 +131,7 @@ def _checked_set(tree: dict[str, Any]) -> tuple[Schema | None, list[Fault]]:
     return schema, [
         *faults,
         *checks.alias_faults(schema.table_aliases, "tables", "table"),
-        *(across or look_up_faults(schema.tables.items())),
+        *(across or [*look_up_faults(schema.tables.items()), *one_way_faults(schema)]),
     ]
 
 

@@ -171,3 +171,22 @@ def test_faults_of_a_set_have_their_line(old, new, words, line):
 def test_rows_are_asked_of_one_table():
     with pytest.raises(dataval.DatavalError, match=r"report\.tables\['customers'\]"):
         run(files(customers=CUSTOMERS, orders=ORDERS), SHOP).valid()
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("Customers", "fit equally well"), ("retruns", "If retruns.csv is meant")]
+)
+def test_a_table_that_may_be_meant_is_not_passed_over(name, words):
+    report = run(files(clients="nr,age\n1,30\n", orders="id,customer\n1,1\n", **{name: "x\n"}), SHOP)
+    assert words in report.findings["description"][0]
+
+
+def test_an_optional_table_may_be_empty():
+    assert run(files(clients="nr,age\n1,30\n", orders="id,customer\n1,1\n", returns="order\n"), SHOP).passed
+
+
+def test_a_row_is_not_held_against_all_rows_that_refer_to_any():
+    with pytest.raises(dataval.SchemaError, match=r"columns: \[id\], table: orders, key: \[customer\]"):
+        dataval.parse_schema(
+            SHOP.replace("    aliases: [clients]", "    rules: [{check: age > COUNT(orders.id)}]")
+        )

@@ -263,3 +263,22 @@ def test_a_recipe_writes_a_sound_check_and_knows_it_again(recipe):
         1
     ].check == recipe.filled(values)
     assert recipe_of(recipe.filled(values), order_by) == (recipe, values)
+
+
+@pytest.mark.parametrize(("n", "passes"), [([1, 2], False), ([3, 2], True)])
+def test_a_reference_does_not_change_what_two_totals_mean(n, passes):
+    rules = "[{references: {columns: [k], table: o, key: [id]}}, {check: SUM(n) = SUM(o.v)}]"
+    tables = {"o": pl.DataFrame({"id": [1, 2], "v": [3, 2]})}
+    assert run("{k: {type: integer}, n: {type: integer}}", rules, tables, k=[1, 1], n=n).passed is passes
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [("check: o.a < o.b", "nothing says whether o.a"), ("per: n, check: SUM(n) = SUM(o.v)", "other groups")],
+)
+def test_a_look_up_with_two_meanings_is_a_fault(rule, words):
+    with pytest.raises(dataval.SchemaError, match=words):
+        run(
+            "{k: {}, n: {type: integer}}",
+            f"[{{references: {{columns: [k], table: o, key: [id]}}}}, {{{rule}}}]",
+        )

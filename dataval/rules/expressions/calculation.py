@@ -80,6 +80,14 @@ class Calculation:
         self.result = self.root.program(inputs).result
         self.root.program(inputs).run(inputs, 1)
 
+    @property
+    def totals_beside_look_ups(self) -> list[Need]:
+        """If it is made of aggregates only, some of them this table's: the references that others follow."""
+        calls = [self.calls.get(name) for name in self.root.reads]
+        if not (self.across_rows and all(call and call.is_aggregate for call in calls)):
+            return []
+        return [self._needs[call.table] for call in calls if call and call.table and self._is_looked_up(call)]
+
     def _is_of_group(self, name: str) -> bool:
         return (
             name in self.calls and self.calls[name].is_aggregate and not self._is_looked_up(self.calls[name])
@@ -154,7 +162,7 @@ class Calculation:
             cause = (
                 "not known (several rows match, or its cell cannot be read)"
                 if call.function == "ONLY"
-                else "incalculable"
+                else "no known figure (a cell cannot be read or calculated)"
             )
             why = pl.when(False if term.failed is None else term.failed).then(pl.lit(cause))
             text = f"{call.words} " + why.otherwise(figure_text(term).str.head(80)).fill_null("empty")
@@ -179,7 +187,16 @@ def calculation(tree: exp.Expr, types: Types, program: type[Program] = Program) 
             if not names or len(errors) > _MOST_TRIES:
                 errors.append(error)
                 return None
-            return next(filter(None, (tried({**guesses, names[0]: kind}) for kind in _GUESSES)), None)
+            fitting = next(filter(None, (tried({**guesses, names[0]: kind}) for kind in _GUESSES[:-1])), None)
+            as_text = tried({**guesses, names[0]: "string"})
+            if fitting and as_text and _is_undecided(fitting, names[0]):
+                raise _UndecidedError(
+                    f"nothing says whether {names[0]} holds numbers, dates or text. Hold it against a column "
+                    "with a type, add 0 to it, or give its table a schema in a set."
+                ) from None
+            return fitting or as_text
+        except _UndecidedError:
+            raise
         except ExpressionError as error:
             errors.append(error)
             return None
@@ -192,6 +209,17 @@ def calculation(tree: exp.Expr, types: Types, program: type[Program] = Program) 
     except (pl.exceptions.PolarsError, OverflowError) as error:
         raise ExpressionError(f"cannot be calculated: {first_line(error)}.") from None
     raise errors[0]
+
+
+class _UndecidedError(ExpressionError):
+    """A column without a schema would fit as a number and as text, which are ordered differently."""
+
+
+def _is_undecided(found: Calculation, name: str) -> bool:
+    """Text that fits too is no rival to a date: a date in quotes says what is meant."""
+    return any(
+        name.endswith(f".{own}") and kind == "decimal" for need in found.needs for own, kind in need.columns
+    )
 
 
 def _argument_of(call: Call) -> str:

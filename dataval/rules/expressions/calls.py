@@ -146,9 +146,8 @@ class Calls:
         names = [written] if around.tables is None else list(dict(around.tables))
         table = next((name for name in names if name.casefold() == written.casefold()), None)
         if table is None:
-            raise ExpressionError(
-                f"'{written}' is not a table. {did_you_mean(written, [*names, *dict(around.links)])}"
-            )
+            hint = did_you_mean(written, dict.fromkeys([*names, *dict(around.links)]))
+            raise ExpressionError(f"'{written}' is not a table. {hint}")
         if not is_aggregated:
             raise ExpressionError(
                 f"nothing says which row of {written} is meant. Add a `references` rule to that one table, "

@@ -49,6 +49,9 @@ class TableRule(Rule):
         """Its SQL, by key."""
         return {} if self.when is None else {"when": self.when}
 
+    def condition(self, key: str, types: Types) -> "Condition":
+        return compiled(self.conditions()[key], types)
+
     def summary(self) -> str:
         return self._with_when(self.gist())
 
@@ -64,7 +67,7 @@ class TableRule(Rule):
 
     def columns(self, types: Types) -> tuple[str, ...]:
         """The schema columns that it reads in each row."""
-        in_sql = (name for sql in self.conditions().values() for name in compiled(sql, types).columns)
+        in_sql = (name for key in self.conditions() for name in self.condition(key, types).columns)
         return tuple(
             dict.fromkeys((*(name for names in self.named_columns().values() for name in names), *in_sql))
         )
@@ -75,9 +78,7 @@ class TableRule(Rule):
 
     def needs(self, types: Types) -> tuple[Need, ...]:
         """What it reads of other tables, or of other rows of this one by their key."""
-        needs = (
-            need for sql in self.conditions().values() for need in compiled(sql, types).calculation.needs
-        )
+        needs = (need for key in self.conditions() for need in self.condition(key, types).calculation.needs)
         return tuple(dict.fromkeys(needs))
 
     def mentions(self, types: Types) -> tuple[str, ...]:
@@ -184,7 +185,16 @@ def _sql_faults(key: str, sql: str, types: Types) -> Faults:
 
 
 def unknown_columns(names: tuple[str, ...], types: Types) -> list[str]:
-    return [f"'{name}' is not a column. {did_you_mean(name, types)}" for name in names if name not in types]
+    advice = {
+        name: "The order is always ascending. Swap LAG and LEAD."
+        for name in names
+        if name.lower().endswith(" desc")
+    }
+    return [
+        f"'{name}' is not a column. {advice.get(name) or did_you_mean(name, types)}"
+        for name in names
+        if name not in types
+    ]
 
 
 def swapped(names: tuple[str, ...], old: str, new: str) -> list[str]:

@@ -143,7 +143,13 @@ def show(state: AppState, draft: Draft, rule_id: str | None) -> None:
 def _set_kind(form: Form, label: str) -> None:
     before = recipes.in_form(form)
     if label in recipes.BY_LABEL:
-        recipes.fill(form, recipes.BY_LABEL[label], {"column": before[1].get("column", "")} if before else {})
+        recipes.fill(
+            form,
+            recipes.BY_LABEL[label],
+            {name: value for name, value in before[1].items() if name in ("column", "table", "other")}
+            if before
+            else {},
+        )
         return
     if before:
         form["keys"] = {
