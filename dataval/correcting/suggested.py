@@ -17,10 +17,9 @@ from dataval.engine.result import ColumnResult, Result
 from dataval.readers.corrected.lines import KEYS, as_lines
 from dataval.rules.column import AllowedValues, Unique
 from dataval.rules.failures import MOST_DISTINCT, added_up
-from dataval.suggest.words import SHORT, nearest
 from dataval.support.names import loose
+from dataval.support.slips import FAR_MORE, SHORT, nearest
 
-_FAR_MORE = 10
 _MOST_COMMON = 1000
 _TRUTHS = ("true", "false", "yes", "no")
 
@@ -86,7 +85,7 @@ def _may_have_slips(column: ColumnResult) -> bool:
 def _near_misses(column: ColumnResult, counts: pl.DataFrame) -> Iterator[NearMiss]:
     allowed = next((rule.value for rule in column.rules if isinstance(rule, AllowedValues)), None)
     allowed = _TRUTHS if column.column.type == "boolean" else allowed
-    if allowed is None and (counts.height > 10 * MOST_DISTINCT or not (counts["rows"] >= _FAR_MORE).any()):
+    if allowed is None and (counts.height > 10 * MOST_DISTINCT or not (counts["rows"] >= FAR_MORE).any()):
         return
     cells = judged(column, counts)
     cells = cells.with_columns(old=series_as_text(cells["raw"]), text=series_as_text(cells["value"]))
@@ -97,7 +96,7 @@ def _near_misses(column: ColumnResult, counts: pl.DataFrame) -> Iterator[NearMis
         "total", descending=True, maintain_order=True
     )
     common = dict(
-        cells.filter(~pl.col("fails"), pl.col("total") >= _FAR_MORE)
+        cells.filter(~pl.col("fails"), pl.col("total") >= FAR_MORE)
         .head(_MOST_COMMON)[["text", "total"]]
         .iter_rows()
     )
@@ -106,13 +105,13 @@ def _near_misses(column: ColumnResult, counts: pl.DataFrame) -> Iterator[NearMis
     suspects = (
         cells.filter(~pl.col("text").is_in(targets))
         if allowed
-        else cells.filter(pl.col("total") * _FAR_MORE <= pl.col("total").max())
+        else cells.filter(pl.col("total") * FAR_MORE <= pl.col("total").max())
     )
     for old, text, rows, total in suspects.head(MOST_DISTINCT)[["old", "text", "rows", "total"]].iter_rows():
         rivals = (
             spellings
             if allowed
-            else [s for s, t in zip(spellings, targets, strict=True) if common[t] >= _FAR_MORE * total]
+            else [s for s, t in zip(spellings, targets, strict=True) if common[t] >= FAR_MORE * total]
         )
         near = nearest(text, targets, rivals)
         slips = OSA.distance(loose(text), loose(near[0])) if len(near) == 1 else None

@@ -1,5 +1,6 @@
 """Which type a column's cells could have, judged by the parsers that will later read them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,9 +18,13 @@ from dataval.parsing import (
     date_shapes,
     number_shapes,
 )
+from dataval.parsing.words import TRUTH
 from dataval.readers.source import SourceColumn
 from dataval.rules.failures import value_counts
 from dataval.schema.model import Column, ReadOptions
+
+_PLAIN: dict[ColumnType, str] = {"integer": "^-?[0-9]{1,15}$", "float": r"^-?[0-9]{1,12}(\.[0-9]{1,2})?$"}
+"""Columns that are all like this need no trial."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +54,17 @@ def guess_type(read: ReadOptions, source: SourceColumn, raw: pl.Series) -> Guess
         return None
     counts = value_counts(raw.drop_nulls())
     texts = series_as_text(counts["raw"])
+    if (
+        len(texts)
+        and not read.decimal_mark
+        and (plain := [k for k, own in _PLAIN.items() if texts.str.contains(own).all()])
+    ):
+        return Guess(plain[0], 1, [])
     best: Guess | None = None
     for column_type in _worth_trying(texts):
         if best and column_type == "decimal" and not texts.str.contains("[0-9.,]{17}").any():
+            continue
+        if best and column_type == "float" and not any(re.search(r"[0-9]", own) for own in best.offenders):
             continue
         if best and column_type in MOMENTS and best.type not in MOMENTS:
             break
@@ -66,6 +79,9 @@ def guess_type(read: ReadOptions, source: SourceColumn, raw: pl.Series) -> Guess
 
 def _worth_trying(texts: pl.Series) -> list[ColumnType]:
     """Going by the shapes of some values, since each trial has a fixed cost."""
+    is_flag = len(texts) <= 12 and any(own.strip().lower() in TRUTH for own in texts)
+    if not texts.str.contains(r"\d").any():
+        return ["boolean"] if is_flag else []
     text = pl.col("text").str.strip_chars()
     some = texts.gather_every(len(texts) // 40 + 1).to_frame("text")
     shapes = some.select(
@@ -74,7 +90,7 @@ def _worth_trying(texts: pl.Series) -> list[ColumnType]:
     )
     plausible: list[tuple[bool, Sequence[ColumnType]]] = [
         (any(map(number_shapes.read_shape, shapes["number"])), NUMBERS),
-        (len(texts) <= 12, ["boolean"]),
+        (is_flag, ["boolean"]),
         (any(map(date_shapes.read_shape, shapes["date"])), MOMENTS[:2]),
         (any(shape.startswith(("9:", "99:")) for shape in shapes["date"]), ["time"]),
     ]

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,16 +13,24 @@ import polars as pl
 
 from dataval.cells import MIXED, is_text, series_as_text
 from dataval.drafting.guessing import Guess, firm_type, guess_type, own_type
-from dataval.drafting.profile import Profile, Profiler
+from dataval.drafting.near_rules import (
+    MOST_DUPLICATES,
+    SHORT_LIST,
+    NearRule,
+    column_candidates,
+    failing_rows,
+    table_candidates,
+)
+from dataval.drafting.profile import SAMPLE_ROWS, Profile, Profiler
 from dataval.engine.execute import check
 from dataval.engine.result import Result
+from dataval.engine.stream import JudgedBatch
 from dataval.errors import ReadError
 from dataval.parsing import NUMBERS, ColumnType, Problem
 from dataval.readers import Readable, open_source
 from dataval.readers.batches import MEMBER, cell_column, well_shaped
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.source import Source, SourceColumn
-from dataval.rules.column import Unique
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.load import parse_schema
 from dataval.schema.model import EVERY_SHEET, Column, ReadOptions, Schema
@@ -28,13 +38,11 @@ from dataval.support.names import loose
 from dataval.support.phrases import listed
 from dataval.support.progress import advance
 
-_SAMPLE_ROWS = 5000
 _FEWEST_ROWS_TO_GENERALIZE = 20
-_LONGEST_LIST = 15
 _WIDER: dict[ColumnType | None, ColumnType] = {"integer": "float", "float": "decimal", "date": "datetime"}
 _PREAMBLE = """\
 # A draft. The types fit every row of the file. The other rules are only what that file happened to
-# hold, so they are warnings: delete those that are chance, and remove `severity` from those that are law.
+# hold, or nearly hold, so they are warnings. Delete those that are chance, and remove `severity` from laws.
 """
 
 
@@ -56,7 +64,7 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
     optional = {name for name, column in columns.items() if column.stacked and column.stacked.lacking()}
 
     profiles: dict[str, Profile] = {}
-    unique: set[str] = set()
+    duplicates: dict[str, int] = {}
     due = list(columns)
     while due:
         wanted = {
@@ -67,9 +75,7 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
         }
         result = check(table, Schema.model_construct(columns=wanted, read=read), positions=positions)
         profiles |= _profiles(result)
-        unique = (unique | keys & set(due)) - {
-            f.variable for f in result.findings if isinstance(f.rule, Unique)
-        }
+        duplicates |= {name: failing_rows(result, _as_key(name)) for name in due if name in keys}
         for name in due:
             tally, profile = result.columns[name].tally, profiles[name]
             if tally and (failed := tally.problems.total() - tally.problems[Problem.ERROR_CELL]):
@@ -82,10 +88,60 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
                 types[name], guesses[name] = "string", None
         due = [name for name in due if types[name] != wanted[name].type]
 
-    drafted = {name: _keys(types[name], profiles[name], name in unique) for name in columns}
+    drafted = {name: _keys(types[name], profiles[name], duplicates.get(name) == 0) for name in columns}
     drafted |= {name: drafted[name] | {"optional": "true"} for name in optional}
     offers = {name: guess for name, guess in guesses.items() if guess and types[name] == "string"}
-    return _drafted(source, table, read, drafted, offers)
+    rows = next(iter(profiles.values())).rows
+    candidates = [_as_key(name, count) for name, count in duplicates.items()]
+    candidates += [
+        rule
+        for name in columns
+        for rule in column_candidates(name, types[name], profiles[name], offers.get(name))
+    ]
+    sample = {name: profile.sample for name, profile in profiles.items() if len(profile.sample)}
+    candidates += table_candidates(sample, rows <= SAMPLE_ROWS)
+    rules = []
+    bare = {name: {"type": types[name], "optional": name in optional} for name in columns}
+    for rule, failing in _tried(
+        candidates if rows >= _FEWEST_ROWS_TO_GENERALIZE else [], table, read, bare, positions
+    ):
+        if message := rule.message(failing, rows):
+            grade = {"severity": "warning", "message": message}
+            if rule.column is None:
+                rules.append(rule.keys | grade)
+            else:
+                drafted[rule.column] |= {key: {"value": value} | grade for key, value in rule.keys.items()}
+    return _drafted(source, table, read, drafted, offers, rules)
+
+
+def _as_key(name: str, failing: int | None = None) -> NearRule:
+    return NearRule(
+        name, {"unique": "true"}, "\0 of rows have a value of their own", MOST_DUPLICATES, failing
+    )
+
+
+def _tried(
+    candidates: Sequence[NearRule],
+    table: Source,
+    read: ReadOptions,
+    columns: Mapping[str, Any],
+    positions: Mapping[str, int],
+) -> Iterator[tuple[NearRule, int]]:
+    """Each with its failing rows in the whole table, from one reading."""
+    untried = [rule for rule in candidates if rule.failing is None]
+    keys = {name: dict(own) for name, own in columns.items()}
+    for rule in (rule for rule in untried if rule.column):
+        keys[str(rule.column)] |= rule.keys
+    schema = Schema.model_validate(
+        {"schema": keys, "read": read, "rules": [r.keys for r in untried if not r.column]}
+    )
+    used = {
+        *(str(r.column) for r in untried if r.column),
+        *(name for r in schema.rules for name in r.columns(schema.types)),
+    }
+    result = check(table, schema, positions=positions, only=used) if untried else None
+    for rule in candidates:
+        yield rule, failing_rows(result, rule) if result and rule.failing is None else rule.failing or 0
 
 
 def _with_like_sheets(table: Source, read: ReadOptions) -> tuple[Source, ReadOptions]:
@@ -111,19 +167,27 @@ def _first_cells(table: Source, positions: list[int]) -> dict[int, pl.Series]:
             own, stacked = batch[cell_column(position)], table.columns[position].stacked
             own = own.filter(~batch[MEMBER].is_in(stacked.lacking())) if stacked else own
             if not len(cells.get(position, ())):
-                cells[position] = own.head(_SAMPLE_ROWS)
+                cells[position] = own.head(SAMPLE_ROWS)
         if all(map(len, cells.values())):
             break
     return cells
 
 
 def _profiles(result: Result) -> dict[str, Profile]:
-    profilers = {name: Profiler() for name in result.columns}
-    for batch in result.batches(p for column in result.columns.values() for p in column.subject.positions):
-        rows = batch.well_shaped()
-        for name, profiler in profilers.items():
-            profiler.add(rows.values(name))
-        advance(batch.start + batch.height)
+    profilers = {
+        name: Profiler(column.column.type in (None, "string"), column.column.type == "string")
+        for name, column in result.columns.items()
+    }
+
+    def add(rows: JudgedBatch, name: str) -> None:
+        profilers[name].add(rows.values(name))
+
+    with ThreadPoolExecutor(2, "dataval-profiles") as pool:
+        for batch in result.batches(
+            p for column in result.columns.values() for p in column.subject.positions
+        ):
+            list(pool.map(partial(add, batch.well_shaped()), profilers))
+            advance(batch.start + batch.height)
     return {name: profiler.result() for name, profiler in profilers.items()}
 
 
@@ -152,7 +216,11 @@ def _first_type(column: SourceColumn, guess: Guess | None) -> ColumnType | None:
 
 def _may_be_key(cells: pl.Series, column_type: ColumnType | None) -> bool:
     enough = len(cells) >= _FEWEST_ROWS_TO_GENERALIZE and not cells.has_nulls()
-    return enough and column_type in ("integer", "string") and cells.n_unique() == len(cells)
+    return (
+        enough
+        and column_type in ("integer", "string")
+        and cells.n_unique() >= len(cells) - max(MOST_DUPLICATES * len(cells), 1)
+    )
 
 
 def observed_rules(column_type: ColumnType | None, profile: Profile, is_key: bool) -> dict[str, Any]:
@@ -165,7 +233,7 @@ def observed_rules(column_type: ColumnType | None, profile: Profile, is_key: boo
     elif profile.low is not None and column_type is not None:
         rules["range"] = series_as_text(pl.Series([profile.low, profile.high])).to_list()
     counts = profile.counts
-    is_short = counts is not None and counts.height <= min(_LONGEST_LIST, profile.filled // 4)
+    is_short = counts is not None and counts.height <= min(SHORT_LIST, profile.filled // 4)
     if counts is not None and is_short and is_text(counts["value"].dtype):
         rules["allowed_value"] = sorted(counts["value"].to_list())
     return rules
@@ -187,6 +255,7 @@ def _drafted(
     read: ReadOptions,
     columns: Mapping[str, Any],
     offers: Mapping[str, Guess],
+    rules: Sequence[Mapping[str, Any]],
 ) -> Schema:
     from dataval.schema.emit import dump, text_tree  # Validating has no need of ruamel.yaml.
 
@@ -201,7 +270,7 @@ def _drafted(
         for name, keys in columns.items():
             lines += [f"  # {describe_offer(offers[name])}\n"] if name in offers else []
             lines.append(dump({"schema": {name: keys}}).removeprefix("schema:\n"))
-        return "".join(lines)
+        return "".join([*lines, dump({"rules": list(rules)}) if rules else ""])
 
     schema = parse_schema(text())
     if (

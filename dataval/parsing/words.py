@@ -8,8 +8,8 @@ from dataval.cells import is_text
 from dataval.parsing.base import NO_TEXT, FastCast, Parser, first_problem, outcome
 from dataval.parsing.problems import Problem
 
-_TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
-_TRUTH |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
+TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
+TRUTH |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class BooleanParser(Parser):
         return "(?i)true|false"
 
     def fast_cast(self, text: pl.Expr) -> FastCast:
-        return FastCast(text.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean))
+        return FastCast(text.str.to_lowercase().replace_strict(TRUTH, default=None, return_dtype=pl.Boolean))
 
     def full_parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         # pandas writes a column of ones and zeros as 1.0 and 0.0 once it has a gap.

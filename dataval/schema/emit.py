@@ -1,6 +1,7 @@
 """Write a tree of text as YAML, keeping the quoting, order and comments of what was there."""
 
 import io
+import re
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -13,6 +14,8 @@ from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
 _LONGEST_INLINE = 90
+_PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|null|true|false)$)[A-Za-z]\w*|[1-9][0-9]{0,17}")
+"""Text that YAML surely reads as it stands. Asking a parser takes far longer."""
 
 
 class _TextResolver(VersionedResolver):
@@ -33,7 +36,7 @@ def text_tree(value: Any) -> Any:
 
 def dump(tree: dict[str, Any]) -> str:
     """A whole schema: a block for each column and rule, with short lists on one line."""
-    return patch("", None, tree, block_levels=3)
+    return patch("", None, tree, block_levels=5 if "tables" in tree else 3)
 
 
 def one_line(keys: dict[str, Any]) -> str:
@@ -62,7 +65,7 @@ def _scalar(text: str | None) -> Any:
     if not text.isprintable():
         return DoubleQuotedScalarString(text)
     try:
-        read = yaml.safe_load(text)
+        read = text if _PLAIN.fullmatch(text) else yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError):
         read = None
     same = (

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import polars as pl
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from dataval.cells import series_as_text
 from dataval.rules.failures import MOST_DISTINCT, added_up
@@ -17,22 +15,15 @@ from dataval.suggest.evaluation import FailingColumn
 from dataval.suggest.suggestion import Candidate
 from dataval.support.names import loose
 from dataval.support.phrases import clipped, listed
+from dataval.support.slips import MARKER, SHORT, nearest
 
-_MARKER = re.compile(
-    r"[\W_]+|#.*|[0/.: -]{6,}|n[./ ]?[adk]\.?|k\.? ?a\.?|tb[acd]|nil|null|none|unk(nown)?|missing|blank|empty"
-    r"|pending|undefined|nat|<na>|\(?(not (available|applicable|known|given)|no (data|value)|blank)\)?",
-    re.IGNORECASE,
-)
 _NUMBER = re.compile(r"\d|%|\bx+ ")
 """A cell that holds a number, or held one before it was damaged."""
 _TRUTHS = dict.fromkeys(["ja", "j", "oui", "si", "sí", "sim", "wahr", "vrai", "waar", "on", "x", "✓"], "true")
 _TRUTHS |= dict.fromkeys(["nein", "nee", "nej", "non", "não", "falsch", "faux", "onwaar", "off"], "false")
-_NEGATIONS = ("a", "ab", "il", "im", "in", "ir", "no", "un")
 _MOST_SINGLE_VALUES = 3
 _MOST_WEIGHED = 200
 _LONGEST_VALUE = 200
-SHORT = 4
-"""With fewer letters than this, a value is one slip away from many that it has nothing to do with."""
 
 
 def quoted(values: Sequence[str]) -> str:
@@ -53,7 +44,7 @@ def as_missing(name: str, values: Sequence[str], loosens: bool = False) -> Candi
 def marker_candidates(name: str, values: Sequence[str], words_too: bool) -> Iterator[Candidate]:
     """`values` come most frequent first. With `words_too`, any word could be a marker."""
     values = _weighed(values)
-    markers = [value for value in values if _MARKER.fullmatch(value)]
+    markers = [value for value in values if MARKER.fullmatch(value)]
     if markers:
         yield as_missing(name, markers)
     words = [value for value in values if value not in markers and not _NUMBER.search(value)]
@@ -90,7 +81,7 @@ def list_candidates(
     yield from _typo_candidates(name, {value: meant[value] for value in meant if value not in respelled})
     yield from marker_candidates(name, values, words_too=False)
 
-    others = [value for value in values if value not in respelled and not _MARKER.fullmatch(value)]
+    others = [value for value in values if value not in respelled and not MARKER.fullmatch(value)]
     new = [value for value in others if value not in meant]
     groups = [new] if 1 < len(new) <= 20 else []
     for group in [*groups, *([value] for value in others[:_MOST_SINGLE_VALUES])]:
@@ -134,24 +125,3 @@ def _rows_by_spelling(texts: pl.Series, rows: pl.Series) -> Counter[str]:
     for text, count in totals.head(MOST_DISTINCT).iter_rows():
         counts[loose(text)] += count
     return counts
-
-
-def nearest(value: str, allowed: Sequence[str], spellings: Sequence[str]) -> list[str]:
-    """The allowed values that are fewest slips away, and at most one or two."""
-    spelling = loose(value)
-    slips = 0 if len(spelling) < 2 or _MARKER.fullmatch(value) else 1 if len(spelling) < 9 else 2
-    matches = process.extract(spelling, spellings, scorer=OSA.distance, score_cutoff=slips, limit=None)
-    closest = [allowed[index] for _, distance, index in matches if distance == matches[0][1]]
-    return [right for right in closest if spelling and not _means_otherwise(value, right)]
-
-
-def _means_otherwise(one: str, other: str) -> bool:
-    """IR3 is not a slip for IR2, nor A- for A, nor unapproved for approved."""
-    signed = one[:1] in "+-" or other[:1] in "+-"
-    marks = ("[-+]?" if signed else "") + r"\d+(?:[.,]\d+)*|[-+#]+$|^[<>]=?"
-    shorter, longer = sorted([loose(one), loose(other)], key=len)
-    return (
-        re.findall(marks, one) != re.findall(marks, other)
-        or any(longer == negation + shorter for negation in _NEGATIONS)
-        or (len(shorter) < 2 and shorter != longer)
-    )

@@ -17,11 +17,12 @@ from dataval.rules.table.grouping import InGroups
 
 class Same(GroupRule):
     """Within a group, a cell that differs from its column's most common value fails. In a tie all do.
-    Missing values are not compared."""
+    Missing values are not compared, unless `filled` is true."""
 
     key, label, check_name = "same", "Same within a group", "Consistency"
     is_about_cells = True
     same: Texts = Field(min_length=1)
+    filled: bool = Field(False, title="Empty cells fail too", description="Where their group has a value.")
 
     @property
     def column(self) -> str:
@@ -49,7 +50,7 @@ class Same(GroupRule):
         return tuple(self.model_copy(update={"same": order, "name": self.title}) for order in orders)
 
     def accumulator(self, context: Context) -> Accumulator:
-        return _Majority(self.per, self.column)
+        return _Majority(self.per, self.column, self.filled)
 
     def _faults_of_whole(self, types: Types) -> Faults:
         yield from super()._faults_of_whole(types)
@@ -60,9 +61,9 @@ class Same(GroupRule):
 class _Majority(InGroups):
     """A failing row's related row is the first with the most common value, unless there is a tie."""
 
-    def __init__(self, per: Sequence[str], column: str) -> None:
+    def __init__(self, per: Sequence[str], column: str, empty_fails: bool) -> None:
         super().__init__(per)
-        self._column = column
+        self._column, self._empty_fails = column, empty_fails
 
     def held(self, values: Mapping[str, pl.Series], rows: int) -> Mapping[str, pl.Series]:
         return {self._column: values[self._column]}
@@ -78,8 +79,10 @@ class _Majority(InGroups):
         is_split = pl.repeat(False, groups.count, eager=True).scatter(
             groups.ids.filter(differs).unique().sort(), True
         )
-        cells = cells.filter(is_split.gather(groups.ids), pl.col("value").is_not_null())
-        counts = cells.group_by("group", "value").agg(related=pl.col("place").min(), count=pl.len())
+        cells = cells.filter(is_split.gather(groups.ids), pl.col("value").is_not_null() | self._empty_fails)
+        counts = (
+            cells.drop_nulls().group_by("group", "value").agg(related=pl.col("place").min(), count=pl.len())
+        )
         is_top = pl.col("count") == pl.col("count").max()
         best = counts.group_by("group").agg(
             related=pl.col("related").filter(is_top).min(),
@@ -89,11 +92,12 @@ class _Majority(InGroups):
         )
         cells = cells.join(best, "group", maintain_order="left")
         cells = cells.with_columns(usual=held[self._column].gather(cells["related"]))
-        failing = cells.filter(pl.col("is_tied") | (pl.col("value") != pl.col("usual")))
+        failing = cells.filter(pl.col("is_tied") | pl.col("value").ne_missing(pl.col("usual")))
         if failing.height:
             first = failing.head(MOST_EXPLAINED)
             first = first.with_columns(
-                series_as_text(first[name]).str.head(80).alias(name) for name in ("value", "usual")
+                series_as_text(first[name]).str.head(80).fill_null("empty").alias(name)
+                for name in ("value", "usual")
             )
             others = pl.format("{} of {} rows have {}", "count", "total", "usual")
             others = pl.when("is_tied").then(pl.lit("no value is the most common")).otherwise(others)
