@@ -24,6 +24,7 @@ with schema:
     intake.schema_picker(state)
     with st.container(horizontal=True, vertical_alignment="center"):
         intake.schema_fit(state)
+        intake.faults_button(state)
         intake.draft_button(state)
 intake.referenced_tables(state)
 intake.file_list(state)

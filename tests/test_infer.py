@@ -90,9 +90,11 @@ def test_a_workbook_with_titles_and_twin_sheets(tmp_path):
     assert (schema.types, schema.read.sheet) == ({"zip": "string", "n": "float"}, "*")
 
 
-def test_the_example_passes_its_own_draft_without_a_warning():
+def test_the_example_passes_its_own_draft_which_doubts_few_of_its_cells():
     sample = EXAMPLES / "boat_rating_sample.csv"
-    assert dataval.validate(sample, dataval.infer_schema(sample)).findings.is_empty()
+    report = dataval.validate(sample, dataval.infer_schema(sample))
+    assert (report.passed, report.rejected_rows) == (True, 0)
+    assert 0 < report.failures().height < 0.01 * report.rows * len(report.schema.columns)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from dataval.cells import series_as_text
 from dataval.correcting.actions import replace_values
 from dataval.correcting.usual import usual_values
 from dataval.engine.distinct_values import counted_cells, judged
+from dataval.engine.findings import Finding
 from dataval.engine.result import ColumnResult, Result
 from dataval.readers.corrected.lines import KEYS, as_lines
 from dataval.rules.column import AllowedValues, Unique
@@ -46,8 +47,13 @@ def near_misses(result: Result, names: Iterable[str]) -> list[NearMiss]:
     ]
 
 
-def as_corrections(result: Result, misses: Iterable[NearMiss]) -> pl.DataFrame:
-    """One line for each cell, apart from those that have been corrected already."""
+def as_corrections(
+    result: Result, misses: Iterable[NearMiss], odd_ones: Iterable[Finding] = ()
+) -> pl.DataFrame:
+    """One line for each cell, apart from those that have been corrected already.
+
+    The cells of `odd_ones` get their group's usual value, which goes before a near miss.
+    """
     by_position: dict[int, dict[str, NearMiss]] = {}
     for miss in misses:
         by_position.setdefault(miss.column.subject.positions[0], {})[miss.old] = miss
@@ -59,20 +65,15 @@ def as_corrections(result: Result, misses: Iterable[NearMiss]) -> pl.DataFrame:
         )
         for position, own in by_position.items()
     ]
-    return _uncorrected(result, parts)
-
-
-def _uncorrected(result: Result, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """Of several lines for one cell, the first stands."""
-    lines, cell = pl.concat([as_lines(pl.DataFrame()), *map(as_lines, parts)]), ["file", "row", "column"]
-    lines = lines.unique(cell, keep="first")
+    usual, cell = (usual_values(result, finding) for finding in odd_ones), ["file", "row", "column"]
+    lines = pl.concat(map(as_lines, [pl.DataFrame(), *usual, *parts])).unique(cell, keep="first")
     lines = lines.join(as_lines(result.corrections), cell, "anti", nulls_equal=True)
     return lines.sort(cell).select(KEYS if result.source.origin.names_files else KEYS[:-1])
 
 
 def suggested_corrections(result: Result) -> pl.DataFrame:
-    near = as_corrections(result, near_misses(result, result.columns if result.is_complete else ()))
-    return _uncorrected(result, [*(usual_values(result, finding) for finding in result.findings), near])
+    misses = near_misses(result, result.columns if result.is_complete else ())
+    return as_corrections(result, misses, result.findings)
 
 
 def _may_have_slips(column: ColumnResult) -> bool:

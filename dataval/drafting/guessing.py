@@ -23,6 +23,7 @@ from dataval.readers.source import SourceColumn
 from dataval.rules.failures import value_counts
 from dataval.schema.model import Column, ReadOptions
 
+MOST_OFFENDERS = 20
 _PLAIN: dict[ColumnType, str] = {"integer": "^-?[0-9]{1,15}$", "float": r"^-?[0-9]{1,12}(\.[0-9]{1,2})?$"}
 """Columns that are all like this need no trial."""
 
@@ -64,7 +65,12 @@ def guess_type(read: ReadOptions, source: SourceColumn, raw: pl.Series) -> Guess
     for column_type in _worth_trying(texts):
         if best and column_type == "decimal" and not texts.str.contains("[0-9.,]{17}").any():
             continue
-        if best and column_type == "float" and not any(re.search(r"[0-9]", own) for own in best.offenders):
+        if (
+            best
+            and column_type == "float"
+            and len(best.offenders) < MOST_OFFENDERS
+            and not re.search("[0-9]", "".join(best.offenders))
+        ):
             continue
         if best and column_type in MOMENTS and best.type not in MOMENTS:
             break
@@ -110,5 +116,7 @@ def _judged(column_type: ColumnType, cells: pl.DataFrame) -> Guess | None:
     is_spelled_out = read["text"].str.contains("(?i)true|false|yes").any()
     if column_type == "boolean" and read["value"].n_unique() < 2 and not is_spelled_out:
         return None  # A column of only F, or only NO, is more likely a code.
-    offenders = failed.sort("rows", descending=True, maintain_order=True)["text"].head(20).to_list()
+    offenders = (
+        failed.sort("rows", descending=True, maintain_order=True)["text"].head(MOST_OFFENDERS).to_list()
+    )
     return Guess(column_type, good / (good + bad), offenders, ambiguous=0 < doubtful == bad)

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from dataval.cells import MIXED, is_text, series_as_text
-from dataval.drafting.guessing import Guess, firm_type, guess_type, own_type
+from dataval.drafting.guessing import MOST_OFFENDERS, Guess, firm_type, guess_type, own_type
 from dataval.drafting.near_rules import (
     MOST_DUPLICATES,
     SHORT_LIST,
@@ -31,6 +31,7 @@ from dataval.readers import Readable, open_source
 from dataval.readers.batches import MEMBER, cell_column, well_shaped
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.source import Source, SourceColumn
+from dataval.rules.failures import Failures
 from dataval.schema.checks import RESERVED_NAMES
 from dataval.schema.load import parse_schema
 from dataval.schema.model import EVERY_SHEET, Column, ReadOptions, Schema
@@ -81,7 +82,7 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
             if tally and (failed := tally.problems.total() - tally.problems[Problem.ERROR_CELL]):
                 share, best = profile.filled / (profile.filled + failed), guesses[name]
                 if best is None or best.share == 1 or share > best.share:
-                    offenders = [tally.cast.examples() or tally.ambiguous.examples()]
+                    offenders = _offenders(tally.cast if tally.cast.count else tally.ambiguous)
                     guesses[name] = Guess(types[name] or "string", share, offenders, not tally.cast.count)
                 types[name] = _WIDER.get(types[name], "string") if is_text_like[name] else None
             elif profile.has_codes and types[name] in NUMBERS:
@@ -99,7 +100,7 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
         for rule in column_candidates(name, types[name], profiles[name], offers.get(name))
     ]
     sample = {name: profile.sample for name, profile in profiles.items() if len(profile.sample)}
-    candidates += table_candidates(sample, rows <= SAMPLE_ROWS)
+    candidates += table_candidates(sample, all(len(cells) == rows for cells in sample.values()))
     rules = []
     bare = {name: {"type": types[name], "optional": name in optional} for name in columns}
     for rule, failing in _tried(
@@ -112,6 +113,15 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
             else:
                 drafted[rule.column] |= {key: {"value": value} | grade for key, value in rule.keys.items()}
     return _drafted(source, table, read, drafted, offers, rules)
+
+
+def _offenders(failures: Failures) -> list[str]:
+    values = failures.values
+    return (
+        [failures.examples()]
+        if values is None
+        else series_as_text(values["raw"]).head(MOST_OFFENDERS).to_list()
+    )
 
 
 def _as_key(name: str, failing: int | None = None) -> NearRule:

@@ -76,7 +76,10 @@ class Profiler:
             self._finds_pattern, profile.pattern = False, dominant_pattern(profile.sample)
             values = pl.concat([profile.sample, values])
         if profile.pattern:
-            profile.off_pattern += int((~values.str.contains(profile.pattern)).sum())
+            # While values repeat, each is matched once.
+            texts = values.unique() if self._counting else values
+            if len(odd := texts.filter(~texts.str.contains(profile.pattern))):
+                profile.off_pattern += int(values.is_in(odd.implode()).sum()) if self._counting else len(odd)
 
     def result(self) -> Profile:
         self._hold_against_pattern(self._profile.sample.clear())

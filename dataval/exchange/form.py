@@ -101,6 +101,11 @@ class Definitions:
             own = table.notices if table.columns else [f"Left out: the table {name}, which has no columns."]
             notices += [f"{name}: {notice}" if is_set and table.columns else notice for notice in own]
         trees = {name: table.tree() for name, table in tables.items()}
+        if not is_set:
+            trees = {
+                name: {key: tree[key] for key in tree if key not in ("aliases", "optional")}
+                for name, tree in trees.items()
+            }
         top: Tree = {}
         set_key(top, "name", self.name if is_set else next(iter(tables)))
         set_key(top, "description", self.description)

@@ -97,6 +97,22 @@ def as_warning(schema: Schema, finding: Finding) -> Edit | None:
     return casts_only
 
 
+def as_error(finding: Finding) -> Edit | None:
+    """For a rule that only warns, the edit that makes it an error."""
+    name, key = finding.variable, finding.key
+    if finding.code != Code.BROKEN_RULE or finding.grade.severity != "warning" or key is None:
+        return None
+    if isinstance(key, int):
+        return lambda tree: tree["rules"][key].update(severity="error")
+    return partial(edits.set_rule_option, name=name, key=key, option="severity", value="error")
+
+
+def without_rule(finding: Finding) -> Edit:
+    if isinstance(finding.key, int):
+        return partial(edits.set_rule, index=finding.key, keys=None)
+    return partial(edits.set_column_key, name=finding.variable, key=str(finding.key), value=None)
+
+
 def _cell_suggestions(evaluator: Evaluator, findings: list[Finding]) -> Iterator[Suggestion]:
     def promising(finding: Finding) -> list[Candidate]:
         subject = evaluator.failing_column(finding)

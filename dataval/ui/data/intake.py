@@ -12,7 +12,7 @@ from dataval.report.summary import Outcome
 from dataval.schema.sets import needed_tables
 from dataval.support.names import distinct
 from dataval.support.phrases import counted
-from dataval.ui import session
+from dataval.ui import links, session
 from dataval.ui.state.app_state import AppState, Files
 from dataval.ui.state.draft import Draft
 from dataval.ui.widgets.fields import widget_key
@@ -66,10 +66,24 @@ def draft_button(state: AppState) -> None:
     if state.upload and not state.table_set:
         st.button(
             f"Draft a schema from {'these files' if state.separate else 'this file'}",
-            type="secondary" if state.draft else "primary",
             icon=":material/edit_note:",
             on_click=session.action(AppState.draft_from_upload),
         )
+
+
+def faults_button(state: AppState) -> None:
+    """For a file that no schema fits: draft one, and go to what it doubts."""
+    if state.upload and not (state.draft or state.table_set or state.equal_fits):
+
+        def find(state: AppState) -> None:
+            state.draft_from_upload()
+            st.session_state["wants faults"] = True
+
+        st.button(
+            "Find likely faults", type="primary", icon=":material/search:", on_click=session.action(find)
+        )
+    if st.session_state.pop("wants faults", False):
+        links.go("results")
 
 
 def schema_fit(state: AppState) -> None:

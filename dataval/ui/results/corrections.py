@@ -10,6 +10,8 @@ import streamlit as st
 from dataval.correcting import actions
 from dataval.correcting.recurring import recurring
 from dataval.correcting.suggested import NearMiss, as_corrections, near_misses
+from dataval.correcting.usual import usual_values
+from dataval.engine.findings import Finding
 from dataval.engine.result import Result
 from dataval.readers.corrected.lines import SET
 from dataval.report.rows import source_names
@@ -114,15 +116,25 @@ def _suggested_dialog() -> None:
                 misses = state.upload.detail(
                     ("near misses", result), lambda: near_misses(result, result.columns)
                 )
-            _review(misses)
+                odd_ones = state.upload.detail(
+                    ("odd ones", result),
+                    lambda: [f for f in result.findings if usual_values(result, f).height],
+                )
+            _review(result, misses, odd_ones)
 
 
-def _review(misses: list[NearMiss]) -> None:
-    if not misses:
-        small("No value is a near miss of an allowed value, or of a far more common one.")
+def _review(result: Result, misses: list[NearMiss], odd_ones: list[Finding]) -> None:
+    if not (misses or odd_ones):
+        small("No value is a near miss of an allowed or far more common one, or differs from its group's.")
         return
-    chosen = []
-    with st.container(height=min(44 * len(misses) + 8, 400), border=False, gap="xsmall"):
+    chosen, groups = [], []
+    with st.container(height=min(44 * (len(misses) + len(odd_ones)) + 8, 400), border=False, gap="xsmall"):
+        for finding in odd_ones:
+            label = (
+                f"{code(finding.source_column, 24)}: the group's value, by the rule {code(finding.variable)}"
+            )
+            if st.checkbox(label, True, key=f"usual {hash(finding.subject)}"):
+                groups.append(finding)
         for miss in misses[:_MOST_SUGGESTED]:
             change = (
                 f"{code(miss.column.subject.source_column, 24)}: {code(miss.old, 24)} → {code(miss.new, 24)}"
@@ -132,9 +144,12 @@ def _review(misses: list[NearMiss]) -> None:
                 chosen.append(miss)
     if len(misses) > _MOST_SUGGESTED:
         small(f"{len(misses) - _MOST_SUGGESTED:,} more will show once these are dealt with.")
-    cells = counted(sum(miss.rows for miss in chosen), "cell", grouped=True)
-    if st.button(f"Correct {cells}", type="primary", disabled=not chosen):
-        action(f"Suggested corrections to {cells}", partial(as_corrections, misses=chosen))()
+    lines = partial(as_corrections, misses=chosen, odd_ones=groups)
+    cells = counted(
+        lines(result).height if groups else sum(miss.rows for miss in chosen), "cell", grouped=True
+    )
+    if st.button(f"Correct {cells}", type="primary", disabled=not (chosen or groups)):
+        action(f"Suggested corrections to {cells}", lines)()
         st.rerun()
 
 

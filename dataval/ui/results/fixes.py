@@ -7,7 +7,7 @@ import streamlit as st
 
 from dataval.engine.findings import Code, Finding
 from dataval.engine.result import Result
-from dataval.suggest import Suggestion, as_warning, best_of_each, suggest
+from dataval.suggest import Suggestion, as_error, as_warning, best_of_each, suggest, without_rule
 from dataval.ui import session
 from dataval.ui.state.app_state import AppState
 from dataval.ui.widgets.text import escaped, heading
@@ -57,7 +57,12 @@ def best(state: AppState, result: Result) -> None:
             st.button("Accept all of them", icon=":material/done_all:", on_click=accept_all)
 
 
-def warning_button(result: Result, finding: Finding) -> None:
+def severity_buttons(result: Result, finding: Finding) -> None:
+    if stricter := as_error(finding):
+        for label, change in {"Make it an error": stricter, "Drop the rule": without_rule(finding)}.items():
+            # The key names the rule, so a double click cannot drop the one that takes its place.
+            key = f"{label} {finding.variable} {finding.key}"
+            st.button(label, type="tertiary", size="small", key=key, on_click=session.edit_action(change))
     if edit := as_warning(result.schema, finding):
         label = "Make the column optional" if finding.code == Code.MISSING_COLUMN else "Make it a warning"
         st.button(

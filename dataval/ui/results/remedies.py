@@ -89,7 +89,7 @@ def for_every_file(state: AppState, upload: Upload, result: Result, finding: Fin
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         heading("For every file", 5)
-        fixes.warning_button(result, finding)
+        fixes.severity_buttons(result, finding)
         if finding.code != Code.CORRECTION and st.button("Go to the rule", type="tertiary", size="small"):
             links.go_to_rule(state, finding)
     with st.container(
