@@ -3,8 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -21,10 +19,8 @@ from dataval.drafting.near_rules import (
     failing_rows,
     table_candidates,
 )
-from dataval.drafting.profile import SAMPLE_ROWS, Profile, Profiler
+from dataval.drafting.profile import SAMPLE_ROWS, Profile, profiles_of
 from dataval.engine.execute import check
-from dataval.engine.result import Result
-from dataval.engine.stream import JudgedBatch
 from dataval.errors import ReadError
 from dataval.parsing import NUMBERS, ColumnType, Problem
 from dataval.readers import Readable, open_source
@@ -37,7 +33,6 @@ from dataval.schema.load import parse_schema
 from dataval.schema.model import EVERY_SHEET, Column, ReadOptions, Schema
 from dataval.support.names import loose
 from dataval.support.phrases import listed
-from dataval.support.progress import advance
 
 _FEWEST_ROWS_TO_GENERALIZE = 20
 _WIDER: dict[ColumnType | None, ColumnType] = {"integer": "float", "float": "decimal", "date": "datetime"}
@@ -75,7 +70,7 @@ def infer_schema(source: Readable, *, read: ReadOptions | None = None) -> Schema
             for name in due
         }
         result = check(table, Schema.model_construct(columns=wanted, read=read), positions=positions)
-        profiles |= _profiles(result)
+        profiles |= profiles_of(result)
         duplicates |= {name: failing_rows(result, _as_key(name)) for name in due if name in keys}
         for name in due:
             tally, profile = result.columns[name].tally, profiles[name]
@@ -181,24 +176,6 @@ def _first_cells(table: Source, positions: list[int]) -> dict[int, pl.Series]:
         if all(map(len, cells.values())):
             break
     return cells
-
-
-def _profiles(result: Result) -> dict[str, Profile]:
-    profilers = {
-        name: Profiler(column.column.type in (None, "string"), column.column.type == "string")
-        for name, column in result.columns.items()
-    }
-
-    def add(rows: JudgedBatch, name: str) -> None:
-        profilers[name].add(rows.values(name))
-
-    with ThreadPoolExecutor(2, "dataval-profiles") as pool:
-        for batch in result.batches(
-            p for column in result.columns.values() for p in column.subject.positions
-        ):
-            list(pool.map(partial(add, batch.well_shaped()), profilers))
-            advance(batch.start + batch.height)
-    return {name: profiler.result() for name, profiler in profilers.items()}
 
 
 def _names(table: Source) -> dict[int, str]:

@@ -9,8 +9,10 @@ from dataval.readers.batches import FILE, INDEX
 from dataval.report import details
 from dataval.report.rows import harmonized
 from dataval.rules.rowset import RowSet
-from dataval.rules.table import Check
+from dataval.rules.table import Check, Same
 from dataval.rules.table.base import GroupRule
+
+_AGREEING_ROWS = 3
 
 
 def with_their_groups(result: Result, finding: Finding) -> pl.DataFrame | None:
@@ -39,6 +41,10 @@ def with_their_groups(result: Result, finding: Finding) -> pl.DataFrame | None:
         for b in map(JudgedBatch.well_shaped, result.batches(positions))
     )
     rows = rows.filter(pl.col("fails").any().over(list(keys)))
+    if isinstance(rule, Same):  # The others all say the same, and would bury the odd one.
+        rows = rows.filter(
+            pl.col("fails") | ((~pl.col("fails")).cum_sum().over(list(keys)) <= _AGREEING_ROWS)
+        )
     return rows.select(INDEX, group=pl.col(INDEX).first().over(list(keys))).sort("group", INDEX)
 
 
