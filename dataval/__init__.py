@@ -1,6 +1,7 @@
 """Harmonize and validate tables against one YAML schema."""
 
 from dataval.api import check_columns, compare, delete_runs, harmonize, history, validate, write_template
+from dataval.api.exchange import export_schema, import_schema
 from dataval.api.report import Report, ValidationError
 from dataval.comparing.comparison import Comparison
 from dataval.drafting.infer import infer_schema
@@ -24,8 +25,10 @@ __all__ = [
     "check_columns",
     "compare",
     "delete_runs",
+    "export_schema",
     "harmonize",
     "history",
+    "import_schema",
     "infer_schema",
     "load_schema",
     "parse_schema",

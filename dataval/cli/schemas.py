@@ -9,14 +9,14 @@ from typing import Annotated
 import typer
 
 from dataval.api import write_template
+from dataval.api.exchange import export_schema, import_schema
 from dataval.cli.sources import From, Query, label, sources
 from dataval.cli.terminal import note, showing_progress
 from dataval.drafting.infer import infer_schema
 from dataval.errors import WriteError
+from dataval.exchange.exporting import Format
 from dataval.readers import input_paths
 from dataval.schema.json_schema import json_schema
-from dataval.schema.load import load_schema, read_schema_text
-from dataval.schema.table_schema.exporting import export_table_schema
 from dataval.support.files import refuse_overwriting, refuse_unwritable, written_whole
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write. Default: print it.")]
@@ -38,21 +38,34 @@ def infer(
     _deliver(schema.to_yaml(), output, input_paths([file]))
 
 
-def import_(table_schema: Path, output: Output = None, force: Force = False) -> None:
-    """Turn a Frictionless Table Schema into a schema."""
-    from dataval.schema.table_schema.importing import import_table_schema
-
+def import_(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Their content tells the format.")],
+    table: Annotated[str | None, typer.Option(metavar="NAME", help="Only this table, not a set.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE=HEADER", help="Which column of a data dictionary gives what."),
+    ] = None,
+    output: Output = None,
+    force: Force = False,
+) -> None:
+    """Make a schema from SQL, dbt, ODCS, JSON Schema, Frictionless or a data dictionary."""
+    if any("=" not in pair for pair in column or ()):
+        raise typer.BadParameter("write ROLE=HEADER, such as name=Field", param_hint="--column")
     _protect(output, force)
-    schema, notices = import_table_schema(read_schema_text(table_schema), str(table_schema))
-    _deliver(schema.to_yaml(), output, [table_schema], notices)
+    columns = {role: header for role, _, header in (pair.partition("=") for pair in column or ())}
+    imported = import_schema(files, table, columns)
+    _deliver(imported.schema.to_yaml(), output, input_paths(files), imported.notices)
 
 
-def export(schema: Path, output: Output = None) -> None:
-    """Turn a schema into a Frictionless Table Schema."""
-    if (loaded := load_schema(schema)).tables:
-        raise WriteError(f"{schema} is for a set of tables, and a Table Schema describes one.")
-    descriptor, notices = export_table_schema(loaded)
-    _deliver(json.dumps(descriptor, indent=2, ensure_ascii=False) + "\n", output, [schema], notices)
+def export(
+    schema: Path,
+    to: Annotated[Format, typer.Option(help="The format.")] = "table-schema",
+    dialect: Annotated[str | None, typer.Option(help="For --to sql. Default: postgres.")] = None,
+    output: Output = None,
+) -> None:
+    """Turn a schema into a Frictionless Table Schema, SQL or an ODCS contract."""
+    text, notices = export_schema(schema, to, dialect)
+    _deliver(text, output, [schema], notices)
 
 
 def template(

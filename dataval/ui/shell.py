@@ -10,6 +10,7 @@ from dataval.errors import DatavalError
 from dataval.readers.probe import probing
 from dataval.support import scratch
 from dataval.ui import session, status
+from dataval.ui.data import importing
 from dataval.ui.links import PAGES, page_path
 from dataval.ui.streamlit_internals import never_look_up_own_address
 from dataval.ui.widgets.text import message
@@ -48,6 +49,7 @@ def run() -> None:
         session.keep_token_in_address()
         try:
             status.show(state)
+            importing.offer(state)
             page.run()
         except DatavalError as error:
             with st.container(key="page-error"):

@@ -37,7 +37,7 @@ report = dataval.validate(rows, dataval.parse_schema(text))
 print(report.failures()["row", "check"].rows())
 
 app = AppTest.from_string("from dataval.ui import shell\\nshell.run()", default_timeout=60).run()
-session.store().find(app.session_state["work"])[1].open_schema("new.yaml", text.encode())
+session.store().find(app.session_state["work"])[1].open_schemas([("new.yaml", text.encode())])
 app.switch_page(str(page_path("schema"))).run()
 fields = (*app.text_input, *app.checkbox)
 print([(w.label, w.value) for w in fields if w.label in ("Multiple of", "Increasing")])

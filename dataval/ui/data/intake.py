@@ -50,11 +50,8 @@ def schema_picker(state: AppState) -> None:
             on_change=session.action(chosen),
         )
         with st.popover("Upload a schema", icon=":material/upload:"):
-            uploader(
-                "A dataval schema (YAML) or a Table Schema (JSON)",
-                "schema file",
-                lambda state, files: state.open_schema(*files[0]),
-            )
+            label = "A dataval schema, a data dictionary, SQL, dbt, ODCS, JSON Schema or Frictionless"
+            uploader(label, "schema file", AppState.open_schemas, several=True)
 
 
 def _label(choice: Draft | Path) -> str:

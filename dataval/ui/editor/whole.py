@@ -1,18 +1,17 @@
 """The schema as a whole: its toolbar, its settings and its YAML."""
 
 import io
-import json
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from dataval.errors import SchemaError
+from dataval.errors import DatavalError, SchemaError
+from dataval.exchange.exporting import Format, export
 from dataval.report.template import write_template
 from dataval.schema import edits
 from dataval.schema.load import lint
 from dataval.schema.model import Schema
-from dataval.schema.table_schema.exporting import export_table_schema
 from dataval.ui import saving, session
 from dataval.ui.data import intake, reading
 from dataval.ui.editor import set_settings
@@ -24,6 +23,11 @@ from dataval.ui.widgets.text import Tone, heading, message, small
 from dataval.ui.widgets.transfer import download
 
 VIEWS = ["Columns", "Table rules", "Settings", "YAML"]
+_EXPORTS: dict[str, tuple[Format, str]] = {
+    "Table Schema": ("table-schema", "json"),
+    "SQL": ("sql", "sql"),
+    "ODCS": ("odcs", "odcs.yaml"),
+}
 
 
 def first_steps(state: AppState) -> None:
@@ -52,8 +56,8 @@ def toolbar(state: AppState, draft: Draft) -> str:
         with st.popover("More"):
             if st.button("Save as…", icon=":material/save_as:", type="tertiary"):
                 saving.save_dialog()
-            if st.button("Export as Table Schema", icon=":material/ios_share:", type="tertiary"):
-                _export_dialog(draft.schema, draft.table or draft.name)
+            if st.button("Export…", icon=":material/ios_share:", type="tertiary"):
+                _export_dialog(draft.whole, draft.name, draft.table)
             template = partial(_template, draft.schema)
             download(
                 "Blank Excel template",
@@ -103,11 +107,21 @@ def _blank_button(kind: Any = "secondary") -> None:
     )
 
 
-@st.dialog("Export as Frictionless Table Schema", width="medium")
-def _export_dialog(schema: Schema, name: str) -> None:
-    descriptor, notices = export_table_schema(schema)
-    content = json.dumps(descriptor, indent=2, ensure_ascii=False)
-    st.download_button("Download JSON", content, f"{name}.json", type="primary", on_click="ignore")
+@st.dialog("Export the schema", width="medium")
+def _export_dialog(schema: Schema, name: str, table: str | None) -> None:
+    from dataval.exchange.sql_export import DIALECTS  # sqlglot is slow to import.
+
+    to, extension = _EXPORTS[st.radio("Format", list(_EXPORTS), horizontal=True)]
+    dialect = st.selectbox("Dialect", list(DIALECTS)) if to == "sql" else None
+    if to == "table-schema" and table is not None:
+        schema, name = schema.tables[table], table
+        small(f"A Table Schema describes one table. This is {table}.")
+    try:
+        text, notices = export(schema, to, dialect)
+    except DatavalError as error:
+        message(error, "bad")
+        return
+    download("Download", text.encode, f"{name}.{extension}", type="primary")
     message("\n".join(notices) or "Everything carries over.", "warn" if notices else "good")
 
 

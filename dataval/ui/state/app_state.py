@@ -59,15 +59,15 @@ class AppState(OpenFiles):
 
     def take_files(self, files: Files) -> None:
         """A schema among the files is opened as one, and corrections to the open file are applied to it."""
-        schemas = [file for file in files if file[0].lower().endswith((".yaml", ".yml"))]
+        schemas = [file for file in files if file[0].lower().endswith((".yaml", ".yml", ".sql"))]
         uploads = [Upload.of_file(*file) for file in files if file not in schemas]
         if not schemas and len(uploads) == 1 and self._has_taken_as_corrections(*files[0]):
             return
         if not schemas and self._has_joined_set(uploads):
             return
         try:
-            for name, content in schemas:
-                self.open_schema(name, content)
+            if schemas:
+                self.open_schemas(schemas)
         except DatavalError as error:
             if not uploads:
                 raise
@@ -78,6 +78,8 @@ class AppState(OpenFiles):
             return
         if uploads and schemas:
             self._replace_uploads(uploads)
+            if self.pending_import:
+                self._use(None, chosen=False)
         elif uploads:
             self.take(uploads)
 

@@ -1,13 +1,16 @@
 """The schemas that one visitor has open, and where they are in the one in use."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from dataval.errors import DatavalError
-from dataval.schema.load import parse_schema, schema_text
+from dataval.exchange.form import Imported
+from dataval.readers.files import File
+from dataval.schema.load import parse_schema
 from dataval.schema.merging import Side
-from dataval.schema.table_schema.importing import import_table_schema
 from dataval.support.names import distinct
 from dataval.ui.state.draft import Draft
+from dataval.ui.state.pending_import import PendingImport
 from dataval.ui.state.saved_drafts import SavedDrafts
 from dataval.workspace import EXAMPLES, Workspace, schemas_in
 
@@ -30,6 +33,7 @@ class OpenSchemas:
         """What happened that the visitor did not ask for. They show until they are dismissed."""
         self.equal_fits: list[Draft] = []
         """The schemas that fit the files equally well, if there are several."""
+        self.pending_import: PendingImport | None = None
         self._columns: dict[str | None, str | None] = {}
         self._rules: dict[str | None, str | None] = {}
 
@@ -83,16 +87,22 @@ class OpenSchemas:
     def choose(self, choice: Draft | Path | None) -> None:
         self._use(None if choice is None else self._opened(choice), chosen=choice is not None)
 
-    def open_schema(self, name: str, content: bytes) -> None:
-        text = schema_text(content, name)
-        if name.lower().endswith(".json") and '"fields"' in text:
-            schema, notices = import_table_schema(text, name)
-            self._begin(Draft(Path(name).stem, schema))
-            self.notices = (
-                ["Not everything in the Table Schema could be carried over:", *notices] if notices else []
-            )
-        else:
-            self._begin(Draft.of_bytes(name, content))
+    def open_schemas(self, files: Sequence[tuple[str, bytes]]) -> None:
+        """dataval's own become drafts at once. All the others are one import, which awaits a decision."""
+        from dataval.exchange.importing import is_own_schema  # sqlglot is slow to import.
+
+        foreign = []
+        for name, content in files:
+            if is_own_schema(file := File(name, content, keeps_parts=True)):
+                self._begin(Draft.of_bytes(name, content))
+            else:
+                foreign.append(file)
+        self.pending_import = PendingImport(foreign) if foreign else None
+
+    def finish_import(self) -> None:
+        if (pending := self.pending_import) and isinstance(pending.outcome, Imported):
+            self._begin(Draft(self.workspace.free_name(pending.name), pending.outcome.schema))
+            self.pending_import = None
 
     def start_blank(self) -> None:
         self._begin(Draft("untitled", parse_schema(_BLANK_SCHEMA)))
