@@ -1,10 +1,10 @@
 """What people write in a dictionary's cells. Whatever could mean two things is `UnclearError`."""
 
-import csv
 import re
 from dataclasses import dataclass
 
 from dataval.exchange.dictionary.roles import words
+from dataval.exchange.sql_types import keys_of_type
 from dataval.schema.edits import Tree
 
 
@@ -13,20 +13,16 @@ class UnclearError(Exception):
 
 
 NUMBERS = ("integer", "float", "decimal")
+# The everyday names. Those of SQL are looked up after them.
 _TYPES = {
-    "string": "string, str, text, char, character, varchar, varchar2, nvarchar, nvarchar2, nchar, ntext, \
-        character varying, alphanumeric, alpha numeric, alpha, free text, short text, long text, longtext, \
-        memo, clob, category, categorical, enum, code, factor, picklist, dropdown, an",
-    "integer": "integer, int, tinyint, smallint, mediumint, bigint, long, long integer, int2, int4, int8, \
-        int16, int32, int64, whole number, serial, bigserial",
-    "float": "float, double, double precision, real, float4, float8, float32, float64, number, num",
-    "decimal": "decimal, numeric, dec, money, smallmoney, decimal number",
-    "boolean": "boolean, bool, bit, logical, yes no, y n, true false",
-    "date": "date",
-    "datetime": "datetime, date time, datetime2, smalldatetime, datetimeoffset, timestamp, timestamptz, \
-        timestamp with time zone, timestamp without time zone, date and time",
-    "time": "time",
-    "duration": "duration, interval",
+    "string": "str, alphanumeric, alpha, free text, short text, memo, category, categorical, enum, code, \
+        factor, picklist, dropdown",
+    "integer": "long integer, int16, int32, whole number",
+    "float": "number, num, float32, floating point",
+    "decimal": "decimal number",
+    "boolean": "logical, yes no, y n, true false",
+    "datetime": "date time, date and time",
+    "duration": "duration",
 }
 _TYPE_OF = {name.strip().replace(" ", ""): own for own, names in _TYPES.items() for name in names.split(",")}
 _FORMAT_OF = {"email": "email", "emailaddress": "email", "url": "url", "uuid": "uuid", "guid": "uuid"}
@@ -55,8 +51,9 @@ _COMPARISON = re.compile(rf"([<>]=?) ?({_BOUND})")
 _LABELLED = re.compile(r"(\S+?)(?: ?= ?|: | [-\N{EN DASH}] )\S.*|(-?\d+), \D.*|(\S+) \(.+\)")
 _PROSE = re.compile(
     r"(?i)\b(e\.g|i\.e|etc|see|such as|for example|refer|any|must|should|valid|one of|or|if|free text|iso"
-    r"|between|up to|max|min|characters|digits|blank|empty|null)\b|\.\.|…|[<>≤≥]"
+    r"|between|up to|max|min|characters|digits|blank|empty|null)\b|\.\.|…|[<>≤≥\"]|^\w-\w$"
 )
+_QUOTED = r"""\"[^"\\]+"|'[^'\\]+'"""
 _MASK = {"yyyy": "%Y", "yy": "%y", "mm": "%m", "dd": "%d", "mmm": "%b", "mon": "%b"}
 
 
@@ -101,15 +98,16 @@ def is_required(text: str, yes_allows_nulls: bool) -> bool:
 
 def type_and_size(text: str) -> tuple[Tree, str]:
     """The keys for a type such as `varchar(20)`, and what stands in its brackets."""
-    name, _, size = text.partition("(")
+    name, inside = found.groups() if (found := re.fullmatch(r"([^()]+)\((.*)\)", text)) else (text, "")
     plain = words(name).replace(" ", "")
-    if size and not size.endswith(")"):
-        raise UnclearError("it is not a type that dataval knows")
     if plain in _FORMAT_OF:
-        return {"type": "string", "format": _FORMAT_OF[plain]}, size[:-1].strip()
-    if plain not in _TYPE_OF:
+        return {"type": "string", "format": _FORMAT_OF[plain]}, inside.strip()
+    is_one_type = re.fullmatch(r"(?i)\w+( (varying|precision|with(out)? time zone))? *", name)
+    keys = {"type": _TYPE_OF[plain]} if plain in _TYPE_OF else is_one_type and keys_of_type(name, "")
+    if not keys:
         raise UnclearError("it is not a type that dataval knows")
-    return {"type": _TYPE_OF[plain]}, size[:-1].strip()
+    # "Integer" and "Char" are also just words, which do not promise 32 bits or one letter.
+    return {key: keys.get(key) for key in ("type", "format")}, inside.strip()
 
 
 def size(text: str, kind: str | None) -> Tree:
@@ -174,11 +172,8 @@ def values(text: str) -> list[str]:
     """Such as `a, b`, `Y/N`, or the codes of `1 = yes; 2 = no`."""
     text = text[1:-1].strip() if text[0] + text[-1] in ("[]", "{}", "()") else text
     separator = next((mark for mark in "\n|;," if mark in text), "/")
-    if quoted := re.fullmatch(r"""(?s)(["']).*\1""", text):
-        lines = [text.replace("\n", "," if separator == "\n" else " ").replace(",,", ",")]
-        mark = "," if separator == "\n" else separator
-        rows = csv.reader(lines, delimiter=mark, quotechar=quoted[1], skipinitialspace=True)
-        return list(dict.fromkeys(item.strip() for item in next(rows) if item.strip()))
+    if re.fullmatch(rf"(?:(?:{_QUOTED})[\s,;|]*+)++", text):
+        return list(dict.fromkeys(item[1:-1] for item in re.findall(_QUOTED, text)))
     items = [
         re.sub(r"^[-*•] ", "", item.strip()).rstrip(",;") for item in text.split(separator) if item.strip()
     ]

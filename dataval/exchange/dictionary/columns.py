@@ -14,6 +14,7 @@ from dataval.support.phrases import clipped
 
 Entry = dict[str, str]
 """One column's cells, by role."""
+_NARROW_INTEGERS = {"tinyint", "smallint", "mediumint", "int2", "int4", "int16", "int32"}
 _LONGEST_CELL = 50_000
 
 
@@ -34,6 +35,8 @@ def describe(table: Table, entries: Mapping[str, Entry], roles: Mapping[str, str
         key += [name] * column.is_key
     if key:
         table.key(key, is_primary=True)
+    if sized := sorted({own.get("type", "").casefold() for own in entries.values()} & _NARROW_INTEGERS):
+        table.leave_out(f"the limits of {', '.join(sized)}", "they are integers of any size")
     for (header, text, reason), names in unclear.items():
         table.leave_out(f'{header} "{text}" of {", ".join(names)}', reason)
 
