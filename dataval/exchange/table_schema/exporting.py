@@ -4,13 +4,13 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from dataval.exchange.table_schema import date_formats
 from dataval.parsing import MOMENTS, NUMBERS, parse_literals
 from dataval.rules.base import Grade, Graded
 from dataval.rules.column import COLUMN_RULES, ColumnRule
 from dataval.rules.patterns import for_polars, rust_only_syntax
 from dataval.rules.table import Reference, UniqueKey
 from dataval.schema.model import Column, Schema
-from dataval.schema.table_schema import date_formats
 from dataval.support.phrases import listed
 
 _TYPES = {None: "any", "float": "number", "decimal": "number"}

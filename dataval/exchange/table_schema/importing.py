@@ -8,12 +8,12 @@ from typing import Any
 import polars as pl
 
 from dataval.errors import Fault, SchemaError
+from dataval.exchange.table_schema import date_formats
 from dataval.parsing import MOMENTS, NUMBERS
 from dataval.schema.edits import Tree, set_key
 from dataval.schema.emit import dump, text_tree
 from dataval.schema.load import parse_schema
 from dataval.schema.model import Schema
-from dataval.schema.table_schema import date_formats
 from dataval.support.phrases import clipped, listed
 
 _TYPES = {name: name for name in ("string", "integer", "boolean", *MOMENTS)} | {

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 import dataval
-from dataval.schema.table_schema.exporting import export_table_schema
-from dataval.schema.table_schema.importing import import_table_schema
+from dataval.exchange.table_schema.exporting import export_table_schema
+from dataval.exchange.table_schema.importing import import_table_schema
 from tests.support import failing, written
 
 
