@@ -13,10 +13,10 @@ from dataval.cli.sources import From, Query, label, sources
 from dataval.cli.terminal import note, showing_progress
 from dataval.drafting.infer import infer_schema
 from dataval.errors import WriteError
+from dataval.exchange.table_schema.exporting import export_table_schema
 from dataval.readers import input_paths
 from dataval.schema.json_schema import json_schema
 from dataval.schema.load import load_schema, read_schema_text
-from dataval.schema.table_schema.exporting import export_table_schema
 from dataval.support.files import refuse_overwriting, refuse_unwritable, written_whole
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write. Default: print it.")]
@@ -40,7 +40,7 @@ def infer(
 
 def import_(table_schema: Path, output: Output = None, force: Force = False) -> None:
     """Turn a Frictionless Table Schema into a schema."""
-    from dataval.schema.table_schema.importing import import_table_schema
+    from dataval.exchange.table_schema.importing import import_table_schema
 
     _protect(output, force)
     schema, notices = import_table_schema(read_schema_text(table_schema), str(table_schema))

@@ -8,11 +8,11 @@ from typing import Any
 import streamlit as st
 
 from dataval.errors import SchemaError
+from dataval.exchange.table_schema.exporting import export_table_schema
 from dataval.report.template import write_template
 from dataval.schema import edits
 from dataval.schema.load import lint
 from dataval.schema.model import Schema
-from dataval.schema.table_schema.exporting import export_table_schema
 from dataval.ui import saving, session
 from dataval.ui.data import intake, reading
 from dataval.ui.editor import set_settings

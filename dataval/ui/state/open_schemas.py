@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from dataval.errors import DatavalError
+from dataval.exchange.table_schema.importing import import_table_schema
 from dataval.schema.load import parse_schema, schema_text
 from dataval.schema.merging import Side
-from dataval.schema.table_schema.importing import import_table_schema
 from dataval.support.names import distinct
 from dataval.ui.state.draft import Draft
 from dataval.ui.state.saved_drafts import SavedDrafts
