@@ -1,4 +1,4 @@
-"""A dataval schema as a Table Schema."""
+"""A dataval schema as a Table Schema, or a set as a Data Package."""
 
 import re
 from decimal import Decimal
@@ -19,7 +19,9 @@ _FLAGS = re.compile(r"\(\?([a-zA-Z-]+)\)")
 
 
 def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
-    """The descriptor, and notices about what it cannot say."""
+    """The descriptor, and notices about what it cannot say. That of a set is a Data Package."""
+    if schema.tables:
+        return _package(schema)
     notices: list[str] = []
     descriptor: dict[str, Any] = {"title": schema.name, "description": schema.description}
     descriptor["fields"] = [_field(schema, name, notices) for name in schema.columns]
@@ -55,6 +57,20 @@ def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
     left += ["strict"] if schema.strict else []
     notices += [f"Left out: {listed(left, 20)}."] if left else []
     return {key: value for key, value in descriptor.items() if value is not None}, notices
+
+
+def _package(schema: Schema) -> tuple[dict[str, Any], list[str]]:
+    resources, notices = [], []
+    for name, table in schema.tables.items():
+        descriptor, own = export_table_schema(table)
+        own += ["Left out: aliases."] * bool(table.other_names) + ["Left out: optional."] * table.optional
+        if not re.fullmatch("[-a-z0-9._]+", name):
+            own.append("Version 1 of Data Package takes only a-z, 0-9, '.', '-' and '_' in a name.")
+        notices += [f"{name}: {notice}" for notice in own]
+        # A resource has to have a path, and a schema names no files.
+        resources.append({"name": name, "type": "table", "path": f"{name}.csv", "schema": descriptor})
+    package = {"title": schema.name, "description": schema.description, "resources": resources}
+    return {key: value for key, value in package.items() if value is not None}, notices
 
 
 def _compared_when_missing(schema: Schema, rule: UniqueKey) -> list[str] | None:

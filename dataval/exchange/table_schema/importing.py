@@ -1,18 +1,18 @@
-"""A Table Schema as a dataval schema."""
+"""A Table Schema, or a Data Package of them, as dataval tables."""
 
 import json
 import re
-from decimal import Decimal
+from pathlib import PurePosixPath
 from typing import Any
 
 import polars as pl
 
 from dataval.errors import Fault, SchemaError
+from dataval.exchange.form import Definitions, Table
 from dataval.exchange.table_schema import date_formats
 from dataval.parsing import MOMENTS, NUMBERS
 from dataval.schema.edits import Tree, set_key
-from dataval.schema.emit import dump, text_tree
-from dataval.schema.load import parse_schema
+from dataval.schema.emit import text_tree
 from dataval.schema.model import Schema
 from dataval.support.phrases import clipped, listed
 
@@ -35,6 +35,7 @@ _AROUND_A_NUMBER = {
     "^([-+−]?)[^0-9]*?([-+−]?[.,]?[0-9])": "$1$2",
     "([0-9])[^0-9]+$": "$1",
 }
+_GROUPED_OR_FRACTION = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _ALSO_ACCEPTED = {
     NUMBERS: "thousands separators, currency signs and percentages",
     (
@@ -44,44 +45,104 @@ _ALSO_ACCEPTED = {
 }
 
 
-def import_table_schema(text: str, origin: str = "The Table Schema") -> tuple[Schema, list[str]]:
-    """The schema, and notices about what differs from the original."""
-    importer = _Importer()
+_DETECTED = ("delimiter", "lineTerminator", "skipInitialSpace", "csvddfVersion", "$schema")
+_USUAL_DIALECT = {"header": "true", "quoteChar": '"', "doubleQuote": "true", "caseSensitiveHeader": "false"}
+
+
+def recognises(document: Any) -> bool:
+    if not isinstance(document, dict):
+        return False
+    schema = document.get("schema")
+    return any(isinstance(document.get(key), list) for key in ("fields", "resources")) or (
+        isinstance(schema, dict) and "fields" in schema
+    )
+
+
+def read(document: Any, into: Definitions, name: str) -> None:
     try:
-        tree = text_tree(importer.schema(json.loads(text, parse_float=Decimal)))
+        given = text_tree(document)  # A copy, as keys are taken out of it.
+        # Beside `fields`, `resources` lists example files. Without them, this is a Data Package.
+        if "fields" in given:
+            _Importer(into.table(name)).schema(given)
+        elif "resources" in given:
+            into.name = into.name or given.get("title") or given.get("name")
+            into.description = into.description or given.get("description")
+            for resource in given["resources"]:
+                _resource(resource, into, name)
+        else:
+            _resource(given, into, name)
+    except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
+        raise _refusal(name) from None
+
+
+def import_table_schema(text: str, origin: str = "The Table Schema") -> tuple[Schema, list[str]]:
+    """The schema of some JSON text, and notices about what differs from the original."""
+    definitions = Definitions()
+    try:
+        read(json.loads(text, parse_float=str), definitions, "")
     except json.JSONDecodeError as error:
         raise SchemaError([Fault((), f"not valid JSON ({error.msg}).", error.lineno)], origin) from None
-    except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
-        expected = (
-            "not a Table Schema: it needs a list of `fields`, each with a `name` of its own, "
-            "and its keys have to name those fields."
-        )
-        raise SchemaError([Fault((), expected)], origin) from None
-    try:
-        return parse_schema(dump(tree)), importer.notices
-    except SchemaError as error:
-        importer.leave_out(tree, error.faults)
-    return parse_schema(dump(tree), origin), importer.notices
+    except (SchemaError, ValueError, RecursionError):
+        raise _refusal(origin) from None
+    imported = definitions.imported(origin)
+    return imported.schema, imported.notices
+
+
+def _refusal(origin: str) -> SchemaError:
+    expected = (
+        "not a Table Schema: it needs a list of `fields`, each with a `name` of its own, "
+        "and its keys have to name those fields."
+    )
+    return SchemaError([Fault((), expected)], origin)
+
+
+def _resource(resource: Tree, into: Definitions, fallback: str) -> None:
+    path, schema = resource.get("path"), resource.get("schema")
+    stem = PurePosixPath(path).stem if isinstance(path, str) else None
+    name = resource.get("name") or stem or fallback
+    if isinstance(schema, str):
+        why = f"its schema is in {schema}, which is not fetched. Import that file too"
+    elif not schema or not schema.get("fields"):
+        why = "it has no schema with fields"
+    elif name in into.tables:
+        why = "an earlier one has that name"
+    else:
+        table = into.table(name)
+        table.settings |= {"description": resource["description"]} if resource.get("description") else {}
+        _Importer(table).schema(schema)
+        _dialect(resource.get("dialect") or {}, table)
+        if stem and stem.casefold() != name.casefold():
+            table.notices.append(f"Its file is {path}. In a set, add {stem} to the table's aliases.")
+        return
+    into.notices.append(f"Left out: the resource {name}: {why}.")
+
+
+def _dialect(dialect: Tree | str, table: Table) -> None:
+    if isinstance(dialect, str):
+        table.leave_out(f"the dialect {dialect}", "it is not fetched")
+        return
+    for key, value in dialect.items():
+        if (key, value) == ("header", "false"):
+            table.settings.setdefault("read", {})["header_row"] = "0"
+        elif key not in _DETECTED and value != _USUAL_DIALECT.get(key):
+            table.leave_out(f"{key} ({clipped(str(value), 40)}) of the dialect")
 
 
 class _Importer:
     """Takes each key out of the descriptor as it is carried over, so that what is left can be listed."""
 
-    def __init__(self) -> None:
-        self.notices: list[str] = []
+    def __init__(self, table: Table) -> None:
+        self.table, self.notices = table, table.notices
 
-    def schema(self, given: Tree) -> Tree:
-        # Beside `fields`, `resources` lists example files. Without them, this is a Data Package.
-        if "fields" not in given and len(given.get("resources") or ()) == 1:
-            given = given["resources"][0]
-        given = given if "fields" in given else given["schema"]
+    def schema(self, given: Tree) -> None:
         fields = given.pop("fields")
-        columns = {text_tree(field["name"]): self._column(field["name"], dict(field)) for field in fields}
-        if not columns or len(columns) < len(fields):
+        columns = {field["name"]: self._column(field["name"], dict(field)) for field in fields}
+        if not columns or len(columns) < len(fields) or None in columns:
             raise ValueError
-        tree: Tree = {}
+        self.table.columns |= columns
+        tree = self.table.settings
         set_key(tree, "name", given.pop("title", None) or given.get("name"))
-        set_key(tree, "description", given.pop("description", None))
+        set_key(tree, "description", given.pop("description", None) or tree.get("description"))
         tree["extra_columns"] = self._fields_match(given.pop("fieldsMatch", None) or "exact", columns)
         read: Tree = (
             {"decimal_mark": "."} if any(keys["type"] in NUMBERS for keys in columns.values()) else {}
@@ -92,19 +153,16 @@ class _Importer:
             set_key(columns[name], "missing", missing)
         set_key(read, "missing", None if overriding else missing)
         set_key(tree, "read", read)
-        tree["schema"] = columns
-        set_key(tree, "rules", self._keys(given, columns) + _references(given))
+        self._keys(given, columns)
+        for foreign in given.pop("foreignKeys", None) or ():
+            target = foreign["reference"]
+            if package := target.get("datapackage") or target.get("package"):
+                self.table.leave_out(f"the foreign key to {package}", "another package is not fetched")
+                continue
+            other = target.get("resource") or self.table.name
+            self.table.reference(_names(foreign["fields"]), other, _names(target["fields"]))
         self._list_lenience(columns)
         self._list_rest("", given, "name", "$schema")
-        return tree
-
-    def leave_out(self, tree: Tree, faults: list[Fault]) -> None:
-        for fault in faults:
-            self.notices.append(f"Left out: {Fault(fault.path, fault.message)}")
-            if fault.path[:1] == ("schema",) and len(fault.path) > 2:
-                tree["schema"][fault.path[1]].pop(fault.path[2], None)
-        faulty = {fault.path[1] for fault in faults if fault.path[:1] == ("rules",)}
-        set_key(tree, "rules", [rule for i, rule in enumerate(tree.get("rules", ())) if i not in faulty])
 
     def _fields_match(self, match: str | list[str], columns: Tree) -> str:
         (match,) = _names(match)
@@ -137,10 +195,11 @@ class _Importer:
         if "categories" in field:
             keys["allowed_value"] = _values(field.pop("categories"))
         constraints = dict(field.pop("constraints", None) or {})
-        set_key(keys, "nullable", "false" if _is_true(constraints.pop("required", None)) else None)
+        set_key(keys, "nullable", False if _is_true(constraints.pop("required", None)) else None)
         set_key(keys, "unique", "true" if _is_true(constraints.pop("unique", None)) else None)
         # On a type that is checked as a string they would mean something else: letters for items, say.
         if given_type in _TYPES:
+            self._list_doubtful(name, constraints, spelling, keys)
             _value_constraints(constraints, spelling, keys)
         if "pattern" in constraints and keys["type"] == "string":
             keys["regex"] = _anchored(text_tree(constraints.pop("pattern")))
@@ -159,31 +218,34 @@ class _Importer:
         elif pattern not in ("default", "any"):
             field["format"] = pattern
 
-    def _keys(self, given: Tree, columns: Tree) -> list[Tree]:
-        from dataval.rules.expressions.syntax import name_in_sql  # The SQL parser is slow to import.
-
+    def _keys(self, given: Tree, columns: Tree) -> None:
         primary = _names(given.pop("primaryKey", None) or [])
-        for name in primary:
-            columns[name]["nullable"] = "false"
+        others = [_names(key) for key in given.pop("uniqueKeys", None) or ()]
+        if any(name not in columns for key in (primary, *others) for name in key):
+            raise ValueError
+        if primary:
+            self.table.key(primary, is_primary=True)
         nulls_differ = _is_true(given.pop("uniqueNulls", True))
-        rules: list[Tree] = []
-        for key in filter(None, [primary, *map(_names, given.pop("uniqueKeys", ()))]):
-            nullable = [name for name in key if "nullable" not in columns[name]]
-            if len(key) == 1:
-                columns[key[0]]["unique"] = "true"
-            elif nullable and nulls_differ:
-                filled = " AND ".join(f"{name_in_sql(name)} IS NOT NULL" for name in nullable)
-                rules.append({"unique": key, "when": filled})
+        for key in filter(None, others):
+            if nulls_differ or len(key) == 1:
+                self.table.key(key)
             else:
-                rules.append({"unique": key})
-            if nullable == key and not nulls_differ:
+                self.table.rule(unique=key)
+            if not nulls_differ and all("nullable" not in columns[name] for name in key):
                 self.notices.append(f"uniqueNulls: rows with no value in {listed(key)} are not compared.")
-        return rules
 
     def _missing(self, place: str, given: list[Any]) -> list[str]:
         if "" not in (words := _values(given)):
             self.notices.append(f"{place}: an empty cell always counts as missing.")
         return [word for word in words if word]
+
+    def _list_doubtful(self, name: str, constraints: Tree, spelling: Tree, keys: Tree) -> None:
+        if keys["type"] != "float" or _marks(spelling)[0] != ".":
+            return
+        for given in constraints.values():
+            for value in given if isinstance(given, list) else [given]:
+                if isinstance(value, str) and _GROUPED_OR_FRACTION.fullmatch(value):
+                    self.notices.append(f"{name}: {value} is read as {_plainly(value, spelling, keys)}.")
 
     def _list_lenience(self, columns: Tree) -> None:
         """Name what dataval reads although a Table Schema refuses it."""
@@ -240,6 +302,10 @@ def _plainly(value: Any, spelling: Tree, keys: Tree) -> Any:
         return value if moment is None else str(moment)
     if keys["type"] in NUMBERS:
         group, mark = _marks(spelling)
+        # Quotes are gone by now. Nobody ends a JSON number's fraction with 0, so 1.000 is a thousand.
+        is_grouped = _GROUPED_OR_FRACTION.fullmatch(value) and (value[-1] == "0" or keys["type"] == "integer")
+        if re.fullmatch(r"-?[0-9]+\.[0-9]+([eE][-+]?[0-9]+)?", value) and not is_grouped:
+            return value
         return value.replace(group, "").replace(mark, ".")
     return keys.get("map", {}).get(value, value)
 
@@ -248,15 +314,6 @@ def _anchored(pattern: str) -> str:
     # XML Schema subtracts one set from another with a single dash, as in [a-z-[aeiou]].
     subtracting = re.sub(r"(\[(?:\\.|[^\[\]\\])+?)-(\[(?:\\.|[^\[\]\\])+\]\])", r"\1--\2", pattern)
     return f"^(?:{subtracting})$"
-
-
-def _references(given: Tree) -> list[Tree]:
-    rules = []
-    for foreign in given.pop("foreignKeys", ()):
-        target: Tree = {"columns": _names(foreign["fields"])}
-        set_key(target, "table", foreign["reference"].get("resource"))
-        rules.append({"references": target | {"key": _names(foreign["reference"]["fields"])}})
-    return rules
 
 
 def _is_true(flag: Any) -> bool:
