@@ -1,16 +1,16 @@
-"""A dataval schema as a Table Schema."""
+"""A dataval schema as a Table Schema, or a set as a Data Package."""
 
 import re
 from decimal import Decimal
 from typing import Any
 
+from dataval.exchange.table_schema import date_formats
 from dataval.parsing import MOMENTS, NUMBERS, parse_literals
 from dataval.rules.base import Grade, Graded
 from dataval.rules.column import COLUMN_RULES, ColumnRule
 from dataval.rules.patterns import for_polars, rust_only_syntax
 from dataval.rules.table import Reference, UniqueKey
 from dataval.schema.model import Column, Schema
-from dataval.schema.table_schema import date_formats
 from dataval.support.phrases import listed
 
 _TYPES = {None: "any", "float": "number", "decimal": "number"}
@@ -19,7 +19,9 @@ _FLAGS = re.compile(r"\(\?([a-zA-Z-]+)\)")
 
 
 def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
-    """The descriptor, and notices about what it cannot say."""
+    """The descriptor, and notices about what it cannot say. That of a set is a Data Package."""
+    if schema.tables:
+        return _package(schema)
     notices: list[str] = []
     descriptor: dict[str, Any] = {"title": schema.name, "description": schema.description}
     descriptor["fields"] = [_field(schema, name, notices) for name in schema.columns]
@@ -55,6 +57,20 @@ def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
     left += ["strict"] if schema.strict else []
     notices += [f"Left out: {listed(left, 20)}."] if left else []
     return {key: value for key, value in descriptor.items() if value is not None}, notices
+
+
+def _package(schema: Schema) -> tuple[dict[str, Any], list[str]]:
+    resources, notices = [], []
+    for name, table in schema.tables.items():
+        descriptor, own = export_table_schema(table)
+        own += ["Left out: aliases."] * bool(table.other_names) + ["Left out: optional."] * table.optional
+        if not re.fullmatch("[-a-z0-9._]+", name):
+            own.append("Version 1 of Data Package takes only a-z, 0-9, '.', '-' and '_' in a name.")
+        notices += [f"{name}: {notice}" for notice in own]
+        # A resource has to have a path, and a schema names no files.
+        resources.append({"name": name, "type": "table", "path": f"{name}.csv", "schema": descriptor})
+    package = {"title": schema.name, "description": schema.description, "resources": resources}
+    return {key: value for key, value in package.items() if value is not None}, notices
 
 
 def _compared_when_missing(schema: Schema, rule: UniqueKey) -> list[str] | None:
