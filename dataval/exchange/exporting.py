@@ -30,7 +30,5 @@ def export(schema: Schema, to: Format, dialect: str | None = None) -> Exported:
         raise WriteError("Only an export to SQL has a dialect.")
     if to == "odcs":
         return Exported(*export_odcs(schema))
-    if schema.tables:
-        raise WriteError("The schema is for a set of tables, and a Table Schema describes one.")
     descriptor, notices = export_table_schema(schema)
     return Exported(json.dumps(descriptor, indent=2, ensure_ascii=False) + "\n", notices)

@@ -40,6 +40,10 @@ def read(file: File, into: Definitions, name: str, chosen: Chosen, headers: Head
         rows = page.rows()
         place = f"{page.sheet}: " if page.sheet and len(usable) > 1 else ""
         own = _unused(page, rows, roles, ties)
+        if tied := ties.get("required"):  # What they all say holds, whichever is meant.
+            roles = roles | {"required": tied[0]}
+            for row in (row for row in rows if len({row.cells[header] for header in tied}) > 1):
+                row.cells[tied[0]] = ""
         tables = _entries(rows, roles, page.sheet if page.sheet and place else name, own)
         for table, entries in tables.items():
             known = into.table(table)
@@ -57,6 +61,7 @@ def _unused(
 ) -> list[str]:
     notices = [
         f"Left out: the columns {', '.join(tied)}, which fit the role `{role}` equally well. Choose one."
+        + " Until then, only what they all say is taken." * (role == "required")
         for role, tied in ties.items()
     ]
     known = {*roles.values(), *(header for tied in ties.values() for header in tied)}

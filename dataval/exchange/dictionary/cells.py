@@ -16,7 +16,7 @@ NUMBERS = ("integer", "float", "decimal")
 # The everyday names. Those of SQL are looked up after them.
 _TYPES = {
     "string": "str, alphanumeric, alpha, free text, short text, memo, category, categorical, enum, code, \
-        factor, picklist, dropdown",
+        factor, picklist, dropdown, radio",
     "integer": "long integer, int16, int32, whole number",
     "float": "number, num, float32, floating point",
     "decimal": "decimal number",

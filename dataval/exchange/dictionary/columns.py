@@ -32,6 +32,7 @@ def describe(table: Table, entries: Mapping[str, Entry], roles: Mapping[str, str
                 step(text)
             except UnclearError as why:
                 unclear[roles[role], clipped(" ".join(text.split())), str(why)].append(name)
+        column.allow_absence()
         key += [name] * column.is_key
     if key:
         table.key(key, is_primary=True)
@@ -60,6 +61,12 @@ class _Column:
             "key": self._key,
         }
 
+    def allow_absence(self) -> None:
+        """If a dictionary says which columns are required, a file may lack the others."""
+        if (header := self._roles.get("required")) and "nullable" not in self._keys:
+            is_about_nulls = "null" in f"{header} {self._entry.get('required')}".casefold()
+            self._set({"optional": None if is_about_nulls or self.is_key else True})
+
     @property
     def _kind(self) -> str | None:
         return self._keys.get("type")
@@ -83,12 +90,7 @@ class _Column:
             self._set(cells.size(text, self._kind))
 
     def _required(self, text: str) -> None:
-        header = self._roles["required"]
-        is_about_nulls = "null" in f"{header} {text}".casefold()
-        # A column that is only sometimes required may be absent at other times.
-        self._set({"optional": None if is_about_nulls else True})
-        if cells.is_required(text, asks_for_nulls(header)):
-            self._keys.pop("optional", None)
+        if cells.is_required(text, asks_for_nulls(self._roles["required"])):
             self._keys["nullable"] = False
 
     def _range(self, text: str) -> None:
@@ -115,6 +117,8 @@ class _Column:
         self._keys["range"] = bounds
 
     def _allowed(self, text: str) -> None:
+        if self._kind is None and not cells.says_nothing(self._entry.get("type", "")):
+            raise UnclearError("its type is unknown, and a cell may hold several of them")
         intervals = None
         with suppress(UnclearError):
             intervals = cells.intervals(text)

@@ -26,7 +26,8 @@ _USUAL = {
         optionality, obligation, field status",
     "allowed": "allowed values, valid values, permitted values, permissible values, accepted values, \
         acceptable values, allowable values, possible values, allowed, enum, enumeration, list of values, \
-        value list, values, choices, options, categories, code list, codes, value labels",
+        value list, values, choices, options, categories, code list, codes, value labels, \
+        choices calculations or slider labels",
     "range": "range, valid range, value range, allowed range, range of values, bounds, limits",
     "min": "min, minimum, min value, minimum value, lower bound, lower limit, validation min",
     "max": "max, maximum, max value, maximum value, upper bound, upper limit, validation max",

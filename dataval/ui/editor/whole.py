@@ -57,7 +57,7 @@ def toolbar(state: AppState, draft: Draft) -> str:
             if st.button("Save as…", icon=":material/save_as:", type="tertiary"):
                 saving.save_dialog()
             if st.button("Export…", icon=":material/ios_share:", type="tertiary"):
-                _export_dialog(draft.whole, draft.name, draft.table)
+                _export_dialog(draft.whole, draft.name)
             template = partial(_template, draft.schema)
             download(
                 "Blank Excel template",
@@ -108,14 +108,11 @@ def _blank_button(kind: Any = "secondary") -> None:
 
 
 @st.dialog("Export the schema", width="medium")
-def _export_dialog(schema: Schema, name: str, table: str | None) -> None:
+def _export_dialog(schema: Schema, name: str) -> None:
     from dataval.exchange.sql_export import DIALECTS  # sqlglot is slow to import.
 
     to, extension = _EXPORTS[st.radio("Format", list(_EXPORTS), horizontal=True)]
     dialect = st.selectbox("Dialect", list(DIALECTS)) if to == "sql" else None
-    if to == "table-schema" and table is not None:
-        schema, name = schema.tables[table], table
-        small(f"A Table Schema describes one table. This is {table}.")
     try:
         text, notices = export(schema, to, dialect)
     except DatavalError as error:
