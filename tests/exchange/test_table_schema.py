@@ -208,3 +208,22 @@ def test_an_exported_key_says_when_its_meaning_differs(when, exported, words):
     descriptor, notices = export_table_schema(schema)
     assert ("uniqueKeys" in descriptor) == exported
     assert words in notices[0]
+
+
+def test_a_set_comes_back_from_its_data_package():
+    schema = dataval.parse_schema("""
+tables:
+  people: {schema: {id: {type: integer, unique: true}}}
+  pets:
+    schema: {owner: {type: integer}}
+    rules: [{references: {columns: [owner], table: people, key: [id]}}]
+""")
+    package, notices = export_table_schema(schema)
+    package["resources"] += [{"name": "far", "schema": "far.json"}, {"name": "notes", "path": "notes.pdf"}]
+    back, listed = imported(package)
+    assert not notices
+    assert [(t.columns, t.rules) for t in back.tables.values()] == [
+        (t.columns, t.rules) for t in schema.tables.values()
+    ]
+    assert "far.json" in listed[0]
+    assert "notes" in listed[1]

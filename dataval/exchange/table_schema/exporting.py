@@ -28,7 +28,7 @@ def export_table_schema(schema: Schema) -> tuple[dict[str, Any], list[str]]:
     descriptor["fieldsMatch"] = "equal" if schema.extra_columns == "error" else "subset"
     descriptor["missingValues"] = ["", *schema.read.missing]
     for rule in schema.rules:
-        parts = _compared_when_missing(schema, rule) if isinstance(rule, UniqueKey) else None
+        parts = compared_when_missing(schema, rule) if isinstance(rule, UniqueKey) else None
         if isinstance(rule, UniqueKey) and _is_strict(rule) and parts is not None:
             descriptor.setdefault("uniqueKeys", []).append(list(rule.unique))
             if parts and len(rule.unique) > 1:
@@ -73,7 +73,7 @@ def _package(schema: Schema) -> tuple[dict[str, Any], list[str]]:
     return {key: value for key, value in package.items() if value is not None}, notices
 
 
-def _compared_when_missing(schema: Schema, rule: UniqueKey) -> list[str] | None:
+def compared_when_missing(schema: Schema, rule: UniqueKey) -> list[str] | None:
     """The key's parts that may be missing in a row that is compared. None if `when` says anything else."""
     from dataval.rules.expressions.clauses import from_sql  # The SQL parser is slow to import.
 
