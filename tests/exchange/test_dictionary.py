@@ -157,6 +157,7 @@ BAD = {
     "deep json": (b'{"a":' * 100_000, "levels"),
     "deep yaml": (b"a: " + b"[" * 100_000, "levels"),
     "aliases": (_ALIASES.encode(), "too large"),
+    "many": (b"Table,Field\n" + b"t;" * 5000 + b",a\n", "more than 100 tables"),
     "long": (b"Field,Type\n" + b"a,int\n" * 500_000, "at most 20,000 rows"),
 }
 

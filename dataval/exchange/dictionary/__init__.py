@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from dataval.errors import Fault, SchemaError
 from dataval.exchange.dictionary.cells import says_nothing
 from dataval.exchange.dictionary.columns import Entry, describe
 from dataval.exchange.dictionary.roles import Chosen, assign
-from dataval.exchange.dictionary.sheets import Page, Row, pages
+from dataval.exchange.dictionary.sheets import MOST_ROWS, Page, Row, pages
 from dataval.exchange.form import Definitions
 from dataval.readers.files import File
 from dataval.support.phrases import clipped
+
+_MOST_OWNERS = 100
 
 
 @dataclass
@@ -75,15 +78,17 @@ def _entries(
 ) -> dict[str, dict[str, Entry]]:
     """By table and column. A row that names no table belongs to the one above it."""
     tables: dict[str, dict[str, Entry]] = defaultdict(dict)
-    owners, last = [table], None
+    owners, last, count = [table], None, 0
     for row in rows:
         entry = {role: row.cells[header] for role, header in roles.items() if row.cells[header]}
-        if not row.misshapen and not says_nothing(named := entry.pop("table", "")):
+        if not row.misshapen and not says_nothing((named := entry.pop("table", "")).strip("-:")):
             now = [own.strip() for own in re.split(r"[;,|\n]", named) if own.strip()] or owners
+            if len(now) > _MOST_OWNERS:
+                raise SchemaError([Fault((), f"row {row.number} names more than {_MOST_OWNERS} tables.")])
             owners, last = now, last if now == owners else None
-        if not entry and not row.misshapen:
+        if not row.misshapen and not "".join(entry.values()).strip("-:"):  # Blank, or a ruled line.
             continue
-        name, why = entry.get("name"), None
+        name, why = entry.get("name", "").strip("`"), None
         if row.misshapen:
             why = row.misshapen
         elif last and "allowed" in entry and _continues(entry, last):
@@ -95,6 +100,8 @@ def _entries(
             why = "it looks like a heading"
         elif any(name in tables[owner] for owner in owners):
             why = "that column is defined above"
+        elif (count := count + len(owners)) > MOST_ROWS:
+            raise SchemaError([Fault((), f"it defines more than {MOST_ROWS:,} columns. Import it in parts.")])
         else:
             for owner in owners:
                 tables[owner][name] = last = entry

@@ -140,7 +140,7 @@ def pattern(text: str, kind: str | None) -> Tree:
     """A pattern without anchors describes the whole value."""
     if known := _FORMAT_OF.get(words(text).replace(" ", "")):
         return {"format": known}
-    if not re.search(r"^\^|\\[dwsp]|\[[^\]]*\w-\w[^\]]*\]|[\])][{+*]", text):
+    if not re.search(r"^\^|\\[dwsp]|\w-\w[^\[\]]{0,99}\]|[\])][{+*]", text):
         if kind == "date":
             return size(text, kind)
         raise UnclearError("it is not clearly a regular expression")

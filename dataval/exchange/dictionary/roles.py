@@ -17,7 +17,7 @@ _USUAL = {
     "name": "column name, field name, variable name, attribute name, element name, col name, var name, \
         property name, column, field, variable, attribute, data element, element, header, column header, \
         data item, item name, property, name",
-    "type": "data type, field type, column type, variable type, value type, sql type, type, dtype, \
+    "type": "data type, field type, column type, variable type, value type, sql type, type, dtype, datatype, \
         type name, data format",
     "description": "description, field description, column description, variable description, definition, \
         desc, meaning, explanation, variable label, field label, label, comment, comments, notes, remarks",
@@ -43,7 +43,7 @@ ROLES = tuple(USUAL)
 _OTHER_THING = re.compile(
     r"\b(fk|foreign|ref|referenced|parent|old|previous|legacy|example|sample|missing)\b"
 )
-_ENDINGS = {"description", "definition", "required", "mandatory", "regex"}
+_ENDINGS = {"datatype", "description", "definition", "required", "mandatory", "regex"}
 
 
 def words(text: str) -> str:

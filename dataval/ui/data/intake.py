@@ -49,7 +49,9 @@ def schema_picker(state: AppState) -> None:
             placeholder="Picked to fit your file",
             on_change=session.action(chosen),
         )
-        with st.popover("Upload a schema", icon=":material/upload:"):
+        # A new key closes it, or it would lie over the import's dialog.
+        closing = widget_key("upload schema", bool(state.pending_import))
+        with st.popover("Upload a schema", icon=":material/upload:", key=closing):
             label = "A dataval schema, a data dictionary, SQL, dbt, ODCS, JSON Schema or Frictionless"
             uploader(label, "schema file", AppState.open_schemas, several=True)
 

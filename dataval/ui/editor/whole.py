@@ -53,10 +53,13 @@ def toolbar(state: AppState, draft: Draft) -> str:
             on_click="ignore",
             icon=":material/download:",
         )
-        with st.popover("More"):
+        # A new key closes it, or it would lie over the export's dialog.
+        exports = st.session_state.get("exports", 0) + bool(st.session_state.get("export"))
+        st.session_state["exports"] = exports
+        with st.popover("More", key=f"more {exports}"):
             if st.button("Save as…", icon=":material/save_as:", type="tertiary"):
                 saving.save_dialog()
-            if st.button("Export…", icon=":material/ios_share:", type="tertiary"):
+            if st.button("Export…", "export", icon=":material/ios_share:", type="tertiary"):
                 _export_dialog(draft.whole, draft.name)
             template = partial(_template, draft.schema)
             download(
@@ -119,7 +122,8 @@ def _export_dialog(schema: Schema, name: str) -> None:
         message(error, "bad")
         return
     download("Download", text.encode, f"{name}.{extension}", type="primary")
-    message("\n".join(notices) or "Everything carries over.", "warn" if notices else "good")
+    with st.container(height=300 if len(notices) > 8 else "content", border=False):
+        message("\n".join(notices) or "Everything carries over.", "warn" if notices else "good")
 
 
 def settings(state: AppState, draft: Draft) -> None:
