@@ -17,8 +17,8 @@ _TYPES = {
     "timestamp": "datetime",
 }
 _PHYSICAL_TYPES = {
-    "string": "n?(var)?char(acter)?2?|text|string|uuid",
-    "integer": "(tiny|small|big)?int(eger|[0-9]+)?|long",
+    "string": "n?(var)?char(acter)?2?|bpchar|text|string|uuid",
+    "integer": "(tiny|small|big)?int(eger|[0-9]+)?|long|(small|big)?serial",
     "decimal": "decimal|numeric|money",
     "float": "float[0-9]*|double|real|number",
     "boolean": "bool(ean)?",
@@ -107,7 +107,7 @@ def _property(name: str, given: Tree, table: Table) -> None:
             )
             options |= {key: str(moment)} if moment else {}
     rules = list(take_rules(options, column_type))
-    size = re.fullmatch(r"[a-z ]*char[a-z2 ]*\( *([0-9]+) *\)", str(given.get("physicalType")).lower())
+    size = re.fullmatch(r"[a-z ]*char[a-z2 ]*[(\[] *([0-9]+) *[)\]]", str(given.get("physicalType")).lower())
     if size and column_type == "string" and not any(key == "length" and value[1] for key, value in rules):
         rules.append(("length", [None, size[1]]))
     if isinstance(entries := given.get("enum"), list):
@@ -121,7 +121,7 @@ def _property(name: str, given: Tree, table: Table) -> None:
 
 
 def _type(given: Tree, options: Tree) -> str | None:
-    word = re.split("[ (]", str(given.get("physicalType")).lower())[0]
+    word = re.split(r"[ (\[]", str(given.get("physicalType")).lower())[0]
     physical = next((kind for kind, names in _PHYSICAL_TYPES.items() if re.fullmatch(names, word)), None)
     if not (named := _text(given, "logicalType")):
         return physical

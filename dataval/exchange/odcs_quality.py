@@ -1,11 +1,12 @@
 """The library quality rules of ODCS: a metric, and thresholds for it."""
 
 import math
+import re
 from decimal import Decimal
 from typing import Any
 
 from dataval.exchange.form import Table
-from dataval.exchange.json_keywords import NUMBER, condition, constrain, take_rules, texts
+from dataval.exchange.json_keywords import NUMBER, condition, constrain, mappings, take_rules, texts
 from dataval.rules.expressions.syntax import name_in_sql
 from dataval.schema.edits import Tree
 from dataval.support.phrases import clipped
@@ -24,6 +25,8 @@ _OLDER_NAMES = {
     "duplicateCount": "duplicateValues",
     "validValues": "invalidValues",
     "countCheck": "rowCount",
+    "minCheck": "between",
+    "maxCheck": "between",
 }
 _WARNINGS = ("warning", "warn", "info", "low", "minor")
 Thresholds = list[tuple[str, Any]]
@@ -73,7 +76,7 @@ def _library(metric: str, given: Tree, table: Table, column: str | None) -> None
         # A tolerance would count the first of each value too.
         figure = f"(COUNT({name_in_sql(names[0])}) - COUNT(DISTINCT {name_in_sql(names[0])}))"
     else:
-        rules = _value_rules(metric, arguments) if column else []
+        rules = _value_rules(metric, arguments, table, column) if column else []
         if not (column and rules):
             raise _LeftOutError("ODCS does not define it here, or it lacks its arguments")
         if tolerance == "" or (tolerance and len(rules) == 1):
@@ -87,13 +90,26 @@ def _library(metric: str, given: Tree, table: Table, column: str | None) -> None
     return table.rule(check=_compared(scale + figure, limits, " * COUNT(*)" * bool(scale)), **grade)
 
 
-def _value_rules(metric: str, arguments: Tree) -> list[tuple[str, Any]]:
+def _value_rules(metric: str, arguments: Tree, table: Table, column: str) -> list[tuple[str, Any]]:
     rules: list[tuple[str, Any]] = []
     if metric in ("nullValues", "missingValues"):
         given = arguments.get("missingValues") if metric == "missingValues" else None
         words = given if isinstance(given, list) else [given]
         rules += [("nullable", False)] * (not all(words))
-        rules += [("not_allowed_value", [w for w in texts(words) if w])] * any(texts(words))
+        spelled, keys = [word for word in texts(words) if word], table.column(column)
+        if rules and keys.get("type") not in (None, "string"):
+            # N/A is no value of a number column, so it can only be counted as an empty cell.
+            others = [word for word in spelled if not re.search("[0-9]", word)]
+            table.column(column, missing=list(dict.fromkeys([*keys.get("missing", ()), *others])))
+            spelled = [word for word in spelled if word not in others]
+        rules += [("not_allowed_value", spelled)] * bool(spelled)
+    elif metric == "between":  # The standard's own examples for 3.0 give the bounds in this way.
+        custom = {
+            str(own.get("property")): own.get("value") for own in mappings(arguments.get("customProperties"))
+        }
+        bounds = {"minimum": custom.get("min"), "maximum": custom.get("max")}
+        rules += take_rules(bounds, table.column(column).get("type"))
+        table.notices += [f"{column}: min and max are taken to be allowed values themselves."] * bool(rules)
     elif metric == "invalidValues":
         values = [value for value in texts(arguments.get("validValues")) if value]
         rules += [("allowed_value", values)] * bool(values)

@@ -123,3 +123,25 @@ def test_what_an_export_cannot_carry_is_listed():
     schema = dataval.parse_schema("""{strict: true, rules: [{name: positive, check: a > 0}],
       schema: {a: {type: integer, aliases: [b], range: {value: [0, 5], severity: warning}}}}""")
     assert all(word in str(export_odcs(schema)[1]) for word in ["strict", "positive", "aliases", "range"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "cells", "valid"),
+    [
+        ("physicalType: 'varchar[2]'", ["ab", "abc"], ["ab"]),
+        ("logicalType: number, physicalType: serial", ["1", "1.5"], [1]),
+        (
+            "logicalType: integer, quality: [{rule: between, customProperties: [{property: min, value: 2}]}]",
+            ["1", "2"],
+            [2],
+        ),
+        (
+            "logicalType: integer, quality: [{metric: missingValues, missingValues: [null, nil, -1]}]",
+            ["nil", "-1", "2"],
+            [2],
+        ),
+    ],
+)
+def test_other_spellings_of_a_constraint(keys, cells, valid):
+    report = dataval.validate(pl.DataFrame({"x": cells}), with_property(keys).schema)
+    assert report.valid()["x"].to_list() == valid
