@@ -1,19 +1,22 @@
 """Schemas from and to other tools' formats."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from dataval.api import SchemaOrPath
 from dataval.errors import ReadError
 from dataval.exchange.exporting import Exported, Format, export
-from dataval.exchange.form import Imported
 from dataval.readers import Readable, files_of
 from dataval.schema.load import load_schema
 from dataval.schema.model import Schema
 
+if TYPE_CHECKING:
+    from dataval.exchange.form import Imported
+
 
 def import_schema(
     files: Readable, table: str | None = None, columns: Mapping[str, str | None] | None = None
-) -> Imported:
+) -> "Imported":
     """A schema from SQL, dbt YAML, ODCS, JSON Schema, a Table Schema, a Data Package or a data dictionary.
 
     Several tables give a set, unless `table` picks one. `columns` settles a dictionary's headers, by role.

@@ -19,12 +19,14 @@ class Exported(NamedTuple):
 def export(schema: Schema, to: Format, dialect: str | None = None) -> Exported:
     # sqlglot is slow to import.
     from dataval.exchange.odcs_export import export_odcs
-    from dataval.exchange.sql_export import export_sql
+    from dataval.exchange.sql_export import DIALECTS, export_sql
     from dataval.exchange.table_schema.exporting import export_table_schema
 
     if to not in get_args(Format):
         raise WriteError(f"Cannot export to '{to}'. {did_you_mean(to, get_args(Format))}")
     if to == "sql":
+        if dialect and dialect not in DIALECTS:
+            raise WriteError(f"There is no dialect '{dialect}'. {did_you_mean(dialect, DIALECTS)}")
         return Exported(*export_sql(schema, dialect or "postgres"))
     if dialect:
         raise WriteError("Only an export to SQL has a dialect.")

@@ -174,3 +174,9 @@ def test_bad_input_is_refused_quickly(case):
 def test_an_export_can_be_imported(to):
     text, _ = dataval.export_schema(dataval.parse_schema("name: t\nschema: {a: {type: date}}"), to=to)
     assert imported(text, "given")[0]["schema"]["a"]["type"] == "date"
+
+
+@pytest.mark.parametrize("options", [{"to": "xml"}, {"to": "sql", "dialect": "pg"}, {"dialect": "mysql"}])
+def test_an_unknown_format_or_dialect_is_refused(options):
+    with pytest.raises(dataval.WriteError):
+        dataval.export_schema(dataval.parse_schema("schema: {a: {type: date}}"), **options)

@@ -6,7 +6,6 @@ from functools import partial
 import streamlit as st
 
 from dataval.errors import DatavalError
-from dataval.exchange.dictionary.roles import ROLES
 from dataval.support.phrases import clipped, counted
 from dataval.ui import session
 from dataval.ui.state.app_state import AppState
@@ -45,6 +44,8 @@ def _dialog() -> None:
 
 
 def _roles(pending: PendingImport) -> None:
+    from dataval.exchange.dictionary.roles import ROLES  # sqlglot is slow to import.
+
     small("Which of the dictionary's columns gives what")
     for start in range(0, len(ROLES), 3):
         for role, place in zip(ROLES[start : start + 3], st.columns(3), strict=False):
@@ -103,7 +104,7 @@ def _choice(
         if state.pending_import:
             choose(state.pending_import, st.session_state[key] or None)
 
-    index = choices.index(current) if current in options else 0
+    index = choices.index(current) if current and current in options else 0
     st.selectbox(
         label, choices, index, lambda own: own or f"({nothing})", key, on_change=session.action(chosen)
     )

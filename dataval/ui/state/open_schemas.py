@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dataval.errors import DatavalError
-from dataval.exchange.form import Imported
 from dataval.readers.files import File
 from dataval.schema.load import parse_schema
 from dataval.schema.merging import Side
@@ -100,7 +99,7 @@ class OpenSchemas:
         self.pending_import = PendingImport(foreign) if foreign else None
 
     def finish_import(self) -> None:
-        if (pending := self.pending_import) and isinstance(pending.outcome, Imported):
+        if (pending := self.pending_import) and not isinstance(pending.outcome, DatavalError):
             self._begin(Draft(self.workspace.free_name(pending.name), pending.outcome.schema))
             self.pending_import = None
 

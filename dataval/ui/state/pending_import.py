@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from dataval.errors import DatavalError
-from dataval.exchange.form import Imported
 from dataval.readers.files import File
+
+if TYPE_CHECKING:
+    from dataval.exchange.form import Imported
 
 
 class PendingImport:
