@@ -10,6 +10,7 @@ from dataval.exchange.form import Definitions, Table
 from dataval.exchange.sql_conditions import add_check, add_key_with_equal_nulls, own_name
 from dataval.exchange.sql_statements import UnreadableError
 from dataval.exchange.sql_types import keys_of_type
+from dataval.exchange.stand_ins import links, standing_in
 from dataval.rules.expressions.syntax import name_in_sql
 from dataval.schema.edits import Tree
 
@@ -21,6 +22,24 @@ def recognises(document: Any) -> bool:
 
 
 def read(document: Any, into: Definitions) -> None:
+    with standing_in(into):
+        _read_models(document, into)
+        for table, link in links(into) * 2:  # Twice, for a type that one reference hands to the next.
+            if (target := into.tables.get(link.get("table", table.name))) and target.columns:
+                _join(table, link, target)
+
+
+def _join(table: Table, link: Tree, target: Table) -> None:
+    """A model need not list the column that another refers to, and both ends need the same type."""
+    link["key"] = [own_name(name, target) for name in link["key"]]
+    for own, key in zip(link["columns"], link["key"], strict=False):
+        ends = table.column(own), target.column(key)
+        if kind := ends[0].get("type") or ends[1].get("type"):
+            for end in ends:
+                end.setdefault("type", kind)
+
+
+def _read_models(document: Any, into: Definitions) -> None:
     for section in _SECTIONS:
         for item in _named(_mapping(document).get(section)):
             for model in _named(item.get("tables")) if section == "sources" else [item]:
@@ -30,12 +49,6 @@ def read(document: Any, into: Definitions) -> None:
                     name = f"{item['name'] if section == 'sources' else section}_{name}"
                     into.notices.append(f"A second table named {model['name']} is called {name}.")
                 _read_model(model, into.table(name))
-    for table in into.tables.values():
-        # A model need not list the column that another refers to.
-        for link in (rule["references"] for rule in table.rules if "references" in rule):
-            if target := into.tables.get(link.get("table", table.name)):
-                link["key"] = [own_name(name, target) for name in link["key"]]
-                target.columns |= {name: {} for name in link["key"] if name not in target.columns}
 
 
 def _mapping(value: Any) -> Tree:

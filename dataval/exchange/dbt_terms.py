@@ -8,12 +8,16 @@ from dataval.exchange.dbt_tests import NUMBER
 from dataval.exchange.form import Table
 from dataval.exchange.sql_conditions import own_name, parsed, translated
 from dataval.exchange.sql_statements import UnreadableError
-from dataval.rules.expressions.syntax import as_sql, name_in_sql
+from dataval.rules.expressions.syntax import as_sql, name_in_sql, parse
 
 _ORDERING = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _CALCULATING = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs, exp.Round)
 _OF_NUMBERS = (exp.Sum, exp.Avg, exp.Median, exp.Stddev, exp.Mul, exp.Div, exp.Mod, exp.Abs, exp.Round)
 _KEEPING = (exp.Paren, exp.Min, exp.Max, exp.Lag, exp.Lead, exp.Coalesce)
+_OF_TEXT = (
+    *(exp.DPipe, exp.Concat, exp.Lower, exp.Upper, exp.Trim, exp.Coalesce),
+    *(exp.Paren, exp.Column, exp.Identifier),
+)
 _OF_DATES = (exp.Extract, exp.Year, exp.Month, exp.Day, exp.TimestampTrunc, exp.DateTrunc)
 
 
@@ -51,9 +55,13 @@ def column_for(text: str, table: Table) -> str:
         steps = list(zip(parts, (" * 10000", " * 100", ""), strict=True))[: parts.index(unit) + 1]
         name, kind = f"{unit.lower()} of {node.this.name}", "integer"
         compute = " + ".join(f"{part}({day}){factor}" for part, factor in steps)
-    elif isinstance(node, exp.DPipe | exp.Concat | exp.Lower | exp.Upper | exp.Trim | exp.Coalesce):
+    elif all(isinstance(part, _OF_TEXT) or part.is_string for part in parse(condition(text, table)).walk()):
         compute, kind = condition(text, table), "string"
-        name = compute.replace('"', "")
+        name, tree = compute.replace('"', ""), parse(compute)
+        for part in list(tree.find_all(exp.Column)):
+            if table.columns[part.name].get("type") not in (None, "string"):
+                part.replace(exp.Anonymous(this="RAW", expressions=[part.copy()]))  # Only text can be joined.
+        compute = as_sql(tree)
     else:
         raise UnreadableError(f"it groups by {as_sql(node)}, which is not a column")
     table.column(name, type=kind, compute=compute, drop=True)

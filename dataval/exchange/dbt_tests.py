@@ -43,7 +43,7 @@ def plain(value: Any) -> str:
     )
     if is_jinja(value):
         raise UnreadableError("it needs Jinja, which is not run")
-    return value
+    return str(value)
 
 
 def table_named(call: Any) -> str:

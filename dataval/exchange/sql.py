@@ -10,6 +10,7 @@ from dataval.exchange.sql_conditions import add_check, add_key_with_equal_nulls,
 from dataval.exchange.sql_statements import UnreadableError, Word, Words, dialect_of, statements, words
 from dataval.exchange.sql_tables import AFTER_TYPE, Constraint, Draft, Field, column_names
 from dataval.exchange.sql_types import keys_of_type
+from dataval.exchange.stand_ins import standing_in
 from dataval.support.phrases import clipped
 
 _SIGN = re.compile(
@@ -35,7 +36,8 @@ def read(text: str, into: Definitions) -> None:
     if catalogue.changed and dialect in ("mysql", "tsql"):
         notice = "Capitals count in keys and lists of values here. The database's collation may ignore them."
         into.notices += [notice] * (notice not in into.notices)
-    catalogue.write(into)
+    with standing_in(into):
+        catalogue.write(into)
 
 
 @dataclass

@@ -140,6 +140,8 @@ def _uncast(node: exp.Cast, table: Table) -> exp.Expr:
     if inner.is_string:
         if target in _NUMBERS and re.fullmatch(r"-?\d+(\.\d+)?", inner.name):
             return parse(inner.name)
+        if target in ("date", "datetime") and isinstance(node.parent, exp.Add | exp.Sub):
+            return parse(f"{'DATE' if target == 'date' else 'TIMESTAMP'} {as_sql(inner)}")
         return parse(f"INTERVAL {as_sql(inner)}") if target == "duration" else inner
     if "length" in keys or "round" in keys:
         return node

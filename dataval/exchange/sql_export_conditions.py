@@ -18,7 +18,7 @@ _WITH_DATES = (exp.Interval, exp.Var, exp.Extract, exp.Year, exp.Month, exp.Day)
 _BESIDES = {
     "postgres": (*_WITH_DATES, exp.ILike, exp.RegexpLike, exp.Left, exp.Right, exp.Greatest, exp.Least),
     "mysql": (exp.Year, exp.Month, exp.Day, exp.ILike, exp.RegexpLike, exp.Left, exp.Right, exp.IntDiv),
-    "tsql": (exp.Year, exp.Month, exp.Day, exp.Left, exp.Right),
+    "tsql": (exp.ILike, exp.Year, exp.Month, exp.Day, exp.Left, exp.Right),
     "sqlite": (),
     "duckdb": (exp.Expr,),
 }
@@ -61,7 +61,7 @@ def _rewritten(node: exp.Expr, table: Schema, dialect: str) -> exp.Expr:
             raise UnreadableError(f"{dialect} calculates with dates in its own way")
         if isinstance(node, exp.Mod) and dialect == "sqlite" and kinds != {"integer"}:
             raise UnreadableError("sqlite takes remainders only of integers")
-    if isinstance(node, exp.Like) and dialect != "duckdb":
+    if isinstance(node, exp.Like | exp.ILike) and dialect != "duckdb":
         pattern = node.expression.name
         if not node.expression.is_string or set(pattern) & set("\\[*?"):
             raise UnreadableError(f"{dialect} reads this LIKE in its own way")

@@ -101,6 +101,25 @@ models:
 """)
     tables = yaml.safe_load(found.schema.to_yaml())["tables"]
     assert found.notices == []
-    assert tables["a"]["schema"]["id"] == {"nullable": False, "unique": True}
+    assert tables["a"]["schema"]["id"] == {"type": "string", "nullable": False, "unique": True}
     assert tables["b"]["schema"]["n"] == {"type": "integer", "range": [0, None]}
     assert tables["b"]["rules"] == [{"references": {"columns": ["a_id"], "table": "a", "key": ["id"]}}]
+
+
+def test_references_reach_untyped_and_undefined_tables() -> None:
+    found = imported("""
+models:
+  - {name: a, columns: [{name: id, data_type: int}], tests: [{unique: {column_name: (id || kind)}}]}
+  - name: b
+    columns:
+      - {name: a_id, tests: [{relationships: {to: ref('a'), field: id}}]}
+      - {name: code, tests: [{relationships: {to: ref('codes'), field: code}}]}
+""")
+    assert [notice for notice in found.notices if "Left out" in notice] == []
+    data = {
+        "a": pl.DataFrame({"id": [1, 1], "kind": ["x", "y"]}),
+        "b": pl.DataFrame({"a_id": ["1"], "code": ["c"]}),
+        "codes": pl.DataFrame({"code": ["c"]}),
+    }
+    assert validate(data, found.schema)
+    assert not validate(data | {"codes": pl.DataFrame({"code": ["d"]})}, found.schema)

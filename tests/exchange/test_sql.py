@@ -192,3 +192,9 @@ def test_an_export_runs_and_refuses_what_the_schema_refuses(dialect: str) -> Non
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_an_export_is_two_statements_in_every_dialect(dialect: str) -> None:
     assert len(sqlglot.parse(export_sql(parse_schema(SET, "set"), dialect)[0], read=dialect)) == 2
+
+
+def test_a_table_that_is_only_referred_to_stands_in_until_it_is_defined() -> None:
+    first = "CREATE TABLE a (k int REFERENCES C (id)); CREATE TABLE b (n int);"
+    assert tree(first)["tables"]["C"] == {"optional": True, "schema": {"id": {"type": "integer"}}}
+    assert list(tree(first, "CREATE TABLE c (id int);")["tables"]) == ["a", "b", "c"]
