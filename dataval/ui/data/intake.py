@@ -49,12 +49,11 @@ def schema_picker(state: AppState) -> None:
             placeholder="Picked to fit your file",
             on_change=session.action(chosen),
         )
-        with st.popover("Upload a schema", icon=":material/upload:"):
-            uploader(
-                "A dataval schema (YAML) or a Table Schema (JSON)",
-                "schema file",
-                lambda state, files: state.open_schema(*files[0]),
-            )
+        # A new key closes it, or it would lie over the import's dialog.
+        closing = widget_key("upload schema", bool(state.pending_import))
+        with st.popover("Upload a schema", icon=":material/upload:", key=closing):
+            label = "A dataval schema, a data dictionary, SQL, dbt, ODCS, JSON Schema or Frictionless"
+            uploader(label, "schema file", AppState.open_schemas, several=True)
 
 
 def _label(choice: Draft | Path) -> str:
