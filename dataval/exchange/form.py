@@ -81,6 +81,8 @@ class Definitions:
     tables: dict[str, Table] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     """Those that belong to no table."""
+    remembered: dict[str, Any] = field(default_factory=dict)
+    """By format, what its importer needs of earlier files."""
 
     def table(self, name: str) -> Table:
         return self.tables.setdefault(name, Table(name))

@@ -7,6 +7,7 @@ from dataval.exchange.form import Definitions, Table
 from dataval.exchange.json_keywords import constrain, mappings, shown, take_rules, texts
 from dataval.exchange.odcs_dates import from_java
 from dataval.exchange.odcs_quality import read_quality
+from dataval.exchange.sql_types import keys_of_type
 from dataval.exchange.table_schema import date_formats
 from dataval.parsing import MOMENTS
 from dataval.schema.edits import Tree
@@ -15,16 +16,6 @@ _TYPES = {
     **{name: name for name in ("string", "integer", "boolean", "date", "time")},
     "number": "float",
     "timestamp": "datetime",
-}
-_PHYSICAL_TYPES = {
-    "string": "n?(var)?char(acter)?2?|bpchar|text|string|uuid",
-    "integer": "(tiny|small|big)?int(eger|[0-9]+)?|long|(small|big)?serial",
-    "decimal": "decimal|numeric|money",
-    "float": "float[0-9]*|double|real|number",
-    "boolean": "bool(ean)?",
-    "datetime": r"timestamp\w*|datetime\w*",
-    "date": "date",
-    "time": "time",
 }
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 
@@ -122,7 +113,7 @@ def _property(name: str, given: Tree, table: Table) -> None:
 
 def _type(given: Tree, options: Tree) -> str | None:
     word = re.split(r"[ (\[]", str(given.get("physicalType")).lower())[0]
-    physical = next((kind for kind, names in _PHYSICAL_TYPES.items() if re.fullmatch(names, word)), None)
+    physical = (keys_of_type(word, "postgres") or {}).get("type")
     if not (named := _text(given, "logicalType")):
         return physical
     logical = _TYPES.get(named.lower())

@@ -26,7 +26,7 @@ def recognises(text: str) -> bool:
 
 def read(text: str, into: Definitions) -> None:
     """Add a file's statements to those of the files before it, in whichever order they come."""
-    catalogue: _Catalogue = vars(into).setdefault("_sql", _Catalogue())
+    catalogue: _Catalogue = into.remembered.setdefault("sql", _Catalogue())
     dialect = dialect_of(text)
     for statement in statements(text, dialect):
         try:

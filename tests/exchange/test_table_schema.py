@@ -5,8 +5,13 @@ import pytest
 
 import dataval
 from dataval.exchange.table_schema.exporting import export_table_schema
-from dataval.exchange.table_schema.importing import import_table_schema
+from dataval.readers.files import File
 from tests.support import failing, written
+
+
+def import_table_schema(text):
+    found = dataval.import_schema([File("table.json", text.encode())])
+    return found.schema, found.notices
 
 
 def imported(descriptor):

@@ -1,6 +1,5 @@
 """A Table Schema, or a Data Package of them, as dataval tables."""
 
-import json
 import re
 from pathlib import PurePosixPath
 from typing import Any
@@ -13,7 +12,6 @@ from dataval.exchange.table_schema import date_formats
 from dataval.parsing import MOMENTS, NUMBERS
 from dataval.schema.edits import Tree, set_key
 from dataval.schema.emit import text_tree
-from dataval.schema.model import Schema
 from dataval.support.phrases import clipped, listed
 
 _TYPES = {name: name for name in ("string", "integer", "boolean", *MOMENTS)} | {
@@ -73,19 +71,6 @@ def read(document: Any, into: Definitions, name: str) -> None:
             _resource(given, into, name)
     except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
         raise _refusal(name) from None
-
-
-def import_table_schema(text: str, origin: str = "The Table Schema") -> tuple[Schema, list[str]]:
-    """The schema of some JSON text, and notices about what differs from the original."""
-    definitions = Definitions()
-    try:
-        read(json.loads(text, parse_float=str), definitions, "")
-    except json.JSONDecodeError as error:
-        raise SchemaError([Fault((), f"not valid JSON ({error.msg}).", error.lineno)], origin) from None
-    except (SchemaError, ValueError, RecursionError):
-        raise _refusal(origin) from None
-    imported = definitions.imported(origin)
-    return imported.schema, imported.notices
 
 
 def _refusal(origin: str) -> SchemaError:
