@@ -73,3 +73,29 @@ def test_a_mere_tendency_is_no_rule(tmp_path):
     cells, chance = orders(), random.Random(2)
     cells["town"] = [town if chance.random() < 0.8 else chance.choice(TOWNS) for town in cells["town"]]
     assert checked(cells, tmp_path).findings.is_empty()
+
+
+@pytest.mark.parametrize(("columns", "expected"), [(2, []), (3, [("team", "Sales")])])
+def test_columns_that_give_each_other_are_not_swapped(tmp_path, columns, expected):
+    rows = [("C1", "Sales", "x"), ("C2", "Legal", "y"), ("C3", "Stores", "z")] * 30 + [("C1", "Legal", "x")]
+    cells = dict(zip(["centre", "team", "floor"][:columns], zip(*rows, strict=True), strict=False))
+    schema = {
+        "schema": {name: {"type": "string"} for name in cells},
+        "rules": [
+            {"per": ["centre"], "same": ["team"]},
+            {"per": ["team"], "same": sorted(cells.keys() - {"team"})},
+        ],
+    }
+    report = dataval.validate(pl.DataFrame(cells), dataval.Schema.model_validate(schema))
+    assert report.suggested_corrections()["column", "new"].rows() == expected
+
+
+@pytest.mark.parametrize("usual", [["1", "2", "3", "4"], [*"123456789" * 5, *map(str, range(10, 14))]])
+def test_only_the_word_is_doubted_among_small_numbers(tmp_path, usual):
+    cells = [*usual * (200 // len(usual)), *map(str, range(20, 20 + len(usual) // 9)), "x"]
+    assert checked({"count": cells}, tmp_path).failures()["row"].to_list() == [len(cells) + 1]
+
+
+@pytest.mark.parametrize(("common", "rare"), [("Large", "X-Large"), ("Engineer II", "Engineer III")])
+def test_another_size_or_grade_is_no_slip(tmp_path, common, rare):
+    assert checked({"kind": [common, "Other"] * 50 + [rare] * 2}, tmp_path).suggested_corrections().is_empty()

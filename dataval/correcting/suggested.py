@@ -11,9 +11,8 @@ from rapidfuzz.distance import OSA
 
 from dataval.cells import series_as_text
 from dataval.correcting.actions import replace_values
-from dataval.correcting.usual import usual_values
+from dataval.correcting.usual import agreed_values
 from dataval.engine.distinct_values import counted_cells, judged
-from dataval.engine.findings import Finding
 from dataval.engine.result import ColumnResult, Result
 from dataval.readers.corrected.lines import KEYS, as_lines
 from dataval.rules.column import AllowedValues, Unique
@@ -32,8 +31,11 @@ class NearMiss:
     new: str
     rows: int
     note: str
-    fails: bool
-    """Otherwise the value may well be right, as Cortland is beside Portland."""
+    is_likely: bool
+    """It breaks a firm rule, or a soft one just once.
+
+    Otherwise it may well be right, as Cortland is beside Portland.
+    """
 
 
 def near_misses(result: Result, names: Iterable[str]) -> list[NearMiss]:
@@ -48,11 +50,11 @@ def near_misses(result: Result, names: Iterable[str]) -> list[NearMiss]:
 
 
 def as_corrections(
-    result: Result, misses: Iterable[NearMiss], odd_ones: Iterable[Finding] = ()
+    result: Result, misses: Iterable[NearMiss], usual: Iterable[pl.DataFrame] = ()
 ) -> pl.DataFrame:
     """One line for each cell, apart from those that have been corrected already.
 
-    The cells of `odd_ones` get their group's usual value, which goes before a near miss.
+    The lines that give a group's `usual` value go before a near miss.
     """
     by_position: dict[int, dict[str, NearMiss]] = {}
     for miss in misses:
@@ -65,7 +67,7 @@ def as_corrections(
         )
         for position, own in by_position.items()
     ]
-    usual, cell = (usual_values(result, finding) for finding in odd_ones), ["file", "row", "column"]
+    cell = ["file", "row", "column"]
     lines = pl.concat(map(as_lines, [pl.DataFrame(), *usual, *parts])).unique(cell, keep="first")
     lines = lines.join(as_lines(result.corrections), cell, "anti", nulls_equal=True)
     return lines.sort(cell).select(KEYS if result.source.origin.names_files else KEYS[:-1])
@@ -73,7 +75,7 @@ def as_corrections(
 
 def suggested_corrections(result: Result) -> pl.DataFrame:
     misses = near_misses(result, result.columns if result.is_complete else ())
-    return as_corrections(result, misses, result.findings)
+    return as_corrections(result, misses, [lines for _, lines in agreed_values(result)])
 
 
 def _may_have_slips(column: ColumnResult) -> bool:
@@ -84,8 +86,9 @@ def _may_have_slips(column: ColumnResult) -> bool:
 
 
 def _near_misses(column: ColumnResult, counts: pl.DataFrame) -> Iterator[NearMiss]:
-    allowed = next((rule.value for rule in column.rules if isinstance(rule, AllowedValues)), None)
-    allowed = _TRUTHS if column.column.type == "boolean" else allowed
+    listed = next((rule for rule in column.rules if isinstance(rule, AllowedValues)), None)
+    allowed = _TRUTHS if column.column.type == "boolean" else listed.value if listed else None
+    is_firm = listed is None or listed.severity != "warning"
     if allowed is None and (counts.height > 10 * MOST_DISTINCT or not (counts["rows"] >= FAR_MORE).any()):
         return
     cells = judged(column, counts)
@@ -122,4 +125,6 @@ def _near_misses(column: ColumnResult, counts: pl.DataFrame) -> Iterator[NearMis
                 if allowed
                 else f"close to a value that {common[near[0]]:,} rows have"
             )
-            yield NearMiss(column, old, near[0], rows, note, allowed is not None)
+            yield NearMiss(
+                column, old, near[0], rows, note, bool(allowed) and (is_firm or not slips or total == 1)
+            )

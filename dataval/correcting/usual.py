@@ -12,6 +12,36 @@ from dataval.rules.rowset import RowSet
 from dataval.rules.table import Same
 
 
+def agreed_values(result: Result) -> list[tuple[Finding, pl.DataFrame]]:
+    """The usual values of all `same` rules, without those that rest on a cell that is itself in doubt.
+
+    If a code gives a name and the name gives the code, a row that mixes two pairs fails both rules, and
+    following both would swap its cells. So the cell that more of the row's failures name is the one to
+    change, and in a tie neither is.
+    """
+    found = [(f, lines) for f in result.findings if (lines := usual_values(result, f)).height]
+    names, row = source_names(result), ["file", "row"]
+    links = [
+        lines.select(*row, "column", per=pl.lit(names[position]))
+        for finding, lines in found
+        if isinstance(finding.rule, Same)
+        for name in finding.rule.per
+        if name in result.columns and (position := result.columns[name].position) is not None
+    ]
+    if not links:
+        return found
+    link = pl.concat(links)
+    named = pl.concat([link.drop("per"), link.select(*row, column="per")]).group_by(*row, "column").len()
+    blame = named.join(link, [*row, "column"], "semi", nulls_equal=True)
+    unsure = (
+        link.join(blame, [*row, "column"], nulls_equal=True)
+        .join(blame.rename({"column": "per"}), [*row, "per"], nulls_equal=True)
+        .filter(pl.col("len") <= pl.col("len_right"))
+    )
+    kept = ((f, lines.join(unsure, [*row, "column"], "anti", nulls_equal=True)) for f, lines in found)
+    return [(finding, lines) for finding, lines in kept if lines.height]
+
+
 def usual_values(result: Result, finding: Finding) -> pl.DataFrame:
     """Each is spelled as the first row with that value has it. A tie suggests nothing."""
     explained = finding.failures.explained() if finding.failures and isinstance(finding.rule, Same) else None

@@ -65,9 +65,8 @@ def column_candidates(
         keys = {"allowed_value": kept} if len(kept) <= _LONGEST_LIST else {"not_allowed_value": sorted(slips)}
         evidence = "\0 of rows have a usual value, and the others a rare near miss of one"
         yield NearRule(name, keys, evidence, 2 * MOST_FAULTY, sum(slips.values()))
-    if profile.counts is not None and profile.counts.height - len(slips) <= SHORT_LIST:
-        return  # Categories need not look alike.
-    if pattern := profile.pattern:
+    is_short = profile.counts is not None and profile.counts.height - len(slips) <= SHORT_LIST
+    if pattern := None if is_short else profile.pattern:  # Categories need not look alike.
         yield NearRule(
             name, {"regex": pattern}, "\0 of rows follow this pattern", MOST_OFF_PATTERN, profile.off_pattern
         )
@@ -82,7 +81,10 @@ def column_candidates(
                 if counts is None
                 else int(counts.filter(pl.col("value").is_in(odd.implode()))["rows"].sum())
             )
-            yield NearRule(name, {"not_allowed_value": odd.to_list()}, evidence, failing=failing)
+            keys = {"not_allowed_value": odd.to_list()}
+            if is_short and counts is not None:
+                keys = {"allowed_value": sorted(set(counts["value"]) - set(odd))}
+            yield NearRule(name, keys, evidence, failing=failing)
 
 
 def _slips(counts: pl.DataFrame) -> dict[str, int]:

@@ -12,6 +12,8 @@ _MOST_SHAPES = 4
 _COMMON = 0.04
 """A shape with this share of the rows is a convention. The slips of one column seldom agree so well."""
 _LONGEST = 40
+_AMOUNT = re.compile(r"0{1,4}(?:[.,]0+)?")
+"""The digits of so short a number tell its size, where those of a code are fixed."""
 _RUNS = re.compile(r"(?P<digits>[0-9]+)|(?P<letters>[^\W\d_]+)|(?s:.)")
 
 
@@ -44,7 +46,8 @@ def dominant_pattern(cells: pl.Series) -> str | None:
     counts = dict(texts.value_counts(name="rows").iter_rows())
     rows = sum(counts.values())
     has_digits = sum(n for text, n in counts.items() if len(text) <= _LONGEST and re.search("[0-9]", text))
-    for most, shape in _SHAPES if 2 * has_digits > rows else ():
+    is_amount = bool(counts and _AMOUNT.fullmatch(max(counts, key=lambda text: (counts[text], text))))
+    for most, shape in _SHAPES[is_amount:] if 2 * has_digits > rows else ():
         shapes = Counter[str]()
         for text, count in counts.items():
             shapes[shape(text)] += count

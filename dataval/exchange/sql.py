@@ -228,10 +228,14 @@ class _Catalogue:
                     add_check(table, translated(check.condition or "", check.dialect, table, own.name))
         elif (found := keys_of_type(f"{name} {rest}", own.dialect)) is not None:
             table.column(own.name, **found, nullable=False if "serial" in name else None)
+            if name == "citext":
+                table.leave_out(f"that {own.name} ignores capitals", "they count here")
         else:
             raise UnreadableError("dataval has no such type, and keeps the values as they come")
 
     def _constrain(self, given: Constraint, table: Table, entry: _Entry) -> None:
+        if not given.is_enforced:
+            raise UnreadableError("it is switched off")
         condition = given.condition and translated(given.condition, given.dialect, table)
         if given.kind == "CHECK":
             return add_check(table, condition or "", given.name)

@@ -13,7 +13,7 @@ AFTER_TYPE = (
     *("COMMENT", "COLLATE", "GENERATED", "AS", "IDENTITY", "AUTO_INCREMENT", "CHARACTER SET", "ON", "USING"),
 )
 _WITHOUT_RULES = (
-    *("OWNER", "ENABLE", "DISABLE", "CHECK CONSTRAINT", "NOCHECK", "SET", "RESET", "REPLICA", "CLUSTER"),
+    *("OWNER", "ENABLE", "DISABLE", "SET", "RESET", "REPLICA", "CLUSTER"),
     *("VALIDATE", "FORCE", "AUTO_INCREMENT", "ENGINE", "ALGORITHM", "LOCK", "DROP KEY", "DROP INDEX"),
 )
 
@@ -39,6 +39,7 @@ class Constraint:
     target: list[str] = field(default_factory=list)
     key: list[str] = field(default_factory=list)
     are_nulls_equal: bool = False
+    is_enforced: bool = True
 
 
 @dataclass
@@ -117,6 +118,7 @@ class Draft:
                 continue
             elif item.take("CHECK"):
                 new.kind, new.condition = "CHECK", str(item.bracket())
+                new.is_enforced = not item.take("NOT ENFORCED")
             elif item.take("EXCLUDE"):
                 raise UnreadableError("dataval has no such rule")
             elif item.take("SET NULL", "SET DEFAULT", "BY DEFAULT", "AS IDENTITY", "DEFAULT NULL", "AS ROW"):
@@ -147,6 +149,9 @@ class Draft:
         verb = ""
         for action in rest.split():
             with self.attempt(f"ALTER TABLE {action}"):
+                if switch := action.take("CHECK CONSTRAINT", "NOCHECK CONSTRAINT", "NOCHECK"):
+                    self._enforce(action.next().value.casefold(), switch.startswith("CHECK"))
+                    continue
                 if action.sees(*_WITHOUT_RULES):
                     if action.take("DROP KEY", "DROP INDEX"):
                         self.drop_constraint(action.next().value, is_known=False)
@@ -155,6 +160,11 @@ class Draft:
                 found = action.take("ADD", "ALTER", "MODIFY", "CHANGE", "DROP", "RENAME")
                 verb = found or (verb if dialect == "tsql" else "")
                 self._act(verb, action, dialect)
+
+    def _enforce(self, name: str, is_enforced: bool) -> None:
+        for old in self.constraints:
+            if old.kind in ("CHECK", "REFERENCES") and name in ("all", (old.name or "").casefold()):
+                old.is_enforced = is_enforced
 
     def _act(self, verb: str, action: Words, dialect: str) -> None:
         action.take("COLUMN")

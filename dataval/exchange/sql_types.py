@@ -1,6 +1,7 @@
 """SQL's types as column keys."""
 
 import re
+from decimal import Decimal
 
 from dataval.schema.edits import Tree
 
@@ -51,6 +52,11 @@ def keys_of_type(written: str, dialect: str) -> Tree | None:
         if sizes[0] < 38:
             high_text = ("9" * (sizes[0] - scale) or "0") + ("." + "9" * scale) * bool(scale)
             keys["range"] = [f"-{high_text}", high_text]
+    elif kind == "decimal" and sizes and max(map(abs, sizes)) < 38:
+        limit = Decimal(f"{'9' * sizes[0]}5e{-sizes[1] - 1}")
+        keys |= {"greater_than": f"-{limit:f}", "less_than": f"{limit:f}"}
+    if name == "year":
+        keys["range"] = [0, 2155]  # MySQL also takes years of two digits.
     if "unsigned" in text:
         keys["range"] = [0, keys.get("range", [0, None])[1]]
     return keys

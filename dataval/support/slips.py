@@ -31,10 +31,11 @@ def nearest(value: str, allowed: Sequence[str], spellings: Sequence[str]) -> lis
 
 
 def _means_otherwise(one: str, other: str) -> bool:
-    """IR3 is not a slip for IR2, nor A- for A, nor unapproved for approved."""
+    """IR3 is not a slip for IR2, nor A- for A, nor X-Large for Large, nor unapproved for approved."""
     signed = one[:1] in "+-" or other[:1] in "+-"
     marks = ("[-+]?" if signed else "") + r"\d+(?:[.,]\d+)*|[-+#]+$|^[<>]=?"
     shorter, longer = sorted([loose(one), loose(other)], key=len)
+    marks += r"|\b[IVX]+\b" * (shorter != longer)
     return (
         re.findall(marks, one) != re.findall(marks, other)
         or any(longer == negation + shorter for negation in _NEGATIONS)

@@ -90,7 +90,11 @@ def _chips(state: AppState, outcomes: list[Outcome]) -> list[str]:
     if outcomes:
         chips.append(_verdict(outcomes))
     each = (own for o in outcomes for own in (o.tables.values() if isinstance(o, SetResult) else [o]))
-    if any(isinstance(own, Result) and own.source.origin.is_excerpt for own in each):
+    results = [own for own in each if isinstance(own, Result)]
+    warnings = sum(finding.severity == "warning" for own in results for finding in own.findings)
+    if warnings and all(own.passed for own in results):
+        chips.append(chip(counted(warnings, "warning", grouped=True), "warn"))
+    if any(own.source.origin.is_excerpt for own in results):
         chips.append(chip("Partial: rejected rows only", "warn"))
     if count := sum(upload.bench.ledger.lines.height for upload in state.uploads_in_hand):
         chips.append(chip(counted(count, "correction", grouped=True)))

@@ -29,7 +29,7 @@ from tests.tables import WRITERS, shrink_batches
 def test_the_cases_use_every_key_of_a_schema():
     """A new key needs a strategy, and a few lines in the oracle.
 
-    `strict`, `compute` and `tables` have tests of their own.
+    `strict`, `compute`, `tables` and the rules across rows have tests of their own.
     """
     assert {
         *strategies.TOP_KEYS,
@@ -50,9 +50,10 @@ def test_the_cases_use_every_key_of_a_schema():
     assert strategies.rule_keys(None).keys() == column_rules([], {}, False).keys() == COLUMN_RULES.keys()
     assert strategies.CELLS.keys() == {None, *dataval.parsing.PARSERS}
     kinds = strategies.table_rule_keys({"a": {"type": "float"}})
-    assert {kind: {"name", "tolerance", *keys[0], *keys[1]} for kind, keys in kinds.items()} == {
-        kind: set(rule.model_fields) for kind, rule in TABLE_RULES.items()
-    }
+    across_rows = {"per", "order_by", "when"}
+    assert {
+        kind: {"name", "tolerance", *across_rows, *keys[0], *keys[1]} for kind, keys in kinds.items()
+    } == {kind: {*rule.model_fields, *across_rows} for kind, rule in TABLE_RULES.items() if kind != "same"}
 
 
 def assert_as_expected(report, case):

@@ -8,7 +8,7 @@ import pytest
 import sqlglot
 import yaml
 
-from dataval import validate
+from dataval import import_schema, validate
 from dataval.exchange import sql
 from dataval.exchange.form import Definitions, Imported
 from dataval.exchange.sql_export import DIALECTS, export_sql
@@ -34,6 +34,7 @@ COPY public.boats (id, name) FROM stdin;
 \.
 ALTER TABLE ONLY public.boats ADD CONSTRAINT pk PRIMARY KEY (id);
 """
+CHECKED = "CREATE TABLE t (c int, CONSTRAINT k CHECK (c > 0));"
 MYSQL = r"""
 /*!40101 SET NAMES utf8 */;
 DROP TABLE IF EXISTS `boats`;
@@ -198,3 +199,27 @@ def test_a_table_that_is_only_referred_to_stands_in_until_it_is_defined() -> Non
     first = "CREATE TABLE a (k int REFERENCES C (id)); CREATE TABLE b (n int);"
     assert tree(first)["tables"]["C"] == {"optional": True, "schema": {"id": {"type": "integer"}}}
     assert list(tree(first, "CREATE TABLE c (id int);")["tables"]) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("ddl", "cell", "passes", "notice"),
+    [
+        ("CREATE TABLE t (c int CHECK (c > 0) NOT ENFORCED);", "-1", True, "switched off"),
+        (CHECKED + "ALTER TABLE t NOCHECK CONSTRAINT k;", "-1", True, "switched off"),
+        (
+            CHECKED + "ALTER TABLE t NOCHECK CONSTRAINT ALL; ALTER TABLE t CHECK CONSTRAINT k;",
+            "-1",
+            False,
+            "",
+        ),
+        ("CREATE TABLE t (c year);", "99999", False, ""),
+        ("CREATE TABLE t (c numeric(3, -1));", "9994", True, ""),
+        ("CREATE TABLE t (c numeric(3, -1));", "9995", False, ""),
+        ("CREATE TABLE t (c citext UNIQUE);", "a", True, "ignores capitals"),
+    ],
+)
+def test_a_rare_clause_is_followed_or_listed(tmp_path, ddl, cell, passes, notice):
+    (path := tmp_path / "t.sql").write_text(ddl)
+    found = import_schema(path)
+    assert validate(pl.DataFrame({"c": [cell]}), found.schema).passed is passes
+    assert [notice in own for own in found.notices] == [True] * bool(notice)

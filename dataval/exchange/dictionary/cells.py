@@ -174,6 +174,8 @@ def values(text: str) -> list[str]:
     separator = next((mark for mark in "\n|;," if mark in text), "/")
     if re.fullmatch(rf"(?:(?:{_QUOTED})[\s,;|]*+)++", text):
         return list(dict.fromkeys(item[1:-1] for item in re.findall(_QUOTED, text)))
+    if separator == "," and re.search(r"\d,\d{3}\b", text):
+        raise UnclearError("its commas could part values or thousands")
     items = [
         re.sub(r"^[-*•] ", "", item.strip()).rstrip(",;") for item in text.split(separator) if item.strip()
     ]
@@ -186,12 +188,14 @@ def values(text: str) -> list[str]:
         for item in items
     )
     is_path = separator == "/" and any(" " in item or item.casefold() in _MASK for item in items)
+    is_unit = separator == "/" and any(item[0].islower() and item not in _YES | _NO for item in items[:2])
     # A word alone, such as OR for Oregon, is a value.
     if (
         len(items) < 2
         or codes
         or is_prose
         or is_path
+        or (is_unit and len(items) == 2)
         or any(_PROSE.search(i) for i in items if not i.isalpha() or i == "etc")
     ):
         raise UnclearError("it is not clearly a complete list of values")

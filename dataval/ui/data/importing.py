@@ -78,7 +78,9 @@ def _outcome(pending: PendingImport) -> None:
         message(outcome, "bad")
     else:
         columns = sum(len(own.columns) for own in outcome.schema.tables.values() or [outcome.schema])
-        rest = "These were not carried over as they are:" if outcome.notices else "Everything carries over."
+        rest = (
+            "Everything carries over except the following." if outcome.notices else "Everything carries over."
+        )
         message(f"{counted(columns, 'column')}. {rest}", "warn" if outcome.notices else "good")
         if outcome.notices:
             with st.container(height=240):

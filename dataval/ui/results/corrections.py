@@ -7,10 +7,11 @@ from functools import partial
 import polars as pl
 import streamlit as st
 
+from dataval.cells import EMPTY
 from dataval.correcting import actions
 from dataval.correcting.recurring import recurring
 from dataval.correcting.suggested import NearMiss, as_corrections, near_misses
-from dataval.correcting.usual import usual_values
+from dataval.correcting.usual import agreed_values
 from dataval.engine.findings import Finding
 from dataval.engine.result import Result
 from dataval.readers.corrected.lines import SET
@@ -116,39 +117,37 @@ def _suggested_dialog() -> None:
                 misses = state.upload.detail(
                     ("near misses", result), lambda: near_misses(result, result.columns)
                 )
-                odd_ones = state.upload.detail(
-                    ("odd ones", result),
-                    lambda: [f for f in result.findings if usual_values(result, f).height],
-                )
+                odd_ones = state.upload.detail(("odd ones", result), lambda: agreed_values(result))
             _review(result, misses, odd_ones)
 
 
-def _review(result: Result, misses: list[NearMiss], odd_ones: list[Finding]) -> None:
+def _review(result: Result, misses: list[NearMiss], odd_ones: list[tuple[Finding, pl.DataFrame]]) -> None:
     if not (misses or odd_ones):
         small("No value is a near miss of an allowed or far more common one, or differs from its group's.")
         return
     chosen, groups = [], []
     with st.container(height=min(44 * (len(misses) + len(odd_ones)) + 8, 400), border=False, gap="xsmall"):
-        for finding in odd_ones:
+        for finding, usual in odd_ones:
+            old, new = (code(text or EMPTY, 24) for text in usual["old", "new"].row(0))
             label = (
-                f"{code(finding.source_column, 24)}: the group's value, by the rule {code(finding.variable)}"
+                f"{code(finding.source_column, 24)}: {old} → {new}{' and others' * (usual.height > 1)} · "
+                f"{counted(usual.height, 'row', grouped=True)}, the group's value by {code(finding.variable)}"
             )
             if st.checkbox(label, True, key=f"usual {hash(finding.subject)}"):
-                groups.append(finding)
+                groups.append(usual)
         for miss in misses[:_MOST_SUGGESTED]:
             change = (
                 f"{code(miss.column.subject.source_column, 24)}: {code(miss.old, 24)} → {code(miss.new, 24)}"
             )
             label = f"{change} · {counted(miss.rows, 'row', grouped=True)}, {miss.note}"
-            if st.checkbox(label, miss.fails, key=f"miss {hash((miss.column.name, miss.old, miss.new))}"):
+            if st.checkbox(label, miss.is_likely, key=f"miss {hash((miss.column.name, miss.old, miss.new))}"):
                 chosen.append(miss)
     if len(misses) > _MOST_SUGGESTED:
         small(f"{len(misses) - _MOST_SUGGESTED:,} more will show once these are dealt with.")
-    lines = partial(as_corrections, misses=chosen, odd_ones=groups)
-    cells = counted(
-        lines(result).height if groups else sum(miss.rows for miss in chosen), "cell", grouped=True
-    )
-    if st.button(f"Correct {cells}", type="primary", disabled=not (chosen or groups)):
+    lines = partial(as_corrections, misses=chosen, usual=groups)
+    count = lines(result).height if groups else sum(miss.rows for miss in chosen)
+    cells = counted(count, "cell", grouped=True)
+    if st.button(f"Correct {cells}", type="primary", disabled=not count):
         action(f"Suggested corrections to {cells}", lines)()
         st.rerun()
 
