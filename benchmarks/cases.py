@@ -17,7 +17,11 @@ class Case:
 
 @dataclass(frozen=True)
 class Command:
-    """A process timed from start to exit. `{data}` and `{schema}` stand for the input's files."""
+    """A process timed from start to exit. It gets its `Job` pickled on standard input.
+
+    `{data}` and `{schema}` stand for the input's files, and `{out}` for an empty folder. The commands of one
+    row have to leave as many rows in its `valid.parquet`.
+    """
 
     name: str
     arguments: tuple[str, ...]

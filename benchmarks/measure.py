@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from threading import Event
 from typing import NamedTuple
 
+import polars as pl
 import psutil
 
 from benchmarks.cases import Case, Command, Row
@@ -29,30 +31,47 @@ class Usage(NamedTuple):
     peak_bytes: float
 
 
+class _Run(NamedTuple):
+    usage: Usage
+    late_imports: list[str]
+    """The modules that it imported on the clock."""
+    valid_rows: int | None = None
+
+
 def measure(row: Row, repeats: int) -> dict[str, Usage]:
     """The median of each case, by name."""
     print(f"Timing {row.label}", file=sys.stderr)
     # The warm-up fills the file cache, compiles bytecode and shows which modules a tool imports
     # only once it is at work. The timed runs import those before the clock starts.
-    warmed = [(case, _run(case, [])[1]) for case in row.cases]
-    rounds = [[_run(case, late_imports)[0] for case, late_imports in warmed] for _ in range(repeats)]
+    warmed = [(case, _run(case, [])) for case in row.cases]
+    if len({first.valid_rows for _, first in warmed}) > 1:
+        raise FailedRunError(f"The valid rows of {row.label} differ: {[run.valid_rows for _, run in warmed]}")
+    rounds = [[_run(case, first.late_imports).usage for case, first in warmed] for _ in range(repeats)]
     return {
         case.name: Usage(median(run.seconds for run in runs), median(run.peak_bytes for run in runs))
         for case, runs in zip(row.cases, zip(*rounds, strict=True), strict=True)
     }
 
 
-def _run(case: Case | Command, late_imports: list[str]) -> tuple[Usage, list[str]]:
-    """What the run used, and the modules that it imported on the clock."""
+def _run(case: Case | Command, late_imports: list[str]) -> _Run:
     job = case.input.job()
     title = f"{case.name} on {job.path.name}"
     if isinstance(case, Command):
-        arguments = [part.format(data=job.path, schema=job.schema_path) for part in case.arguments]
-        return _spawn(title, arguments, b"", case.exit_status)[0], []
+        with TemporaryDirectory() as out:
+            arguments = [
+                part.format(data=job.path, schema=job.schema_path, out=out) for part in case.arguments
+            ]
+            usage, _ = _spawn(title, arguments, pickle.dumps(job), case.exit_status)
+            valid = Path(out, "valid.parquet")
+            return _Run(
+                usage,
+                [],
+                pl.scan_parquet(valid).select(pl.len()).collect().item() if valid.exists() else None,
+            )
     worker = [sys.executable, "-m", "benchmarks.worker"]
     usage, output = _spawn(title, worker, pickle.dumps((case.tool, job, late_imports)), 0)
     seconds, imported = json.loads(output.splitlines()[-1])
-    return usage._replace(seconds=seconds), imported
+    return _Run(usage._replace(seconds=seconds), imported)
 
 
 def _spawn(title: str, arguments: list[str], stdin: bytes, exit_status: int) -> tuple[Usage, bytes]:

@@ -59,6 +59,29 @@ def against_floor(title: str, floor: str, tool: str, inputs: dict[str, Input]) -
     return Table(title, "dataval", "cost", rows)
 
 
+def _whole_job() -> list[Table]:
+    ours = (
+        *(DATAVAL_COMMAND, "validate", "{data}", "--schema", "{schema}", "--valid", "{out}/valid.parquet"),
+        *("--rejected", "{out}/rejected.csv", "--report", "{out}/report.csv"),
+    )
+    theirs = (sys.executable, "-m", "benchmarks.tools.with_dataframely", "{out}")
+    rows = [
+        Row(
+            f"{shape.name} CSV",
+            [
+                Command("dataval", ours, Input(shape), exit_status=1),
+                Command("dataframely", theirs, Input(shape)),
+            ],
+        )
+        for shape in (SMALL, *SHAPES)
+    ]
+    return [
+        Table(
+            "The whole job as a process: valid rows, rejected rows and a report", "dataval", "speed-up", rows
+        )
+    ]
+
+
 def _peers() -> list[Table]:
     sources = {"CSV": forms.CSV, "Parquet": forms.PARQUET, "frame": forms.FRAME}
     inputs = {
@@ -206,6 +229,7 @@ def _across_rows() -> list[Table]:
 
 
 SUITES: dict[str, list[Table]] = {
+    "whole-job": _whole_job(),
     "peers": _peers(),
     "large": _large(),
     "unusual": _unusual(),

@@ -1,5 +1,9 @@
-"""dataframely: `Schema.filter`, and its account of the failures."""
+"""dataframely: `Schema.filter`, and its account of the failures. As a program, it does the whole job."""
 
+import pickle
+import sys
+from datetime import date
+from pathlib import Path
 from typing import Any
 
 import dataframely as dy
@@ -18,11 +22,10 @@ RULES = {"nullability": "nullable", "min": "range", "max": "range"}
 
 
 def validate(job: Job) -> Work:
-    columns = {column.name: _column(column.rules) for column in job.columns}
-    schema: type[dy.Schema] = type("Table", (dy.Schema,), dict(columns))
+    schema = _schema(job)
     samples = {
         f"{name}|{rule}": pl.col(name).filter(~passes).head(EXAMPLES).implode()
-        for name, column in columns.items()
+        for name, column in schema.columns().items()
         for rule, passes in column.validation_rules(pl.col(name)).items()
     }
     read = precast.typed_reader(job)
@@ -43,6 +46,27 @@ def validate(job: Job) -> Work:
     return work
 
 
+def whole_job(job: Job, folder: Path) -> None:
+    """Write the good rows, the bad rows and the counts."""
+    text = pl.scan_csv(job.path, infer_schema=False).rename({c.header: c.name for c in job.columns})
+    # It cannot cast text to dates. One that cannot be read is put out of range, so that its row fails.
+    dates = [pl.col(column.name) for column in job.columns if column.rules["type"] == "date"]
+    frame = text.with_columns(
+        pl.when(cell.is_not_null()).then(cell.str.to_date("%Y-%m-%d", strict=False).fill_null(date.min))
+        for cell in dates
+    ).collect()
+    good, failed = _schema(job).filter(frame, cast=True)
+    good.write_parquet(folder / "valid.parquet")
+    failed.invalid().write_csv(folder / "rejected.csv")
+    pl.DataFrame(list(failed.counts().items()), ["rule", "rows"], orient="row").write_csv(
+        folder / "report.csv"
+    )
+
+
+def _schema(job: Job) -> type[dy.Schema]:
+    return type("Table", (dy.Schema,), {column.name: _column(column.rules) for column in job.columns})
+
+
 def _column(rules: Rules) -> dy.Column:
     options: dict[str, Any] = {"nullable": rules.get("nullable", True), "unique": rules.get("unique", False)}
     checks = {}
@@ -58,3 +82,7 @@ def _column(rules: Rules) -> dy.Column:
         # The range already refuses both, so two more checks would be wasted.
         options |= {"allow_inf": True, "allow_nan": True}
     return COLUMNS[rules["type"]](check=checks or None, **options)
+
+
+if __name__ == "__main__":
+    whole_job(pickle.load(sys.stdin.buffer), Path(sys.argv[1]))

@@ -1,6 +1,7 @@
 """`dataval validate`"""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -80,6 +81,12 @@ def validate(
     suggest_corrections: Annotated[
         Path | None, _output("Corrections that the data supports, to review.")
     ] = None,
+    suggest_edits: Annotated[
+        bool | None,
+        typer.Option(
+            help="Try edits to the schema. The default is to, unless a pipeline is writing outputs."
+        ),
+    ] = None,
     raw_csv: Annotated[
         bool, typer.Option("--raw-csv", help="No formula guard and no byte order mark.")
     ] = False,
@@ -131,6 +138,10 @@ def validate(
     _refuse_outputs_among_inputs(files, [target.path for own in targets for target in own])
     loads = table_targets(valid, to, mode, inputs, list(given.values()), loaded.tables)
 
+    if suggest_edits is None:
+        # Trying edits can take longer than the job, so it is done only where a person is likely to read them.
+        suggest_edits = sys.stdout.isatty() or not (outputs or valid)
+
     # Each input is finished before the next is opened, so that memory does not grow with their number.
     status, advice = PASSED, Advice(names_sources=len(inputs) > 1)
     written: set[Path] = set()
@@ -158,7 +169,8 @@ def validate(
             print(json.dumps(as_dict(outcome)))
         elif isinstance(checked, Report):
             show_report(checked)
-            advice.add(checked)
+            if suggest_edits:
+                advice.add(checked)
         write_all(destinations := [*own_targets, *own_loads], outcome)
         written |= {target.path.resolve() for target in own_targets}
         status = max(status, _status(outcome), *(target.status for target in destinations))

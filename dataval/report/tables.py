@@ -122,6 +122,7 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
         except BaseException as error:  # noqa: BLE001 - Polars would wrap it beyond recognition.
             failures.append(error)
 
-    register_io_source(source, schema=first.schema).sink_parquet(file)
+    # Against the default level, this takes a third less time for a file that is about a fifth larger.
+    register_io_source(source, schema=first.schema).sink_parquet(file, compression_level=1)
     if failures:
         raise failures[0]

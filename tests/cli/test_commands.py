@@ -9,6 +9,7 @@ import time
 import weakref
 from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -163,10 +164,29 @@ def test_only_the_best_suggestion_is_shown_and_nothing_at_length():
     ]
 
 
+@pytest.mark.parametrize(
+    ("options", "is_terminal", "expected"),
+    [
+        ("", False, True),
+        ("--report r.csv", False, False),
+        ("--report r.csv", True, True),
+        ("--report r.csv --suggest-edits", False, True),
+        ("--no-suggest-edits", True, False),
+    ],
+)
+def test_edits_are_tried_only_for_a_reader(monkeypatch, options, is_terminal, expected):
+    tried = []
+    monkeypatch.setattr(dataval.Report, "suggestions", lambda report: tried.append(report) or [])
+    terminal = SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: is_terminal))
+    monkeypatch.setattr(sys.modules["dataval.cli.validate"], "sys", terminal)
+    validate(f"bad.csv {options}")
+    assert bool(tried) is expected
+
+
 def test_suggestions_wait_for_every_output(monkeypatch):
     seen = []
     monkeypatch.setattr(dataval.Report, "suggestions", lambda _: seen.append(set(contents())) or [])
-    validate("bad.csv good.csv --report r.json --valid {name}.parquet")
+    validate("bad.csv good.csv --report r.json --valid {name}.parquet --suggest-edits")
     assert seen[0] >= {Path("r.json"), Path("bad.parquet"), Path("good.parquet")}
 
 
@@ -181,7 +201,9 @@ def test_reports_are_not_kept_for_every_input(monkeypatch):
 
     monkeypatch.setattr(dataval.api, "validate", counting)
     names = [written(Path(f"{number}.csv"), f"id,name\n{number + 6},a\n").name for number in range(20)]
-    finished = validate(f"{' '.join(names)} --failures f.csv --report r.html --valid {{name}}.parquet")
+    finished = validate(
+        f"{' '.join(names)} --failures f.csv --report r.html --valid {{name}}.parquet --suggest-edits"
+    )
     assert max(counts) <= 11
     assert pl.read_csv("f.csv")["source"].to_list() == names
     assert "No edits were tried for 10 more inputs" in finished.err
