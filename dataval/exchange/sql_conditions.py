@@ -10,10 +10,9 @@ from sqlglot import exp
 from dataval.exchange.form import Table
 from dataval.exchange.sql_statements import UnreadableError
 from dataval.exchange.sql_types import keys_of_type
+from dataval.parsing import NUMBERS
 from dataval.rules.expressions.syntax import MOST_CHARACTERS, as_sql, name_in_sql, parse
 from dataval.schema.edits import Tree
-
-_NUMBERS = ("integer", "decimal", "float")
 
 
 def parsed(text: str, dialect: str) -> exp.Expr:
@@ -138,14 +137,14 @@ def _uncast(node: exp.Cast, table: Table) -> exp.Expr:
     if isinstance(inner, exp.Array):
         return inner
     if inner.is_string:
-        if target in _NUMBERS and re.fullmatch(r"-?\d+(\.\d+)?", inner.name):
+        if target in NUMBERS and re.fullmatch(r"-?\d+(\.\d+)?", inner.name):
             return parse(inner.name)
         if target in ("date", "datetime") and isinstance(node.parent, exp.Add | exp.Sub):
             return parse(f"{'DATE' if target == 'date' else 'TIMESTAMP'} {as_sql(inner)}")
         return parse(f"INTERVAL {as_sql(inner)}") if target == "duration" else inner
     if "length" in keys or "round" in keys:
         return node
-    is_widened = source in _NUMBERS and target in ("decimal", "float")
+    is_widened = source in NUMBERS and target in ("decimal", "float")
     if is_widened and source == "integer" and node.find_ancestor(exp.Div):
         return exp.Paren(this=exp.Mul(this=exp.paren(inner), expression=exp.Literal.number("1.0")))
     is_same = target is not None and target == (source or "string")
@@ -207,7 +206,7 @@ def _value(node: exp.Expr, kind: str | None) -> str | None:
     """A literal that a column of this type reads as the same value."""
     if node.is_string:
         return node.name if node.name and node.name == node.name.strip() else None
-    if node.is_number and kind in _NUMBERS and (kind != "integer" or node.is_int):
+    if node.is_number and kind in NUMBERS and (kind != "integer" or node.is_int):
         return as_sql(node)
     return as_sql(node).lower() if isinstance(node, exp.Boolean) and kind == "boolean" else None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dataval.exchange.dictionary.roles import words
 from dataval.exchange.sql_types import keys_of_type
+from dataval.parsing import NUMBERS
 from dataval.schema.edits import Tree
 
 
@@ -12,7 +13,6 @@ class UnclearError(Exception):
     """Why a cell is not carried over."""
 
 
-NUMBERS = ("integer", "float", "decimal")
 # The everyday names. Those of SQL are looked up after them.
 _TYPES = {
     "string": "str, alphanumeric, alpha, free text, short text, memo, category, categorical, enum, code, \

@@ -8,6 +8,7 @@ from dataval.exchange.dictionary import cells
 from dataval.exchange.dictionary.cells import Interval, UnclearError
 from dataval.exchange.dictionary.roles import asks_for_nulls, words
 from dataval.exchange.form import Table
+from dataval.parsing import NUMBERS
 from dataval.rules.expressions.syntax import name_in_sql
 from dataval.schema.edits import Tree
 from dataval.support.phrases import clipped
@@ -105,7 +106,7 @@ class _Column:
         if len(intervals) == 1:
             self._set(intervals[0].keys())
         else:
-            name, is_number = name_in_sql(self._name), self._kind in cells.NUMBERS
+            name, is_number = name_in_sql(self._name), self._kind in NUMBERS
             check = " OR ".join(f"({own.condition(name, is_number)})" for own in intervals)
             self._table.rule(name=f"{self._name} in range", check=check)
 
@@ -130,7 +131,7 @@ class _Column:
             self._within(intervals)
             return
         values = cells.values(text)
-        if self._kind in cells.NUMBERS and (bounds := self._keys.get("range")):
+        if self._kind in NUMBERS and (bounds := self._keys.get("range")):
             with suppress(ValueError):  # The schema's own check names what is no number.
                 low, high = float(bounds[0] or "-inf"), float(bounds[1] or "inf")
                 if not all(low <= float(value) <= high for value in values):
