@@ -3,6 +3,7 @@ import zipfile
 
 import polars as pl
 from playwright.sync_api import expect
+from python_calamine import CalamineWorkbook
 
 from dataval.workspace import EXAMPLES
 
@@ -12,6 +13,14 @@ def zipped(path, *tables):
         for table in tables:
             archive.write(EXAMPLES / "marine_book" / f"{table}.csv", f"{table}.csv")
     return path
+
+
+def sheets_of(content):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    return {
+        name: dict(zip(rows[0], zip(*rows[1:], strict=True), strict=True)) for name, rows in sheets.items()
+    }
 
 
 def choose_table(visitor, label):
@@ -31,13 +40,14 @@ def test_a_zip_goes_to_a_corrected_parent_and_one_workbook(visitor, tmp_path):
     visitor.page.keyboard.press("Enter")
     expect(visitor.status).to_contain_text("Failed: 2 of 3 tables")
     choose_table(visitor, "✕ claims")
-    assert "C04" in pl.read_excel(io.BytesIO(visitor.download("Valid rows")))["claim"]
+    [claims] = sheets_of(visitor.download("Valid rows")).values()
+    assert "C04" in claims["claim"]
 
     visitor.click("More downloads")
     dialog = visitor.page.get_by_role("dialog")
     visitor.click_text("All tables, as one workbook", dialog)
     visitor.click("Make the workbook", dialog)
-    sheets = pl.read_excel(io.BytesIO(visitor.download("Download", dialog)), sheet_id=0)
+    sheets = sheets_of(visitor.download("Download", dialog))
     assert list(sheets) == ["brokers", "policies", "claims"]
     assert "P07" in sheets["policies"]["policy"]
     visitor.page.keyboard.press("Escape")
