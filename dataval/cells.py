@@ -6,6 +6,8 @@ native cell in its one standard way and flags it, so that no text convention is 
 A workbook's number keeps what its format adds to its meaning: `01001`, `79%`, `€12.5`, `12.5 CHF`.
 """
 
+from collections.abc import Sequence
+
 import polars as pl
 
 MIXED = pl.Struct({"text": pl.String, "native": pl.Boolean})
@@ -18,6 +20,7 @@ DIGIT_GROUPS = r"(?:\([0-9]+\) ?|[0-9]+[- ])(?:[0-9]+[- ])*[0-9]+"
 MOST_DIGITS = 38
 """Of a decimal: all that 128 bits hold."""
 EMPTY = "(empty)"
+_SHORT_CHUNK = 1024
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # The years 1 to 9999, counted from 1970.
 _TICKS_A_DAY = {"ms": 86_400_000, "us": 86_400_000_000}
 
@@ -119,6 +122,13 @@ def detached(cells: pl.Series) -> pl.Series:
         copied = pl.first().struct.with_fields(pl.first().struct[0] + "")
         return cells.to_frame("cells").select(copied).to_series()
     return cells + "" if cells.dtype == pl.String else cells
+
+
+def end_to_end(columns: Sequence[pl.Series]) -> pl.Series:
+    """Columns of one type as one, under the first one's name."""
+    cells = pl.concat(columns, rechunk=False) if len(columns) > 1 else columns[0]
+    # Polars takes each step of a query once for each chunk.
+    return cells.rechunk() if len(cells) < _SHORT_CHUNK * cells.n_chunks() else cells
 
 
 def is_among(cells: pl.Expr, values: pl.Series) -> pl.Expr:

@@ -1,6 +1,7 @@
 """What to do with a table, worked out from the schema and the table's columns, without looking at a row."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
@@ -74,6 +75,15 @@ class ColumnPlan:
         """For each rule, under its key, whether the column `value` fails it."""
         failing = zip(self.rules, self.failing(pl.col("value")), strict=True)
         return [fails.fill_null(False).alias(rule.key) for rule, fails in failing]
+
+
+def like_with_like(plans: Iterable[ColumnPlan]) -> list[list[ColumnPlan]]:
+    """The columns in groups that are harmonized and judged in the same way."""
+    groups = defaultdict(list)
+    for plan in plans:
+        can_join = is_castable(plan.harmonizer.raw)
+        groups[(plan.type, plan.harmonizer, plan.rules) if can_join else plan].append(plan)
+    return list(groups.values())
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Evidence:
         return clue in self.clues
 
     def __or__(self, other: "Evidence") -> "Evidence":
-        return Evidence.joined([self, other])
+        return self if self == other else Evidence.joined([self, other])
 
 
 def cell_evidence(*clues: pl.Expr, **fields: pl.Expr) -> pl.Expr:

@@ -1,6 +1,6 @@
 """A batch is a frame of raw cells under positional names, with columns that say where each row is from."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import polars as pl
@@ -22,9 +22,6 @@ INDEX = "index"
 BATCH_CELLS = 2_000_000
 FIRST_ROWS = 2000
 
-Extend = Callable[[pl.LazyFrame], pl.LazyFrame]
-"""Adds columns that are worked out from each row's own cells."""
-
 _AS_WRITTEN = pl.QueryOptFlags.none()
 """These queries have nothing to optimize, and with hundreds of columns, trying takes long."""
 
@@ -38,11 +35,8 @@ def collected(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="streaming", optimizations=_AS_WRITTEN)
 
 
-def extended_batch(batch: pl.DataFrame, positions: Iterable[int], extend: Extend) -> pl.DataFrame:
-    # Selecting would first cut all the batch's columns into the same chunks.
-    names = [*map(cell_column, positions), *[MEMBER] * (MEMBER in batch.columns)]
-    cells = pl.DataFrame([batch.get_column(name) for name in names])
-    return batch.hstack(collected(extend(cells.lazy())).get_columns()[cells.width :])
+def is_large(batch: pl.DataFrame) -> bool:
+    return batch.height * batch.width > BATCH_CELLS // 4
 
 
 def projected(batch: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:

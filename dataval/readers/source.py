@@ -12,16 +12,7 @@ import polars as pl
 
 from dataval.cells import MIXED
 from dataval.parsing import Evidence
-from dataval.readers.batches import (
-    FILE,
-    FIRST_ROWS,
-    MEMBER,
-    MISSHAPEN,
-    ROW,
-    Extend,
-    cell_column,
-    extended_batch,
-)
+from dataval.readers.batches import FILE, FIRST_ROWS, MEMBER, MISSHAPEN, ROW, cell_column
 from dataval.readers.databases.database import Database
 from dataval.readers.files import File
 from dataval.readers.notes import AppliedCorrections, Layout, Notes
@@ -29,6 +20,7 @@ from dataval.support.names import column_letters
 
 Batches = Iterator[pl.DataFrame]
 """If reading them reveals more than opening the source did, this is a generator that returns `Notes`."""
+Narrow = Callable[[pl.LazyFrame], pl.LazyFrame]
 
 
 class Resubmitted(Enum):
@@ -201,13 +193,9 @@ class Source(ABC):
     def _batches(self, positions: Sequence[int]) -> Batches:
         """The data rows: `ROW`, `MISSHAPEN`, and at least these columns."""
 
-    def _extended(self, positions: Sequence[int], extend: Extend) -> Batches:
-        """A source that runs a query does best to add `extend` to it."""
-        return self.read(positions).mapped(lambda batch: extended_batch(batch, positions, extend))
-
-    def read(self, positions: Iterable[int] | None = None, extend: Extend | None = None) -> Reading:
+    def read(self, positions: Iterable[int] | None = None) -> Reading:
         wanted = list(range(len(self.columns)) if positions is None else positions)
-        return Reading(self._extended(wanted, extend) if extend else self._batches(wanted), self.notes)
+        return Reading(self._batches(wanted), self.notes)
 
     def first_rows(self, positions: Sequence[int]) -> pl.DataFrame | None:
         """A batch of about `FIRST_ROWS` rows, or None if the table is too small for a first look to pay."""
@@ -243,8 +231,10 @@ class Searchable(Source):
         """All row indices, in pieces that bound the memory of a search."""
 
     @abstractmethod
-    def search(self, position: int, rows: range, narrow: Extend | None) -> pl.DataFrame:
-        """The column's cells that `narrow` keeps, with their `INDEX` within `rows`."""
+    def search(
+        self, positions: Sequence[int], rows: range, name: str, narrow: Narrow | None
+    ) -> list[pl.DataFrame]:
+        """For each column, under this name, the cells that `narrow` keeps, with their `INDEX` in `rows`."""
 
 
 class InMemory(Source):

@@ -32,20 +32,18 @@ class Duplicates(Accumulator):
         )
 
     def result(self, rows: int) -> Failures:
-        failures, start, indices, spellings = Failures(), 0, [], []
+        failures, start = Failures(), 0
         repeated = _repeated(pl.concat([part.values for part in self._parts])) if self._parts else pl.Series()
         for part in self._parts:
             mask = repeated.slice(start, part.values.height)
             start += part.values.height
             if mask.any():
-                indices.append(
-                    mask.arg_true() + part.indices
-                    if isinstance(part.indices, int)
-                    else part.indices.filter(mask)
-                )
-                spellings.append(part.texts(mask))
-        if indices:
-            failures.add(pl.concat(indices), pl.concat(spellings))
+                at = part.indices
+                indices = mask.arg_true() + at if isinstance(at, int) else at.filter(mask)
+                if failures.keeps_values:
+                    failures.add(indices, part.texts(mask))
+                else:
+                    failures.add_rows(indices)
         return failures
 
 

@@ -1,6 +1,6 @@
 """The rows that fail one check, and the values that they hold."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -48,19 +48,25 @@ class Failures:
         found = explained[explained["index"].search_sorted(indices).clip(upper_bound=explained.height - 1)]
         return found.select(pl.when(pl.col("index") == indices).then("figures")).to_series()
 
-    def add(self, indices: pl.Series, raw: pl.Series) -> None:
-        if len(indices):
-            is_simple = is_castable(raw.dtype)
-            self.add_counted(
-                indices.to_numpy(), lambda: value_counts(raw if is_simple else series_as_text(raw))
-            )
+    @property
+    def keeps_values(self) -> bool:
+        """False once there are too many to keep."""
+        return not self._parts or self._parts[0].height <= MOST_DISTINCT
 
-    def add_counted(self, indices: NDArray[np.uint32], counts: Callable[[], pl.DataFrame]) -> None:
+    def add(self, indices: pl.Series, raw: pl.Series) -> None:
+        if len(indices) and not self.keeps_values:
+            self.add_rows(indices)
+        elif len(indices):
+            counts = value_counts(raw if is_castable(raw.dtype) else series_as_text(raw))
+            self.add_counted(indices.to_numpy(), counts.with_columns(raw=detached(counts["raw"])))
+
+    def add_counted(self, indices: NDArray[np.uint32], counts: pl.DataFrame) -> None:
+        """`counts` has each `raw` value, detached, with its `rows`."""
         self.count += len(indices)
         self.rows.add(indices)
-        if not self._parts or self._parts[0].height <= MOST_DISTINCT:
-            self._parts.append(counts().head(MOST_DISTINCT + 1))
-            if sum(part.height for part in self._parts) > 2 * MOST_DISTINCT or len(self._parts) > 4:
+        if self.keeps_values:
+            self._parts.append(counts.head(MOST_DISTINCT + 1))
+            if sum(part.height for part in self._parts) > 2 * MOST_DISTINCT or len(self._parts) > 16:
                 self._add_up()
 
     def _add_up(self) -> pl.DataFrame | None:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 class RowSet:
     """Rows are counted from 0 among the data rows, whatever number a spreadsheet shows for them."""
 
-    def __init__(self) -> None:
-        self._bytes = np.zeros(0, np.uint8)
+    _bytes = np.zeros(0, np.uint8)
 
     @classmethod
     def of(cls, indices: pl.Series) -> "RowSet":

@@ -15,15 +15,7 @@ from dataval.engine.harmonizing.clean_ups import Step
 from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.parsing.base import NO_TEXT
 from dataval.parsing.dates import DatetimeParser
-from dataval.readers.batches import (
-    MEMBER,
-    Extend,
-    cell_column,
-    extended_batch,
-    is_set_aside,
-    members_of,
-    no_text,
-)
+from dataval.readers.batches import MEMBER, cell_column, is_set_aside, members_of, no_text
 from dataval.readers.notes import Notes
 from dataval.readers.source import Source, SourceColumn
 from dataval.rules.other_rows import OtherRows
@@ -224,19 +216,9 @@ class WithComputed(Source):
         self.columns = [*inner.columns, *[SourceColumn("", MIXED)] * (max(computed) + 1 - len(inner.columns))]
 
     def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
-        return self._extended(positions, None)
-
-    def _extended(
-        self, positions: Sequence[int], extend: Extend | None
-    ) -> Generator[pl.DataFrame, None, Notes]:
         wanted, own = self._needed_for(positions)
-
-        def finished(batch: pl.DataFrame) -> tuple[pl.DataFrame, dict[int, int]]:
-            batch, counts = _with_computed(batch, wanted)
-            return extended_batch(batch, positions, extend) if extend else batch, counts
-
-        total = Counter[int]()
-        for batch, counts in map_ahead(finished, reading := self._inner.read(own)):
+        total, reading = Counter[int](), self._inner.read(own)
+        for batch, counts in map_ahead(lambda batch: _with_computed(batch, wanted), reading):
             total.update(counts)
             yield batch
         return replace(reading.notes, computed_cells=total)

@@ -200,6 +200,13 @@ class Harmonizer:
             )
         return self._without_corrections_evidence(read, cells) if self.dialect.corrected_texts else read
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.__reduce__()[1])
+
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         """Without what it has cached, which holds functions that cannot be sent to another process."""
         return type(self), tuple(getattr(self, field.name) for field in fields(self))

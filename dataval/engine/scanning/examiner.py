@@ -1,8 +1,9 @@
 """Harmonize and judge the suspects of many columns, once for each distinct value."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from dataval.cells import detached, is_castable, series_as_text
 from dataval.engine.plan import ColumnPlan
-from dataval.engine.scanning.screen import IndexedCells, Screened
+from dataval.engine.scanning.screen import Alike, Screened, Suspects
 from dataval.engine.scanning.tally import ColumnTally
 from dataval.parsing import IS_AMBIGUOUS, Evidence
 from dataval.readers.batches import MEMBER, members_of
@@ -23,9 +24,11 @@ _MOST_ATTACHED_CELLS = 24_000_000
 class Examiner:
     """Suspects wait until there are enough of them, because examining a column has a fixed cost."""
 
-    def __init__(self, plans: Sequence[ColumnPlan]) -> None:
-        self._tallies = {plan: ColumnTally([Failures() for _ in plan.rules]) for plan in plans}
-        self._waiting: dict[ColumnPlan, IndexedCells] = {}
+    def __init__(self, groups: Sequence[Alike]) -> None:
+        self._groups = groups
+        self._tallies = {p: ColumnTally([Failures() for _ in p.rules]) for group in groups for p in group}
+        self._waiting: dict[int, list[Suspects]] = defaultdict(list)
+        """By the place of their group."""
         self._waiting_cells = self._attached_cells = 0
         self._member_starts: list[int] = []
         """In a stack, the index of each member's first row."""
@@ -37,23 +40,18 @@ class Examiner:
             )
             self._member_starts += (screened.members.search_sorted(begun) + start).to_list()
         cells = screened.rows - screened.excluded - (len(screened.misshapen[0]) if screened.misshapen else 0)
-        for (plan, tally), empty, suspects in zip(
-            self._tallies.items(), screened.empty, screened.suspects, strict=True
-        ):
+        for tally, empty in zip(self._tallies.values(), screened.empty, strict=True):
             tally.cells += cells
             tally.empty += empty
-            if suspects:
-                indices, raw = suspects[0] + start, suspects[1]
-                self._waiting_cells += len(raw)
-                earlier = self._waiting.get(plan)
-                self._waiting[plan] = (
-                    (earlier[0].append(indices), earlier[1].append(raw)) if earlier else (indices, raw)
-                )
+        for place, suspects in screened.suspects.items():
+            self._waiting[place].append(replace(suspects, indices=suspects.indices + start))
+            self._waiting_cells += len(suspects.raw)
         if self._waiting_cells > MOST_WAITING_CELLS:
             self._examine_waiting()
         self._attached_cells += cells * len(self._tallies)
         if self._attached_cells > _MOST_ATTACHED_CELLS:
-            self._waiting = {plan: (indices, detached(raw)) for plan, (indices, raw) in self._waiting.items()}
+            for parts in self._waiting.values():
+                parts[:] = [replace(part, raw=detached(part.raw)) for part in parts]
             self._attached_cells = 0
 
     def tallies(self) -> dict[ColumnPlan, ColumnTally]:
@@ -62,16 +60,19 @@ class Examiner:
 
     def _examine_waiting(self) -> None:
         # Columns that are harmonized alike share the fixed cost.
-        groups = defaultdict(list)
-        for plan in self._waiting:
-            groups[plan.harmonizer].append(plan)
-        for plans in groups.values():
-            self._examine(plans)
-        self._waiting, self._waiting_cells = {}, 0
+        by_harmonizer = defaultdict(list)
+        for place in self._waiting:
+            by_harmonizer[self._groups[place][0].harmonizer].append(place)
+        for places in by_harmonizer.values():
+            self._examine(places)
+        self._waiting.clear()
+        self._waiting_cells = 0
 
-    def _examine(self, plans: list[ColumnPlan]) -> None:
-        harmonizer, suspects = plans[0].harmonizer, [self._waiting[plan] for plan in plans]
-        distinct, indices = _distinct(suspects, self._member_starts if harmonizer.by_member else None)
+    def _examine(self, places: list[int]) -> None:
+        groups = [self._groups[place] for place in places]
+        plans, harmonizer = [plan for group in groups for plan in group], groups[0][0].harmonizer
+        member_starts = self._member_starts if harmonizer.by_member else None
+        distinct, indices = _distinct([self._waiting[place] for place in places], member_starts)
         raw, members = distinct["raw"], members_of(distinct)
         cells = distinct.hstack(harmonizer.apply(raw, members))
         self._count_steps(plans, cells)
@@ -79,35 +80,25 @@ class Examiner:
         absent = np.zeros(len(raw), np.bool_)
         if harmonizer.by_member and members is not None:
             absent = harmonizer.by_member.is_absent(raw, members).to_numpy()
-        if not is_castable(harmonizer.raw):
-            cells = cells.with_columns(raw=series_as_text(cells["raw"]))
+        shown = detached(raw) if is_castable(harmonizer.raw) else series_as_text(raw)
+        found = _Distinct(
+            pl.DataFrame({"raw": shown, "rows": cells["rows"]}), cells["column"].to_numpy(), indices
+        )
 
-        values, counts = cells["value"].to_frame(), pl.DataFrame([cells["raw"], cells["rows"]])
-        repeats, failed = cells["rows"].to_numpy(), cells["problem"].is_not_null().to_numpy()
+        failed = cells["problem"].is_not_null().to_numpy()
         ambiguous = cells.select(IS_AMBIGUOUS).to_series().to_numpy()
-        ends = np.searchsorted(cells["column"].to_numpy(), np.arange(len(plans)), "right")
-        start = offset = 0
-        for plan, end, (own, _) in zip(plans, ends.tolist(), suspects, strict=True):
-            tally, part = self._tallies[plan], slice(start, end)
-            masks = [
-                failed[part] & ~ambiguous[part] & ~absent[part],
-                ambiguous[part],
-                failed[part] & absent[part],
-            ]
-            if plan.rules:
-                verdicts = values.slice(start, end - start).select_seq(plan.verdicts)
-                masks += [
-                    verdict.to_numpy() & ~(failed[part] | absent[part]) for verdict in verdicts.get_columns()
-                ]
-            for failures, mask in zip(
-                (tally.cast, tally.ambiguous, tally.absent, *tally.rules), masks, strict=True
-            ):
-                if mask.any():
-                    rows = indices[offset : offset + len(own)][np.repeat(mask, repeats[part])]
-                    failures.add_counted(
-                        rows, partial(_chosen, counts.slice(start, end - start), mask, members is not None)
-                    )
-            start, offset = end, offset + len(own)
+        first = 0
+        for group in groups:
+            own = slice(*np.searchsorted(found.columns, [first, first := first + len(group)]).tolist())
+            masks = [failed[own] & ~ambiguous[own] & ~absent[own], ambiguous[own], failed[own] & absent[own]]
+            if group[0].rules:
+                verdicts = cells["value"][own].to_frame().select_seq(group[0].verdicts).get_columns()
+                masks += [verdict.to_numpy() & ~(failed[own] | absent[own]) for verdict in verdicts]
+            for kind, mask in enumerate(masks):
+                for column, rows, counts in found.by_column(own, mask) if mask.any() else ():
+                    tally = self._tallies[plans[column]]
+                    failures = (tally.cast, tally.ambiguous, tally.absent, *tally.rules)[kind]
+                    failures.add_counted(rows, counts if members is None else added_up([counts]))
 
     def _count_steps(self, plans: list[ColumnPlan], cells: pl.DataFrame) -> None:
         empty = pl.col("value").is_null() & pl.col("problem").is_null()
@@ -128,18 +119,51 @@ class Examiner:
             self._tallies[plans[column]].evidence |= Evidence.joined(found)
 
 
+class _Distinct:
+    """Distinct values, column by column, with the rows that hold them."""
+
+    def __init__(
+        self, counts: pl.DataFrame, columns: NDArray[np.uint32], indices: NDArray[np.uint32]
+    ) -> None:
+        self._counts, self.columns, self._indices = counts, columns, indices
+        self._repeats = counts["rows"].to_numpy()
+        self._offsets = np.concatenate([[0], np.cumsum(self._repeats, dtype=np.intp)])
+
+    def by_column(
+        self, part: slice, mask: NDArray[np.bool_]
+    ) -> Iterator[tuple[int, NDArray[np.uint32], pl.DataFrame]]:
+        """For each column with any of the values that are marked in this part: its rows, and their counts."""
+        rows, repeats = (
+            self._indices[self._offsets[part.start] : self._offsets[part.stop]],
+            self._repeats[part],
+        )
+        counts, columns = self._counts.slice(part.start, len(mask)), self.columns[part]
+        if not mask.all():
+            rows, repeats, columns = rows[np.repeat(mask, repeats)], repeats[mask], columns[mask]
+            counts = pl.DataFrame([cells.filter(mask) for cells in counts.get_columns()])
+        starts = [0, *(np.flatnonzero(columns[1:] != columns[:-1]) + 1).tolist(), len(columns)]
+        row_ends = np.cumsum(repeats)
+        for start, end in pairwise(starts):
+            own = rows[row_ends[start] - repeats[start] : row_ends[end - 1]]
+            yield columns[start], own, counts.slice(start, end - start)
+
+
 def _distinct(
-    suspects: Sequence[IndexedCells], member_starts: list[int] | None
+    groups: Sequence[Sequence[Suspects]], member_starts: list[int] | None
 ) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
     """Each `column`'s `raw` values with their `rows`, as they appear, and the row indices in that order.
 
-    In a stack, a value is listed for each `MEMBER` that has it.
+    Columns are numbered through all groups. In a stack, a value is listed for each `MEMBER` that has it.
     """
+    columns, width = [], 0
+    for parts in groups:
+        numbers = np.arange(width, width := width + len(parts[0].counts), dtype=np.uint32)
+        columns += [np.repeat(numbers, part.counts) for part in parts]
     cells = pl.DataFrame(
         {
-            "column": np.repeat(np.arange(len(suspects), dtype=np.uint32), [len(raw) for _, raw in suspects]),
-            "raw": pl.concat([raw for _, raw in suspects], rechunk=True),
-            "index": pl.concat([indices for indices, _ in suspects], rechunk=True),
+            "column": np.concatenate(columns),
+            "raw": pl.concat([part.raw for parts in groups for part in parts], rechunk=False),
+            "index": np.concatenate([part.indices for parts in groups for part in parts]),
         }
     )
     keys = ["raw"]
@@ -147,16 +171,11 @@ def _distinct(
         members = np.searchsorted(member_starts, cells["index"].to_numpy(), "right") - 1
         cells, keys = cells.with_columns(pl.Series(MEMBER, members, pl.UInt32)), ["raw", MEMBER]
     if not is_castable(cells["raw"].dtype):
+        cells = cells[np.argsort(cells["column"].to_numpy(), kind="stable")]
         return cells.select("column", *keys, rows=pl.lit(1, pl.UInt32)), cells["index"].to_numpy()
-    groups = cells.group_by(["column", *keys] if len(suspects) > 1 else keys, maintain_order=True).agg(
-        "index"
-    )
-    column = pl.col("column") if len(suspects) > 1 else pl.lit(0).alias("column")
-    return groups.select(column, *keys, rows=pl.col("index").list.len()), groups["index"].explode().to_numpy()
-
-
-def _chosen(counts: pl.DataFrame, mask: NDArray[np.bool_], has_repeats: bool) -> pl.DataFrame:
-    if not mask.all():
-        chosen = pl.Series(mask)
-        counts = pl.DataFrame([column.filter(chosen) for column in counts.get_columns()])
-    return added_up([counts]) if has_repeats else counts
+    if width > 1:
+        found = cells.group_by("column", *keys, maintain_order=True).agg("index")
+        found = found.sort("column", maintain_order=True)
+    else:
+        found = cells.group_by(keys, maintain_order=True).agg("index").with_columns(column=0)
+    return found.select("column", *keys, rows=pl.col("index").list.len()), found["index"].explode().to_numpy()

@@ -8,7 +8,7 @@ from operator import and_, or_
 
 import polars as pl
 
-from dataval.engine.plan import ColumnPlan
+from dataval.engine.plan import ColumnPlan, like_with_like
 from dataval.engine.scanning.examiner import Examiner
 from dataval.engine.scanning.remote import screened_elsewhere
 from dataval.engine.scanning.screen import Screen, Screened
@@ -40,7 +40,6 @@ class Pass:
         plans: list[ColumnPlan],
         jobs: list[RuleJob],
         evidence: dict[ColumnPlan, Evidence],
-        first_rows: pl.DataFrame | None,
     ) -> None:
         self._source, self._plans, self._evidence = source, plans, evidence
         self._accumulators = {job: job.start() for job in jobs}
@@ -48,17 +47,17 @@ class Pass:
         self._inputs = list(dict.fromkeys(plan for job in jobs for plan in job.inputs))
         self._table = TableTally(source.notes)
         self._settled = {plan: self._with_evidence(plan) for plan in (*plans, *self._inputs)}
-        settled = [self._settled[plan] for plan in plans]
+        groups = like_with_like(self._settled[plan] for plan in plans)
         whole = [plan.position for plan in self._inputs if plan.position is not None]
-        self._screen = Screen(settled, whole if jobs else None, first_rows)
-        self._examiner = Examiner(settled)
+        self._screen = Screen(groups, whole if jobs else None)
+        self._examiner = Examiner(groups)
 
     def run(self, schedule: Schedule) -> Tallies:
         source = self._source
         if schedule.executor and isinstance(source, Partitioned) and source.partitions():
             screening = screened_elsewhere(source, self._screen, schedule.executor)
         else:
-            screening = self._screen.over(source)
+            screening = self._screen.over(source, reads_ahead=not schedule.stop_when)
         for part in screening:
             if not isinstance(part, Screened):
                 self._table.notes = part

@@ -7,9 +7,8 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecut
 
 import polars as pl
 
-from dataval.engine.plan import ColumnPlan
+from dataval.engine.plan import ColumnPlan, like_with_like
 from dataval.engine.scanning.passes import Pass, Schedule
-from dataval.engine.scanning.screen import gains_by_looking_up
 from dataval.engine.scanning.tally import RuleJob, Tallies
 from dataval.parsing import Evidence
 from dataval.readers.batches import well_shaped
@@ -44,13 +43,13 @@ def _until_settled(
         known.table, columns, {job: known.verdicts[job] for job in jobs if job in known.verdicts}
     )
     evidence = {plan: columns[plan].evidence if plan in columns else Evidence() for plan in plans}
-    first_rows = _first_look(source, [plan for plan in plans if plan not in columns], evidence)
+    _first_look(source, [plan for plan in plans if plan not in columns], evidence)
     while True:
         due = [plan for plan in plans if plan not in result.columns]
         waiting = [job for job in jobs if job not in result.verdicts]
         if result.table and not due and not waiting:
             return result
-        found = Pass(source, due, waiting, evidence, first_rows).run(schedule)
+        found = Pass(source, due, waiting, evidence).run(schedule)
         if schedule.stop_when and len(found.columns) < len(due):
             continue  # A convention changed, and counts that may stop early have to cover the same rows.
         result = Tallies(
@@ -60,20 +59,14 @@ def _until_settled(
             return result
 
 
-def _first_look(
-    source: Source, plans: list[ColumnPlan], evidence: dict[ColumnPlan, Evidence]
-) -> pl.DataFrame | None:
-    """Gather evidence from a large table's first rows, so that one pass is likely to do.
-
-    Gives those rows too, if the screen can learn good values from them.
-    """
-    looks_up = not isinstance(source, Searchable)
-    wanted = [p for p in plans if p.harmonizer.depends_on_evidence or (looks_up and gains_by_looking_up(p))]
-    first = source.first_rows([plan.position or 0 for plan in wanted]) if wanted else None
+def _first_look(source: Source, plans: list[ColumnPlan], evidence: dict[ColumnPlan, Evidence]) -> None:
+    """Gather evidence from a large table's first rows, so that one pass is likely to do."""
+    plans = [plan for plan in plans if plan.harmonizer.depends_on_evidence]
+    first = source.first_rows([plan.position or 0 for plan in plans]) if plans else None
     if first is None:
-        return None
+        return
     head, alike = well_shaped(first).head(_FIRST_LOOK_ROWS), defaultdict(list)
-    for plan in (plan for plan in plans if plan.harmonizer.depends_on_evidence):
+    for plan in plans:
         alike[plan.harmonizer].append(plan)
     unusual = []
     for harmonizer, group in alike.items():
@@ -86,18 +79,14 @@ def _first_look(
         with reporting(lambda _: None):
             tallies = _until_settled(InMemory(source, [head]), unusual, [], Tallies(), Schedule())
         evidence.update({plan: tally.evidence for plan, tally in tallies.columns.items()})
-    return well_shaped(first) if looks_up else None
 
 
 def _groups(plans: Sequence[ColumnPlan], jobs: Sequence[RuleJob], known: Tallies) -> list[Group]:
     """The rules' columns first, because what follows their reading takes longest. Then like with like."""
     waiting = [job for job in jobs if job not in known.verdicts]
     inputs = dict.fromkeys(plan for job in waiting for plan in job.inputs if plan.position is not None)
-    alike = defaultdict(list)
-    for plan in plans:
-        if plan not in inputs and plan not in known.columns:
-            alike[plan.harmonizer].append(plan)
-    rest, size = [plan for group in alike.values() for plan in group], _MOST_COLUMNS_TOGETHER
+    alike = like_with_like(plan for plan in plans if plan not in inputs and plan not in known.columns)
+    rest, size = [plan for group in alike for plan in group], _MOST_COLUMNS_TOGETHER
     groups: list[Group] = [(list(inputs), waiting)] if waiting else []
     return groups + [(rest[start : start + size], []) for start in range(0, len(rest), size)]
 

@@ -1,21 +1,46 @@
-"""The quick look that every cell gets. Only the suspects go on to be examined."""
+"""The quick look that every cell gets. Only the suspects go on to be examined.
 
-from collections.abc import Iterator, Sequence
+Like columns are screened end to end as one, so that the cost of a query does not grow with their number.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
-from operator import and_, or_
+from functools import partial
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from dataval.cells import is_among
-from dataval.engine.harmonizing.harmonizer import Harmonizer
+from dataval.cells import end_to_end
 from dataval.engine.plan import ColumnPlan
-from dataval.readers.batches import EXCLUDED, INDEX, MEMBER, MISSHAPEN, cell_column, is_set_aside, members_of
+from dataval.engine.scanning.sieves import Sieve, casting, gains_by_looking_up, looking_up, or_refused
+from dataval.readers.batches import (
+    EXCLUDED,
+    INDEX,
+    MISSHAPEN,
+    cell_column,
+    collected,
+    is_large,
+    is_set_aside,
+    members_of,
+)
 from dataval.readers.notes import Notes
 from dataval.readers.source import Searchable, Source
+from dataval.support.threads import map_ahead
 
-IndexedCells = tuple[pl.Series, pl.Series]
-"""Row indices, and the raw cells there."""
+Alike = Sequence[ColumnPlan]
+"""Columns that are harmonized and judged in the same way."""
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """Cells of like columns, one column after the other."""
+
+    counts: NDArray[np.intp]
+    """How many each column has."""
+    indices: NDArray[np.uint32]
+    raw: pl.Series
 
 
 @dataclass(frozen=True)
@@ -24,10 +49,12 @@ class Screened:
 
     rows: int
     excluded: int
-    misshapen: IndexedCells | None
+    misshapen: tuple[pl.Series, pl.Series] | None
+    """Row indices, and what is wrong there."""
     empty: list[int]
-    suspects: list[IndexedCells | None]
-    """Like `empty`, one for each plan."""
+    """For each column, group by group."""
+    suspects: dict[int, Suspects]
+    """By the place of their group."""
     indices: pl.Series
     whole_columns: dict[str, pl.Series]
     """The rules' columns in the well-shaped rows, which `indices` numbers."""
@@ -35,61 +62,71 @@ class Screened:
     """In a stack, the member of every row."""
 
 
-@dataclass(frozen=True)
-class _Test:
-    values: list[pl.Expr]
-    """Columns that `suspect` refers to."""
-    suspect: pl.Expr
-
-
 class Screen:
     """Clears a cell if the fast cast settles it and it breaks no rule, or if its text is known to be good."""
 
-    def __init__(
-        self, plans: Sequence[ColumnPlan], whole: Sequence[int] | None, first: pl.DataFrame | None
-    ) -> None:
-        """`first` holds the first rows of the columns that gain by looking up, if the table is large.
-
-        `whole` are the accumulators' columns: None if none needs rows, and empty if all are absent.
-        """
-        self._columns, self._whole = [plan.slot for plan in plans], whole or ()
+    def __init__(self, groups: Sequence[Alike], whole: Sequence[int] | None) -> None:
+        """`whole` are the accumulators' columns: None if none needs rows, and empty if all are absent."""
+        self._groups, self._whole = groups, whole or ()
         self._numbers_rows = whole is not None
-        self._tests = tests = {plan: _casting(plan) for plan in plans}
-        if first is not None:
-            tests |= _lookups(
-                {plan: test for plan, test in tests.items() if gains_by_looking_up(plan)}, first
-            )
-        self._values = [value for test in tests.values() for value in test.values]
-        self._masks = [
-            _or_refused(plan, test.suspect).alias(f"{plan.slot} suspect") for plan, test in tests.items()
-        ]
+        self._casting = {place: casting(group[0]) for place, group in enumerate(groups)}
+        self._lookups: dict[int, Sieve] | None = None
+        """Learnt from the first large batch. They spare work, and change no result."""
 
-    def over(self, source: Source) -> Iterator[Screened | Notes]:
+    def over(self, source: Source, reads_ahead: bool = True) -> Iterator[Screened | Notes]:
         """Each batch, screened, and at the end what the source noticed."""
         if isinstance(source, Searchable):
             yield from (self._searched(source, rows) for rows in source.stretches())
             yield source.notes
             return
-        positions = sorted({*self._whole, *(plan.position or 0 for plan in self._tests)})
-        reading = source.read(positions, self._with_masks if self._masks else None)
-        yield from map(self._screened, reading)
+        positions = sorted({*self._whole, *(plan.position or 0 for group in self._groups for plan in group)})
+        reading = source.read(positions)
+        yield from (map_ahead if reads_ahead else map)(self._screened, map(self._learnt_from, reading))
         yield reading.notes
 
     def _searched(self, source: Searchable, rows: range) -> Screened:
-        empty, suspects = [], []
-        for plan, test in self._tests.items():
-            found = source.search(plan.position or 0, rows, partial(_suspects_and_empties, plan, test))
-            indices, raw = found.get_column(INDEX), found.get_column(plan.slot)
-            empty.append(raw.null_count())
-            if empty[-1] and not plan.minds_empties:
-                indices, raw = indices.filter(filled := raw.is_not_null()), raw.filter(filled)
-            suspects.append((indices, raw) if len(raw) else None)
-        whole = {cell_column(p): source.search(p, rows, None).to_series() for p in self._whole}
+        empty, suspects = [], {}
+        for place, group in enumerate(self._groups):
+            first, narrow = group[0], partial(_suspects_and_empties, group[0].slot, self._casting[place])
+            found = source.search([plan.position or 0 for plan in group], rows, first.slot, narrow)
+            empty += [cells.get_column(first.slot).null_count() for cells in found]
+            counts, cells = np.array([cells.height for cells in found]), pl.concat(found)
+            if not first.minds_empties and (nulls := empty[-len(group) :]):
+                counts, cells = counts - nulls, cells.drop_nulls(first.slot) if any(nulls) else cells
+            if cells.height:
+                suspects[place] = Suspects(counts, cells[INDEX].to_numpy(), cells[first.slot])
+        whole = {cell_column(p): source.search([p], rows, "cells", None)[0].to_series() for p in self._whole}
         indices = pl.int_range(len(rows) if self._numbers_rows else 0, dtype=pl.UInt32, eager=True)
         return Screened(len(rows), 0, None, empty, suspects, indices, whole)
 
-    def _with_masks(self, cells: pl.LazyFrame) -> pl.LazyFrame:
-        return cells.with_columns(self._values).select(pl.exclude("^.* value$"), *self._masks)
+    def _learnt_from(self, batch: pl.DataFrame) -> pl.DataFrame:
+        if self._lookups is None and is_large(batch):
+            sieves = {
+                at: own for at, own in self._casting.items() if gains_by_looking_up(self._groups[at][0])
+            }
+            sample = batch.head(batch.height // 4 + 1)
+            found = {
+                at: looking_up(raw, mask.fill_null(False)) for at, raw, mask in self._sieved(sample, sieves)
+            }
+            self._lookups = {place: sieve for place, sieve in found.items() if sieve}
+        return batch
+
+    def _sieved(
+        self, batch: pl.DataFrame, sieves: Mapping[int, Sieve]
+    ) -> Iterator[tuple[int, pl.Series, pl.Series]]:
+        """For each of these groups: its place, its cells end to end, and which of them are suspect."""
+        by_size = defaultdict(list)
+        for place in sieves:
+            by_size[len(self._groups[place])].append(place)
+        members = members_of(batch)
+        for size, places in by_size.items():
+            columns = [
+                end_to_end([batch.get_column(plan.slot) for plan in self._groups[at]]) for at in places
+            ]
+            cells = pl.DataFrame(columns if members is None else [*columns, end_to_end([members] * size)])
+            query = cells.lazy().with_columns(value for at in places for value in sieves[at].values)
+            masks = (or_refused(self._groups[at][0], sieves[at].suspect).alias(str(at)) for at in places)
+            yield from zip(places, columns, collected(query.select(masks)).get_columns(), strict=True)
 
     def _screened(self, batch: pl.DataFrame) -> Screened:
         rows, problems, misshapen = batch.height, batch.get_column(MISSHAPEN), None
@@ -99,83 +136,23 @@ class Screen:
             bad = aside & batch[EXCLUDED].is_null() if EXCLUDED in batch.columns else aside
             misshapen, excluded = (indices.filter(bad), problems.filter(bad)), int((aside & ~bad).sum())
             batch, indices = batch.filter(~aside), indices.filter(~aside)
-        empty, suspects = [], []
-        for name in self._columns:
-            raw, mask = batch.get_column(name), batch.get_column(f"{name} suspect")
-            empty.append(raw.null_count())
-            suspects.append((indices.filter(mask), raw.filter(mask)) if mask.any() else None)
+        empty = [batch.get_column(plan.slot).null_count() for group in self._groups for plan in group]
+        suspects, sieves = {}, self._casting | (self._lookups or {})
+        for place, raw, mask in self._sieved(batch, sieves):
+            if mask.any():
+                at = mask.arg_true().to_numpy()
+                starts = np.arange(len(self._groups[place]) + 1, dtype=np.uint32) * batch.height
+                counts = np.diff(np.searchsorted(at, starts))
+                own = at - np.repeat(starts[:-1], counts)
+                own = own if batch.height == rows else indices.to_numpy()[own]
+                suspects[place] = Suspects(counts, own, raw.filter(mask))
+                if self._lookups and len(at) > sieves[place].most_suspects * len(raw):
+                    self._lookups = {at: sieve for at, sieve in self._lookups.items() if at != place}
         whole = {name: batch.get_column(name) for name in map(cell_column, self._whole)}
         indices = indices if self._numbers_rows else indices.clear()
         return Screened(rows, excluded, misshapen, empty, suspects, indices, whole, members)
 
 
-def gains_by_looking_up(plan: ColumnPlan) -> bool:
-    """Whether finding a value in a short list is cheaper than trimming, casting and judging it."""
-    harmonizer = plan.harmonizer
-    is_cheap = (
-        harmonizer.dtype == pl.String
-        and not harmonizer.composes_text
-        and all(rule.is_cheap for rule in plan.rules)
-    )
-    return harmonizer.raw == pl.String and not is_cheap and len(_harmonizers(plan)) == 1
-
-
-def _suspects_and_empties(plan: ColumnPlan, test: _Test, cells: pl.LazyFrame) -> pl.LazyFrame:
-    cells = cells.with_columns(test.values) if test.values else cells
-    return cells.filter(test.suspect | pl.col(plan.slot).is_null())
-
-
-def _harmonizers(plan: ColumnPlan) -> Sequence[Harmonizer]:
-    """The harmonizers that the column's cells need: one, unless a stack's members are written differently."""
-    return plan.harmonizer.by_member.harmonizers if plan.harmonizer.by_member else [plan.harmonizer]
-
-
-def _casting(plan: ColumnPlan) -> _Test:
-    tests = [
-        _casting_with(plan, own, f"{plan.slot} {place} value") for place, own in enumerate(_harmonizers(plan))
-    ]
-    if len(tests) == 1 or not (by_member := plan.harmonizer.by_member):
-        return tests[0]
-    own = (
-        pl.col(MEMBER).is_in(by_member.members_of(place)) & test.suspect for place, test in enumerate(tests)
-    )
-    return _Test([value for test in tests for value in test.values], reduce(or_, own))
-
-
-def _or_refused(plan: ColumnPlan, suspect: pl.Expr) -> pl.Expr:
-    refused = plan.harmonizer.by_member and plan.harmonizer.by_member.refused
-    return suspect | pl.col(MEMBER).is_in(refused) if refused else suspect
-
-
-def _casting_with(plan: ColumnPlan, harmonizer: Harmonizer, name: str) -> _Test:
-    raw, value = pl.col(plan.slot), pl.col(name)
-    fast = harmonizer.fast_cast(raw)
-    if fast.value is raw:
-        value, values, doubts = raw, [], []
-    else:
-        values, doubts = [fast.value.alias(name)], [value.is_null() ^ raw.is_null()]
-    doubts += [raw.is_null()] if plan.harmonizer.default is not None else []
-    if conditions := fast.conditions(value):
-        doubts.append(~reduce(and_, conditions))
-    doubts += plan.failing(value)
-    return _Test(values, reduce(or_, doubts) if doubts else raw.is_null() & False)
-
-
-def _lookups(tests: dict[ColumnPlan, _Test], first: pl.DataFrame) -> dict[ColumnPlan, _Test]:
-    cells = pl.DataFrame([first.get_column(plan.slot).rechunk() for plan in tests])
-    most = first.height // 10
-    counts = cells.head(2 * most).select(pl.all().n_unique()).row(0) if tests else ()
-    tests = {plan: test for (plan, test), count in zip(tests.items(), counts, strict=True) if count <= most}
-    good = cells.with_columns(value for test in tests.values() for value in test.values).select(
-        pl.col(plan.slot).filter(test.suspect.ne_missing(True)).unique().implode()
-        for plan, test in tests.items()
-    )
-    lookups = {}
-    for plan, lists in zip(tests, good, strict=True):
-        raw, known = pl.col(plan.slot), lists[0]
-        if len(known) > 4:  # Comparing with each value would be dozens of steps to plan, for every block.
-            lookups[plan] = _Test([], ~raw.is_in(pl.lit(lists), nulls_equal=True))
-        else:
-            unknown = ~is_among(raw, known.drop_nulls())
-            lookups[plan] = _Test([], unknown if known.has_nulls() else unknown.fill_null(True))
-    return lookups
+def _suspects_and_empties(name: str, sieve: Sieve, cells: pl.LazyFrame) -> pl.LazyFrame:
+    cells = cells.with_columns(sieve.values) if sieve.values else cells
+    return cells.filter(sieve.suspect | pl.col(name).is_null()).select(INDEX, name)

@@ -6,15 +6,13 @@ from contextlib import contextmanager, nullcontext
 import polars as pl
 
 from dataval.errors import ReadError
-from dataval.readers.batches import Extend, cell_column, numbered_in_order, rows_per_batch
+from dataval.readers.batches import cell_column, numbered_in_order, rows_per_batch
 from dataval.readers.files import File
 from dataval.readers.notes import Layout, Notes
 from dataval.readers.sizing import rebatched, within_size
 from dataval.readers.source import Origin, Source, SourceColumn
 from dataval.support.phrases import first_line
 
-_WITHOUT_SHARING = pl.QueryOptFlags(comm_subexpr_elim=False)
-"""No step is repeated in these queries, and looking for one takes long."""
 _ROWS_AT_ONCE = 2**14
 """A query's rows are taken in pieces this small, because their size is known only once they are there."""
 
@@ -31,11 +29,6 @@ class Frame(Source):
         slices = self._cells.iter_slices(rows_per_batch(len(positions)))
         return numbered_in_order(part for cells in slices for part in within_size(cells))
 
-    def _extended(self, positions: Sequence[int], extend: Extend) -> Iterator[pl.DataFrame]:
-        query = extend(self._cells.lazy().select(map(cell_column, positions)))
-        size = 2 * rows_per_batch(len(positions))
-        return numbered_in_order(query.collect_batches(chunk_size=size, optimizations=_WITHOUT_SHARING))
-
 
 class Scan(Source):
     """A lazy query. Only one that scans a file is sure to give its rows in the same order twice."""
@@ -49,15 +42,9 @@ class Scan(Source):
         self.columns = list(map(SourceColumn.typed, schema.names(), schema.dtypes()))
 
     def _batches(self, positions: Sequence[int]) -> Iterator[pl.DataFrame]:
-        return self._extended(positions, lambda query: query)
-
-    def _extended(self, positions: Sequence[int], extend: Extend) -> Iterator[pl.DataFrame]:
         size = rows_per_batch(len(positions))
         with self._explained():
-            query = extend(self._selected(positions))
-            pieces = query.collect_batches(
-                chunk_size=min(size, _ROWS_AT_ONCE), optimizations=_WITHOUT_SHARING
-            )
+            pieces = self._selected(positions).collect_batches(chunk_size=min(size, _ROWS_AT_ONCE))
             yield from numbered_in_order(rebatched(pieces, size))
 
     def _selected(self, positions: Sequence[int]) -> pl.LazyFrame:

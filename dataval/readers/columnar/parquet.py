@@ -7,10 +7,10 @@ from pathlib import Path
 import polars as pl
 import polars.selectors as cs
 
-from dataval.readers.batches import FIRST_ROWS, INDEX, Extend, cell_column, numbered, rows_per_batch
+from dataval.readers.batches import FIRST_ROWS, INDEX, numbered, rows_per_batch
 from dataval.readers.columnar.frames import Scan
 from dataval.readers.files import File
-from dataval.readers.source import Partitioned, Searchable, Source
+from dataval.readers.source import Narrow, Partitioned, Searchable, Source
 from dataval.support.names import distinct
 
 
@@ -40,19 +40,19 @@ class Parquet(Scan, Searchable, Partitioned):
     def stretches(self) -> list[range]:
         return _pieces(self._rows, 8 * rows_per_batch(1))
 
-    def search(self, position: int, rows: range, narrow: Extend | None) -> pl.DataFrame:
+    def search(
+        self, positions: Sequence[int], rows: range, name: str, narrow: Narrow | None
+    ) -> list[pl.DataFrame]:
         # Only if the scan itself makes the index does a filter reach the file.
-        name, start = self.header[position], self._start + rows.start
-        column = cs.by_name(name) if name.startswith(("^", "*")) else pl.col(name)
-        query = (
-            self._indexed
-            if self._is_whole and len(rows) == self._rows
-            else self._indexed.slice(start, len(rows))
-        )
-        query = query.select(pl.col(self._index).alias(INDEX), column.alias(cell_column(position)))
+        start, index = self._start + rows.start, pl.col(self._index).alias(INDEX)
+        is_all = self._is_whole and len(rows) == self._rows
+        query = self._indexed if is_all else self._indexed.slice(start, len(rows))
+        headers = (self.header[position] for position in positions)
+        columns = (cs.by_name(own) if own.startswith(("^", "*")) else pl.col(own) for own in headers)
+        queries = (query.select(index, column.alias(name)) for column in columns)
         with self._explained():
-            found = (narrow(query) if narrow else query.drop(INDEX)).collect()
-        return found.with_columns(pl.col(INDEX) - start) if narrow and start else found
+            found = [(narrow(query) if narrow else query.drop(INDEX)).collect() for query in queries]
+        return [cells.with_columns(pl.col(INDEX) - start) for cells in found] if narrow and start else found
 
     def first_rows(self, positions: Sequence[int]) -> pl.DataFrame | None:
         if self._rows <= 2 * FIRST_ROWS:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dataval.readers.batches import ROW, Extend, cell_column, collected
+from dataval.readers.batches import ROW, cell_column, collected
 from dataval.readers.layout.row_shape import with_shapes
 from dataval.readers.text import bits
 from dataval.readers.text.records import CR, LF, QUOTE, Block
@@ -23,18 +23,18 @@ class RowShape:
     pad_short_rows: bool
 
 
-def parse(block: Block, shape: RowShape, extend: Extend | None = None) -> pl.DataFrame:
+def parse(block: Block, shape: RowShape) -> pl.DataFrame:
     """The block as a batch. Raises `UnicodeDecodeError` if it is not UTF-8."""
     delimiter, width = shape.delimiter, shape.width
     # Polars pads short rows in silence but refuses long ones, so the right total proves every row right.
     if bits.count(block.marks(ord(delimiter))) == block.rows * (width - 1):
         try:
-            return with_shapes(_numbered(_cells(block, delimiter, width, False, extend), block))
+            return with_shapes(_numbered(_cells(block, delimiter, width, False), block))
         except pl.exceptions.PolarsError:
             pass
     if not block.data.isascii():
         block.data.decode()
-    cells = _cells(block, delimiter, width, True, extend)
+    cells = _cells(block, delimiter, width, True)
     return with_shapes(_numbered(cells, block), *_shapes(block, shape))
 
 
@@ -93,9 +93,7 @@ def _starts_harmlessly(text: bytes) -> bool:
     return (text[:1].isalnum() or text[:1] == b'"') and text[:1] != b"x"
 
 
-def _cells(
-    block: Block, delimiter: str, width: int, ragged: bool, extend: Extend | None = None
-) -> pl.DataFrame:
+def _cells(block: Block, delimiter: str, width: int, ragged: bool) -> pl.DataFrame:
     stand_in = (
         b""
         if _starts_harmlessly(block.data) and not ragged
@@ -108,7 +106,7 @@ def _cells(
         schema={cell_column(position): pl.String for position in range(width)},
         truncate_ragged_lines=ragged,
     )
-    cells = collected(extend(query) if extend else query).slice(1 if stand_in else 0)
+    cells = collected(query).slice(1 if stand_in else 0)
     if cells.height != block.rows:
         raise pl.exceptions.ShapeError(f"{block.rows} rows were counted, but {cells.height} parsed")
     return cells

@@ -8,14 +8,14 @@ from functools import partial
 import polars as pl
 
 from dataval.errors import ReadError
-from dataval.readers.batches import FIRST_ROWS, MISSHAPEN, ROW, Extend, cell_column
+from dataval.readers.batches import FIRST_ROWS, MISSHAPEN, ROW, cell_column
 from dataval.readers.layout.body import Body
 from dataval.readers.layout.footer import MOST_FOOTER_ROWS
 from dataval.readers.layout.header import MOST_COLUMNS, Header, LayoutHints, find_header
 from dataval.readers.layout.repeated_headers import RepeatedHeaders
 from dataval.readers.layout.row_kinds import Row, filled_cells
 from dataval.readers.notes import Adjustment, Layout, Notes, Notice
-from dataval.readers.source import Batches, Dialect, Origin, Source, SourceColumn
+from dataval.readers.source import Dialect, Origin, Source, SourceColumn
 from dataval.readers.text.blocks import RowShape, parse, rows_of, swallowing_rows, usual_width
 from dataval.readers.text.escapes import escapes_quotes
 from dataval.readers.text.file import Text
@@ -80,7 +80,7 @@ class Delimited(Source):
 
     def _all_blocks(self) -> Iterator[Block]:
         # Each block costs a query to plan, and planning takes longer the more columns there are.
-        scale = min(max(len(self.header) / 128, 1), 4)
+        scale = min(max(len(self.header) / 256, 1), 2)
         return self._blocks(self._text.chunks(self._skipped, scale=scale), self._delimiter)
 
     def first_rows(self, positions: Sequence[int]) -> pl.DataFrame | None:
@@ -99,16 +99,11 @@ class Delimited(Source):
             return None
         return RepeatedHeaders(self._header, self._hints).data_rows(batch.slice(self._header.row, rows))
 
-    def _batches(self, positions: Sequence[int]) -> Batches:
-        return self._extended(positions, None)
-
-    def _extended(
-        self, positions: Sequence[int], extend: Extend | None
-    ) -> Generator[pl.DataFrame, None, Notes]:
+    def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
         body = Body(self._header, self._hints)
         swallowing: set[int] = set()
         try:
-            yield from body.data_rows(partial(self._parsed, swallowing, extend))
+            yield from body.data_rows(partial(self._parsed, swallowing))
         except UnendingRecordError as error:
             raise self._text.file.error(str(error)) from None
         except UnicodeError as error:
@@ -133,11 +128,11 @@ class Delimited(Source):
             body.short_rows,
         )
 
-    def _parsed(self, swallowing: set[int], extend: Extend | None) -> Iterator[pl.DataFrame]:
+    def _parsed(self, swallowing: set[int]) -> Iterator[pl.DataFrame]:
         width = len(self.header)
 
         def parsed(block: Block) -> tuple[pl.DataFrame, list[int]]:
-            batch = parse(block, self._shape, extend)
+            batch = parse(block, self._shape)
             return batch, swallowing_rows(block, self._delimiter, width)
 
         for batch, rows in map_ahead(parsed, self._all_blocks()):

@@ -11,7 +11,7 @@ from dataval.readers.notes import Choice, Notice
 from dataval.readers.text.records import MOST_RECORD_BYTES
 from dataval.support.decoding import EncodingGuess, guess_encoding, has_utf8_line, is_ascii, is_utf8
 
-CHUNK_BYTES = 12 * 2**20
+CHUNK_BYTES = 8 * 2**20
 _HEAD_BYTES = 2**20
 _LOOK_AHEAD = 2**18
 
