@@ -39,6 +39,13 @@ class ColumnResult(PlannedColumn):
             return None
         return plan.harmonizer.with_evidence(self.tally.evidence) if self.tally else plan.harmonizer
 
+    @cached_property
+    def is_plain_text(self) -> bool:
+        """Whether it is text in which the check found nothing to clean up."""
+        if not (self.harmonizer and self.tally) or any(self.tally.steps) or self.tally.cast.count:
+            return False
+        return self.harmonizer.raw == pl.String == self.harmonizer.dtype
+
 
 class Result:
     """Findings, changes and counts. It keeps no rows: `batches` reads them from the source again."""

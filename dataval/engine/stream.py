@@ -1,20 +1,32 @@
 """A result's rows, batch by batch, typed and judged. Outputs, suggestions, drafts and compare use them."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from dataval.cells import joined_cells, series_as_text
+from dataval.cells import end_to_end, is_castable, joined_cells, series_as_text
 from dataval.engine.findings import Code, Finding
-from dataval.readers.batches import MISSHAPEN, ROW, cell_column, is_set_aside, members_of, no_text
+from dataval.readers.batches import (
+    MISSHAPEN,
+    ROW,
+    cell_column,
+    is_set_aside,
+    members_of,
+    no_text,
+    rows_per_batch,
+)
 from dataval.rules.rowset import RowSet
 from dataval.support.threads import read_ahead
 
 if TYPE_CHECKING:
     from dataval.engine.result import Result
+
+_MOST_JOINED = 12
+"""A few rows keep all of their batch's text in memory."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,7 @@ class JudgedBatch:
 
     @cached_property
     def is_rejected(self) -> pl.Series:
-        return self._mask(self.result.rejected) | bool(self.result.blockers)
+        return self.is_among(self.result.rejected) | bool(self.result.blockers)
 
     def filter(self, mask: pl.Series) -> "JudgedBatch":
         return (
@@ -62,7 +74,7 @@ class JudgedBatch:
         return self.filter(~is_set_aside(self.raw))
 
     def source_cells(self, position: int) -> pl.Series:
-        return self.raw[cell_column(position)]
+        return self.raw.get_column(cell_column(position))
 
     def cells(self, name: str) -> pl.Series:
         """A schema column's cells as they came, or as they were computed."""
@@ -81,17 +93,27 @@ class JudgedBatch:
         )
         return pl.DataFrame({"raw": raw, "value": typed["value"], "failed": typed["failed"]})
 
-    def output(self, name: str) -> pl.Series:
-        """A schema column as the harmonized table holds it."""
-        column, raw = self.result.columns[name], self.cells(name)
-        if column.harmonizer is None:
-            return self.passed_through(column.subject.positions[0])
-        tally, is_text = column.tally, column.harmonizer.raw == pl.String == column.harmonizer.dtype
-        # Where the check found nothing to clean up, there is nothing to do. It did not see rows set aside.
-        is_clean = (
-            is_text and tally and not (any(tally.steps) or tally.cast.count or is_set_aside(self.raw).any())
-        )
-        return raw if is_clean and not (raw == "").any() else column.harmonizer.output(raw, self.members)
+    def outputs(self, names: Sequence[str]) -> dict[str, pl.Series]:
+        """Schema columns as the harmonized table holds them."""
+        found, alike = {}, defaultdict(list)
+        has_unseen_rows = is_set_aside(self.raw).any()
+        for name in names:
+            column = self.result.columns[name]
+            if column.harmonizer is None:
+                found[name] = self.passed_through(column.subject.positions[0])
+            else:
+                can_join = is_castable(column.harmonizer.raw)
+                alike[
+                    column.harmonizer, column.is_plain_text and not has_unseen_rows, can_join or name
+                ].append(name)
+        for (harmonizer, is_plain, _), group in alike.items():
+            raws = [self.cells(name) for name in group]
+            if not is_plain or (end_to_end(raws) == "").any():
+                members = None if self.members is None else end_to_end([self.members] * len(group))
+                values = harmonizer.output(end_to_end(raws), members)
+                raws = [values.slice(place * self.height, self.height) for place in range(len(group))]
+            found |= zip(group, raws, strict=True)
+        return {name: found[name] for name in names}
 
     def passed_through(self, position: int) -> pl.Series:
         """A column that no schema type awaits, as an output holds it."""
@@ -101,7 +123,7 @@ class JudgedBatch:
 
     def fails(self, finding: Finding) -> pl.Series:
         """For each row, whether it is one of the finding's own."""
-        return self._mask(finding.rows or RowSet())
+        return self.is_among(finding.rows or RowSet())
 
     def failures(self, finding: Finding) -> pl.DataFrame:
         """For each of the finding's rows: its place `at` in this batch, its `value` as text, and the
@@ -125,8 +147,27 @@ class JudgedBatch:
                 ).fill_null(reasons)
         return pl.DataFrame({"at": mask.arg_true(), "value": series_as_text(raw), "reason": reasons})
 
-    def _mask(self, rows: RowSet) -> pl.Series:
+    def is_among(self, rows: RowSet) -> pl.Series:
         return rows.mask(self.start, self.height) if self.chosen is None else rows.holds(self.chosen)
+
+
+def joined(batches: Iterable[JudgedBatch]) -> Iterator[JudgedBatch]:
+    """The same rows in fewer batches. Once rows are filtered out, a batch costs more than its rows do."""
+    waiting: list[JudgedBatch] = []
+
+    def all_waiting() -> JudgedBatch:
+        raw = pl.concat([batch.raw for batch in waiting], rechunk=True)
+        return replace(waiting[0], raw=raw, chosen=pl.concat([batch.indices for batch in waiting]))
+
+    for batch in batches:
+        waiting += [batch] if batch.height or not waiting else []
+        if len(waiting) == _MOST_JOINED or 2 * sum(b.height for b in waiting) > rows_per_batch(
+            batch.raw.width
+        ):
+            yield all_waiting() if len(waiting) > 1 else waiting[0]
+            waiting = []
+    if waiting:
+        yield all_waiting()
 
 
 def judged_batches(result: "Result", positions: Sequence[int]) -> Iterator[JudgedBatch]:

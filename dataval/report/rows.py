@@ -6,11 +6,12 @@ import polars as pl
 
 from dataval.engine.findings import Code, Finding
 from dataval.engine.result import Result
-from dataval.engine.stream import JudgedBatch
+from dataval.engine.stream import JudgedBatch, joined
 from dataval.readers.batches import EXCLUDED, FILE, cell_column, no_text
 from dataval.readers.resubmitted.notes import NOTES, written_names
 from dataval.report.round_trip import FRAME, RoundTripNotes
 from dataval.report.wording import without_schema_advice
+from dataval.rules.rowset import RowSet
 from dataval.support.names import column_letters
 
 Batches = Iterable[JudgedBatch]
@@ -52,7 +53,7 @@ def harmonized_positions(result: Result) -> list[int]:
 
 def harmonized(batch: JudgedBatch) -> pl.DataFrame:
     extras = {name: batch.passed_through(position) for position, name in kept_extras(batch.result).items()}
-    return pl.DataFrame({name: batch.output(name) for name in kept_columns(batch.result)} | extras)
+    return pl.DataFrame(batch.outputs(kept_columns(batch.result)) | extras)
 
 
 def data(result: Result, batches: Batches) -> Iterator[pl.DataFrame]:
@@ -67,7 +68,8 @@ def valid(result: Result, batches: Batches) -> Iterator[pl.DataFrame]:
 def rejected(result: Result, batches: Batches, kind: str = FRAME) -> Iterator[pl.DataFrame]:
     """`kind` is the format of the file that they are bound for."""
     notes = RoundTripNotes(result, source_names(result), kind)
-    return (with_reasons(batch.filter(batch.is_rejected), result.rejecting, notes) for batch in batches)
+    own = joined(batch.filter(batch.is_rejected) for batch in batches)
+    return (with_reasons(batch, result.rejecting, notes) for batch in own)
 
 
 def with_reasons(
@@ -112,7 +114,8 @@ def failures(
     findings = [f for f in (result.findings if findings is None else findings) if f.rows is not None]
     columns = [name for name in FAILURE_COLUMNS if name != "file" or result.source.origin.names_files]
     yield pl.DataFrame(schema=FAILURE_COLUMNS).select(columns)
-    for batch in batches if findings else ():
+    failing = RowSet.union(finding.rows for finding in findings if finding.rows is not None)
+    for batch in joined(batch.filter(batch.is_among(failing)) for batch in (batches if findings else ())):
         if parts := [_lines(batch, finding) for finding in findings if batch.fails(finding).any()]:
             yield pl.concat(parts).sort("at", maintain_order=True).select(columns)
 
