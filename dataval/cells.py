@@ -131,6 +131,12 @@ def end_to_end(columns: Sequence[pl.Series]) -> pl.Series:
     return cells.rechunk() if len(cells) < _SHORT_CHUNK * cells.n_chunks() else cells
 
 
+def split(cells: pl.Series, columns: int) -> list[pl.Series]:
+    """Undo `end_to_end`."""
+    rows = len(cells) // columns
+    return [cells.slice(place * rows, rows) for place in range(columns)]
+
+
 def is_among(cells: pl.Expr, values: pl.Series) -> pl.Expr:
     """Like `is_in`, which for a few values is slower than comparing with each. Null stays null."""
     if 0 < len(values) <= 8 and not values.has_nulls() and values.dtype in (pl.String, pl.Int64):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from dataval.cells import end_to_end, is_castable, joined_cells, series_as_text
+from dataval.cells import end_to_end, is_castable, joined_cells, series_as_text, split
 from dataval.engine.findings import Code, Finding
 from dataval.readers.batches import (
     MISSHAPEN,
@@ -110,8 +110,7 @@ class JudgedBatch:
             raws = [self.cells(name) for name in group]
             if not is_plain or (end_to_end(raws) == "").any():
                 members = None if self.members is None else end_to_end([self.members] * len(group))
-                values = harmonizer.output(end_to_end(raws), members)
-                raws = [values.slice(place * self.height, self.height) for place in range(len(group))]
+                raws = split(harmonizer.output(end_to_end(raws), members), len(group))
             found |= zip(group, raws, strict=True)
         return {name: found[name] for name in names}
 
@@ -129,23 +128,30 @@ class JudgedBatch:
         """For each of the finding's rows: its place `at` in this batch, its `value` as text, and the
         `reason`."""
         mask = self.fails(finding)
+        value, reasons = series_as_text(self._shown(finding, mask)), self.reasons(finding, mask)
+        return pl.DataFrame({"at": mask.arg_true(), "value": value, "reason": reasons})
+
+    def reasons(self, finding: Finding, mask: pl.Series) -> pl.Series:
+        """What is wrong in each of the finding's rows, which `mask` marks."""
         if finding.code == Code.ROW_SHAPE:
-            raw = reasons = self.raw[MISSHAPEN].filter(mask)
-        else:
-            # A rule whose columns are all absent has no cell to show.
-            columns = [self.cells(name) for name in finding.subject.columns] or [no_text(self.height)]
-            raw = joined_cells(pl.DataFrame({str(n): cells.filter(mask) for n, cells in enumerate(columns)}))
-            harmonizer = self.result.columns[finding.variable].harmonizer if finding.is_failed_cast else None
-            reasons = (
-                harmonizer.apply(raw, None if self.members is None else self.members.filter(mask))["problem"]
-                if harmonizer
-                else pl.repeat(finding.reason, len(raw), eager=True)
-            )
-            if finding.failures and finding.is_explained:
-                reasons = (
-                    reasons + " (" + finding.failures.figures_of(self.indices.filter(mask)) + ")"
-                ).fill_null(reasons)
-        return pl.DataFrame({"at": mask.arg_true(), "value": series_as_text(raw), "reason": reasons})
+            return self._shown(finding, mask)
+        column = self.result.columns[finding.variable] if finding.is_failed_cast else None
+        if column and column.harmonizer and column.tally and len(column.tally.problems) > 1:
+            members = None if self.members is None else self.members.filter(mask)
+            return column.harmonizer.apply(self._shown(finding, mask), members)["problem"]
+        reason = next(iter(column.tally.problems)) if column and column.tally else finding.reason
+        reasons = pl.Series([reason], dtype=pl.String).new_from_index(0, int(mask.sum()))
+        if finding.failures and finding.is_explained:
+            figures = finding.failures.figures_of(self.indices.filter(mask))
+            return (reasons + " (" + figures + ")").fill_null(reasons)
+        return reasons
+
+    def _shown(self, finding: Finding, mask: pl.Series) -> pl.Series:
+        if finding.code == Code.ROW_SHAPE:
+            return self.raw[MISSHAPEN].filter(mask)
+        # A rule whose columns are all absent has no cell to show.
+        columns = [self.cells(name) for name in finding.subject.columns] or [no_text(self.height)]
+        return joined_cells(pl.DataFrame({str(n): cells.filter(mask) for n, cells in enumerate(columns)}))
 
     def is_among(self, rows: RowSet) -> pl.Series:
         return rows.mask(self.start, self.height) if self.chosen is None else rows.holds(self.chosen)

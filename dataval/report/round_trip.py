@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from dataval.cells import MIXED, as_text, is_castable, is_native, is_text, series_as_text
+from dataval.cells import MIXED, as_text, end_to_end, is_castable, is_native, is_text, series_as_text
 from dataval.engine.harmonizing.clean_ups import Step
 from dataval.engine.harmonizing.harmonizer import Harmonizer
 from dataval.engine.harmonizing.trimming import needs_no_trimming
@@ -85,12 +85,14 @@ class RoundTripNotes:
         return rows, rows.select(joined.replace("", None)).to_series()
 
     def _row_notes(self, rows: pl.DataFrame) -> Iterator[pl.Expr]:
-        for position, name in self.names.items():
-            raw = rows[cell_column(position)]
+        columns = [rows.get_column(cell_column(position)) for position in self.names]
+        words = [series_as_text(raw) for raw in columns if is_text(raw.dtype) or raw.dtype == MIXED]
+        has_apostrophes = bool(words) and end_to_end(words).str.starts_with("'").any()
+        for (position, name), raw in zip(self.names.items(), columns, strict=True):
             cells, text = pl.col(raw.name), as_text(pl.col(raw.name), raw.dtype)
             if position in self._natives:
                 yield pl.when(is_native(cells, raw.dtype)).then(cell_note(name, text))
-            if (is_text(raw.dtype) or raw.dtype == MIXED) and series_as_text(raw).str.starts_with("'").any():
+            if has_apostrophes and (is_text(raw.dtype) or raw.dtype == MIXED):
                 looks_guarded = text.str.starts_with("'") & needs_guard(text)
                 yield pl.when(looks_guarded).then(cell_note(name, text))
         if (misshapen := rows[MISSHAPEN].is_not_null()).any():

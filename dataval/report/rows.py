@@ -76,24 +76,7 @@ def with_reasons(
     batch: JudgedBatch, findings: Sequence[Finding], notes: RoundTripNotes, for_sender: bool = False
 ) -> pl.DataFrame:
     """The rows as they came, with `_row`, and what these findings say of them in `_reasons`."""
-    blockers = "; ".join(f"{finding.variable}: {finding.reason}" for finding in batch.result.blockers)
-    parts = [pl.lit(blockers or None, pl.String)]
-    if EXCLUDED in batch.raw.columns:
-        parts.append(("Excluded: " + pl.col(EXCLUDED)).str.strip_suffix(": "))
-    for finding in findings:
-        if finding.rows is not None and (fails := batch.fails(finding)).any():
-            label = finding.source_column or (
-                finding.check if finding.code == Code.ROW_SHAPE else finding.variable
-            )
-            reason = pl.lit(finding.reason)
-            if finding.is_failed_cast or finding.is_explained or finding.code == Code.ROW_SHAPE:
-                reason = pl.lit(
-                    no_text(batch.height).clone().scatter(fails.arg_true(), batch.failures(finding)["reason"])
-                )
-            parts.append(pl.when(fails).then(f"{label}: " + reason))
-    why = batch.raw.with_columns(
-        why=pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", None)
-    )["why"]
+    why = _reasons(batch, findings)
     rows, noted = notes.added(batch.raw, why)
     reasons = {"_reasons": noted}
     if for_sender:
@@ -101,6 +84,27 @@ def with_reasons(
     named = {name: rows[cell_column(position)] for position, name in notes.names.items()}
     origin = {"_file": rows[FILE]} if FILE in rows.columns else {}
     return pl.DataFrame(named | origin | {"_row": batch.row_numbers} | reasons)
+
+
+def _reasons(batch: JudgedBatch, findings: Sequence[Finding]) -> pl.Series:
+    """For each row, all that is wrong with it."""
+    lines = [pl.DataFrame(schema={"at": pl.UInt32, "why": pl.String})]
+    if blockers := "; ".join(f"{finding.variable}: {finding.reason}" for finding in batch.result.blockers):
+        lines.append(pl.select(at=pl.int_range(batch.height, dtype=pl.UInt32), why=pl.lit(blockers)))
+    if EXCLUDED in batch.raw.columns:
+        notes = batch.raw[EXCLUDED]
+        why = ("Excluded: " + notes.drop_nulls()).str.strip_suffix(": ")
+        lines.append(pl.DataFrame({"at": notes.is_not_null().arg_true(), "why": why}))
+    for finding in findings:
+        if finding.rows is not None and (fails := batch.fails(finding)).any():
+            label = finding.source_column or (
+                finding.check if finding.code == Code.ROW_SHAPE else finding.variable
+            )
+            lines.append(
+                pl.DataFrame({"at": fails.arg_true(), "why": f"{label}: " + batch.reasons(finding, fails)})
+            )
+    found = pl.concat(lines).drop_nulls().group_by("at").agg(pl.col("why").str.join("; ")).sort("at")
+    return no_text(batch.height).clone().scatter(found["at"], found["why"])
 
 
 def failure_positions(findings: Iterable[Finding]) -> list[int]:

@@ -10,7 +10,16 @@ from typing import BinaryIO
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from dataval.cells import MIXED, flattened, is_castable, is_text, on_calendar, series_as_text
+from dataval.cells import (
+    MIXED,
+    end_to_end,
+    flattened,
+    is_castable,
+    is_text,
+    on_calendar,
+    series_as_text,
+    split,
+)
 from dataval.errors import WriteError
 from dataval.readers.resubmitted.guard import guarded
 from dataval.support.phrases import first_line
@@ -80,32 +89,30 @@ def holds_text(dtype: pl.DataType) -> bool:
 
 
 def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, guarding: Written | None) -> None:
-    def cells(column: pl.Series) -> pl.Series:
-        is_words = holds_text(column.dtype)
-        if (
-            is_words
-            or isinstance(column.dtype, pl.Datetime | pl.Time | pl.Duration)
-            or _has_endless_dates(column)
-        ):
-            column = series_as_text(column).alias(column.name)
-        if is_words and guarding:
-            column, count = guarded(column)
+    def spelled(frame: pl.DataFrame) -> pl.DataFrame:
+        cells = {c.name: series_as_text(c) if _needs_spelling(c) else c for c in frame.get_columns()}
+        if guarding and (words := [name for name, dtype in frame.schema.items() if holds_text(dtype)]):
+            texts, count = guarded(end_to_end([cells[name] for name in words]))
             guarding.guarded_cells += count
-        return column
+            cells |= zip(words, split(texts, len(words)), strict=True)
+        return pl.DataFrame(cells)
 
     rows = 0
-    for index, frame in enumerate(read_ahead(pl.DataFrame(list(map(cells, frame))) for frame in frames)):
+    for index, frame in enumerate(read_ahead(map(spelled, frames))):
         advance(rows := rows + frame.height)
         if not index:
-            header = pl.DataFrame([[name] for name in cells(pl.Series(frame.columns, dtype=pl.String))])
+            header = spelled(pl.DataFrame([[name] for name in frame.columns]))
             # Without the byte order mark, Excel garbles accents.
             header.write_csv(file, include_header=False, include_bom=guarding is not None)
         # Most readers would skip a line with nothing on it.
         frame.write_csv(file, include_header=False, null_value='""' if frame.width == 1 else "")
 
 
-def _has_endless_dates(column: pl.Series) -> bool:
-    return column.dtype == pl.Date and not pl.select(on_calendar(pl.lit(column), column.dtype).all()).item()
+def _needs_spelling(column: pl.Series) -> bool:
+    """Whether Polars would write the column otherwise than it is read back, or not at all."""
+    if column.dtype == pl.Date:
+        return not pl.select(on_calendar(pl.lit(column), column.dtype).all()).item()
+    return holds_text(column.dtype) or isinstance(column.dtype, pl.Datetime | pl.Time | pl.Duration)
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
