@@ -170,7 +170,6 @@ def _features() -> list[Table]:
         "check with a cross-column rule": ("condition", "read"),
         "check with a reference": ("reference", "read"),
         "draft a schema": ("infer", "read"),
-        "compare with a shuffled copy": ("compare", "read"),
     }
     rows = [
         row(f"{shape.name}, {label}", *tools, Input(shape))
@@ -228,6 +227,15 @@ def _across_rows() -> list[Table]:
     ]
 
 
+def _comparing() -> list[Table]:
+    tools = {"dataval": "comparing:in_dataval", "DuckDB": "comparing:in_duckdb"}
+    rows = [
+        Row(f"{shape.name} CSV", [Case(name, tool, Input(shape)) for name, tool in tools.items()])
+        for shape in (SMALL, *SHAPES)
+    ]
+    return [Table("Compare with a shuffled and changed copy", "dataval", "speed-up", rows)]
+
+
 SUITES: dict[str, list[Table]] = {
     "whole-job": _whole_job(),
     "peers": _peers(),
@@ -236,6 +244,7 @@ SUITES: dict[str, list[Table]] = {
     "reading": _reading(),
     "process": _process(),
     "features": _features(),
+    "comparing": _comparing(),
     "across-rows": _across_rows(),
     "harmonizing": _harmonizing(),
 }

@@ -103,12 +103,6 @@ def infer(job: Job) -> Work:
     return _timed(lambda: dataval.infer_schema(job.path))
 
 
-def compare(job: Job) -> Work:
-    shuffled = OUT / "shuffled.csv"
-    pl.read_csv(job.path, infer_schema=False).sample(fraction=1, shuffle=True, seed=1).write_csv(shuffled)
-    return _timed(lambda: dataval.compare(job.path, shuffled, job.schema_path))
-
-
 def read(job: Job) -> Work:
     return _timed(lambda: pl.read_csv(job.path, infer_schema=False))
 

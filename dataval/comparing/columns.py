@@ -1,6 +1,5 @@
 """How one column differs between the two sides, whatever the order of its rows."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -29,7 +28,8 @@ def is_ordered(values: pl.Series) -> bool:
     return values.dtype.is_numeric() or values.dtype.is_temporal()
 
 
-def column_differences(pair: Pair, tolerance: float) -> Iterator[Difference]:
+def column_differences(pair: Pair, tolerance: float, is_same: bool) -> Iterator[Difference]:
+    """`is_same` says that both sides are known to hold the same values."""
     if pair.type_change:
         yield Difference(pair.name, "Type", "The type went from {} to {}.".format(*pair.type_change), 0.9)
     if not len(pair.old.values) or not len(pair.new.values):
@@ -38,7 +38,7 @@ def column_differences(pair: Pair, tolerance: float) -> Iterator[Difference]:
     found = [*_empties(pair.old, pair.new), *_unread(pair.old, pair.new)]
     if len(old) and len(new):
         found += _units(pair)
-    if len(old) and len(new) and not old.equals(new):
+    if len(old) and len(new) and not is_same and not old.equals(new):
         found += (
             _ordered(old.sort(), new.sort(), tolerance) if is_ordered(old) else _categories(pair, old, new)
         )
@@ -99,7 +99,7 @@ def _ordered(old: pl.Series, new: pl.Series, tolerance: float) -> Found:
             yield "Extreme", f"The {word} value went from {ends[0]} to {ends[1]}.", float(share)
 
     if old.dtype.is_numeric():
-        means = [math.fsum(side / len(side)) for side in (before, after)]
+        means = [float((side / len(side)).sum()) for side in (before, after)]
         spread = float(np.concatenate([before, after]).std())
         if exceeds(means[0], means[1], slack + 1e-12 * max(spread, *map(abs, means))):
             change = f" ({(means[1] - means[0]) / abs(means[0]):+.2%})" if means[0] else ""

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from dataval.comparing.columns import Difference, column_differences, commonest_first, is_ordered, shares
-from dataval.comparing.loading import LoadedTable, Pair, pairs, shared_names
+from dataval.comparing.loading import LoadedTable, Sides
 from dataval.comparing.rows import (
     CHANGE_COLUMNS,
-    gathered,
-    keyed_changes,
+    KeyedRows,
+    UnkeyedRows,
+    has_same_values,
     keyed_differences,
-    unkeyed_differences,
 )
 from dataval.engine.findings import TABLE
 from dataval.errors import DatavalError
@@ -43,28 +43,36 @@ class Comparison:
         before, after = LoadedTable(old, schema), LoadedTable(new, schema)
         self.old, self.new = before.source.origin.name, after.source.origin.name
         self.old_rows, self.new_rows = before.rows, after.rows
-        self._pairs = {pair.name: pair for pair in pairs(before, after, schema)}
-        self.changes = pl.DataFrame(schema=CHANGE_COLUMNS)
-        """With a key: each row added or removed, and each cell changed."""
+        self._sides = sides = Sides(before, after, schema)
+        keys = [self._shared(name) for name in key]
+        rows = (
+            KeyedRows(sides.pairs(keys), tolerance)
+            if keys
+            else UnkeyedRows(before.rows - before.misshapen, after.rows - after.misshapen, tolerance)
+        )
+        found, cleaned = list(self._table_differences(before, after)), {}
+        for names in sides.in_turns():
+            pairs = sides.pairs(names)
+            for pair, agreeing in zip(pairs, rows.add(pairs), strict=True):
+                cleaned[pair.name] = pair.old.cleaned, pair.new.cleaned
+                # Rows added and removed say all that a key's statistics could.
+                is_key = pair.name in keys
+                own = column_differences(pair, tolerance, is_key or has_same_values(pair, agreeing))
+                found += [difference for difference in own if not is_key or difference.aspect == "Type"]
+            del pairs, pair, own  # Or they would stay in memory while the next are loaded.
         self.harmonized = [
-            *_harmonizing("old", before, self._pairs),
-            *_harmonizing("new", after, self._pairs),
+            *_harmonizing("old", before, {name: count for name, (count, _) in cleaned.items() if count}),
+            *_harmonizing("new", after, {name: count for name, (_, count) in cleaned.items() if count}),
         ]
         """In words, what was renamed and cleaned up before the sides were compared."""
-
-        found = list(self._table_differences(before, after))
-        keys = [self._shared(name) for name in key]
-        for pair in self._pairs.values():
-            # Rows added and removed say all that a key's statistics could.
-            found += [
-                d for d in column_differences(pair, tolerance) if pair.name not in keys or d.aspect == "Type"
-            ]
-        self._rows: dict[str, pl.Series] = {}
-        if key:
-            self.changes, self._rows = keyed_changes(self._pairs, keys, tolerance)
+        self.changes = pl.DataFrame(schema=CHANGE_COLUMNS)
+        """With a key: each row added or removed, and each cell changed."""
+        self._lone_rows: dict[str, dict[str, pl.Series]] = {}
+        if isinstance(rows, KeyedRows):
+            self.changes, self._lone_rows = rows.changes(), rows.lone_rows
             found += keyed_differences(self.changes, max(self.old_rows, self.new_rows))
         else:
-            found += unkeyed_differences(list(self._pairs.values()), tolerance)
+            found += rows.differences()
         ranked = sorted((d for d in found if not d.size < min_size), key=lambda difference: -difference.size)
         self.differences = pl.DataFrame(map(astuple, ranked), _COLUMNS, orient="row")
         """Largest first: `variable`, `aspect`, `description`, and a `size` from 0 to 1."""
@@ -73,27 +81,23 @@ class Comparison:
     @property
     def columns(self) -> list[str]:
         """The columns that both sides have."""
-        return list(self._pairs)
+        return list(self._sides.names)
 
     def added(self) -> pl.DataFrame:
         """With a key: the rows that only the new side has, as text."""
-        return self._whole_rows("added", "new")
+        return self._whole_rows("added")
 
     def removed(self) -> pl.DataFrame:
         """With a key: the rows that only the old side has, as text."""
-        return self._whole_rows("removed", "old")
+        return self._whole_rows("removed")
 
-    def _whole_rows(self, change: str, side: str) -> pl.DataFrame:
-        at = self._rows.get(change, pl.Series(dtype=pl.UInt32))
-        return pl.DataFrame(
-            {name: gathered(getattr(pair, side), at).shown for name, pair in self._pairs.items()}
-        )
+    def _whole_rows(self, change: str) -> pl.DataFrame:
+        return pl.DataFrame(self._lone_rows.get(change), dict.fromkeys(self.columns, pl.String))
 
     @property
     def verdict(self) -> str:
-        what = (
-            f"{counted(self.new_rows, 'row', grouped=True)} and {counted(len(self._pairs), 'shared column')}"
-        )
+        shared = counted(len(self.columns), "shared column")
+        what = f"{counted(self.new_rows, 'row', grouped=True)} and {shared}"
         if self.same:
             return f"No difference in {what}" + (", once harmonized" if self.harmonized else "")
         counts = dict(self.changes["change"].value_counts().iter_rows())
@@ -105,8 +109,8 @@ class Comparison:
 
     def figure(self, variable: str) -> figures.Figure | None:
         """The column's old and new distributions, overlaid, for `plotly.io.show`."""
-        pair = self._pairs.get(variable)
-        sides = [cells.values.drop_nulls() for cells in (pair.old, pair.new)] if pair else []
+        pairs = self._sides.pairs([variable]) if variable in self._sides.names else []
+        sides = [cells.values.drop_nulls() for pair in pairs for cells in (pair.old, pair.new)]
         if not any(map(len, sides)):
             return None
         if is_ordered(sides[0]):
@@ -153,16 +157,18 @@ class Comparison:
 
     def _shared(self, name: str) -> str:
         found = (
-            name if name in self._pairs else next((n for n in self._pairs if loose(n) == loose(name)), None)
+            name
+            if name in self._sides.names
+            else next((n for n in self._sides.names if loose(n) == loose(name)), None)
         )
         if found is None:
             raise DatavalError(
-                f"The key {name} is not a column of both sides. {did_you_mean(name, self._pairs)}"
+                f"The key {name} is not a column of both sides. {did_you_mean(name, self._sides.names)}"
             )
         return found
 
     def _table_differences(self, old: LoadedTable, new: LoadedTable) -> Iterator[Difference]:
-        shared = shared_names(old, new)
+        shared = self._sides.names
         for name in old.positions:
             if name not in shared:
                 yield Difference(name, "Column Lost", "Only the old source has this column.", 1)
@@ -183,10 +189,10 @@ class Comparison:
                 yield Difference(TABLE, "Row Shape", text, 1)
 
 
-def _harmonizing(word: str, side: LoadedTable, pairs: dict[str, Pair]) -> Iterator[str]:
+def _harmonizing(word: str, side: LoadedTable, cleaned: dict[str, int]) -> Iterator[str]:
     if side.renamed:
         columns = counted(len(side.renamed), "column")
         yield f"In the {word} source, {columns} renamed: {listed(side.renamed, 4)}."
-    if cleaned := {name: count for name, pair in pairs.items() if (count := getattr(pair, word).cleaned)}:
+    if cleaned:
         cells = counted(sum(cleaned.values()), "cell", grouped=True)
         yield f"In the {word} source, {cells} cleaned up, in {listed(cleaned, 4)}."

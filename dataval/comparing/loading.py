@@ -1,7 +1,8 @@
 """Read two sources, and give the columns that they share one name and one type."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import polars as pl
 
@@ -9,19 +10,31 @@ from dataval.cells import is_castable, series_as_text
 from dataval.drafting.guessing import firm_type, guess_type, own_type
 from dataval.drafting.profile import has_codes
 from dataval.engine.execute import Options, check
-from dataval.engine.result import Result
+from dataval.engine.stream import JudgedBatch
 from dataval.errors import ReadError
 from dataval.parsing import NUMBERS, ColumnType, Evidence
 from dataval.parsing.evidence import Clue
 from dataval.readers import Readable, open_source
-from dataval.readers.batches import no_text
+from dataval.readers.batches import (
+    MEMBER,
+    cell_column,
+    no_text,
+    numbered_in_order,
+    rows_per_batch,
+    well_shaped,
+)
 from dataval.readers.layout.header import LayoutHints
 from dataval.readers.native import MORE_THAN_A_FLOAT
+from dataval.readers.sizing import rebatched
 from dataval.readers.source import InMemory, SourceColumn
+from dataval.rules.rowset import RowSet
 from dataval.schema.model import Column, ReadOptions, Schema
 from dataval.support.names import loose
 from dataval.support.progress import advance
+from dataval.support.shelf import Shelf
+from dataval.support.threads import read_ahead, side_by_side
 
+CELLS_AT_ONCE = 3_000_000
 _GUESSED_ROWS = 2000
 
 
@@ -41,6 +54,28 @@ class ColumnValues:
     def shown(self) -> pl.Series:
         return series_as_text(self.values).fill_null(self.unread)
 
+    def at(self, places: pl.Series) -> "ColumnValues":
+        unread = self.unread.gather(places) if self.unread.count() else no_text(len(places))
+        return ColumnValues(self.values.gather(places), unread)
+
+    def differs_from(self, other: "ColumnValues", tolerance: float = 0) -> pl.Series:
+        differs, dtype = self.values.ne_missing(other.values), self.values.dtype
+        if tolerance and dtype.is_numeric():
+            before, after = self.values.cast(pl.Float64), other.values.cast(pl.Float64)
+            gap = (
+                (after - before).abs()
+                if dtype.is_float()
+                else (_wide(other.values) - _wide(self.values)).abs().cast(pl.Float64)
+            )
+            noise = 1e-15 * (before.abs() if dtype.is_float() else gap)
+            differs &= (gap > noise + tolerance).fill_null(True)
+        has_unread = self.unread.count() or other.unread.count()
+        return differs | self.unread.ne_missing(other.unread) if has_unread else differs
+
+
+def _wide(values: pl.Series) -> pl.Series:
+    return values.cast(pl.Int128) if values.dtype.is_integer() else values
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -53,18 +88,20 @@ class Pair:
 
 
 class LoadedTable:
-    """One of the two sources, whole and in memory."""
+    """One of the two sources, read once and kept, so that its columns can be taken a few at a time."""
 
     def __init__(self, given: Readable, schema: Schema | None) -> None:
         self.read = schema.read if schema else ReadOptions()
         source = open_source(given, LayoutHints.of(schema) if schema else LayoutHints(self.read))
-        batches, rows = [], 0
-        for batch in (reading := source.read()):
-            batches.append(batch)
-            advance(rows := rows + batch.height)
+        self._names = [*map(cell_column, range(len(source.columns))), *[MEMBER] * source.origin.names_files]
+        self._batches, self.rows, self.misshapen = Shelf(share=0.5), 0, 0
+        for batch in read_ahead(reading := source.read()):
+            self._batches.add(cells := well_shaped(batch)[self._names])
+            self.rows, self.misshapen = self.rows + batch.height, self.misshapen + batch.height - cells.height
+            advance(self.rows)
         if errors := [notice.text for notice in reading.notes.notices if notice.severity == "error"]:
             raise ReadError(f"Cannot compare {source.origin.name}. {errors[0]}")
-        self.source, self.rows = InMemory(source, [pl.concat(batches)] if batches else []), rows
+        self.source = InMemory(source, [])
         self.source.notes = reading.notes
         named = check(self.source, schema or Schema.model_construct(columns={}), Options("columns"))
         self.positions = {name: c.position for name, c in named.columns.items() if c.position is not None}
@@ -72,73 +109,101 @@ class LoadedTable:
             f"{named.label(p)} as {name}" for name, p in self.positions.items() if named.label(p) != name
         ]
         self.positions |= {name: position for position, name in named.extras.items()}
-        [self._batch] = self._checked({}).batches()
-        self._batch = self._batch.well_shaped()
-        self.misshapen = rows - self._batch.height
 
-    def raw(self, name: str) -> pl.Series:
-        return self._batch.source_cells(self.positions[name])
+    def part(self, names: Iterable[str]) -> "Part":
+        others = set(self._names) - {MEMBER, *(cell_column(self.positions[name]) for name in names)}
+        frames = (self._batches.get(index, others) for index in range(len(self._batches)))
+        batches = list(
+            numbered_in_order(rebatched(frames, rows_per_batch(len(self._names) - len(others)) // 2))
+        )
+        return Part(self, batches or [self.source.empty_batch()])
 
     def column(self, name: str) -> SourceColumn:
         return self.source.columns[self.positions[name]]
-
-    def harmonized(self, columns: Mapping[str, Column]) -> dict[str, ColumnValues]:
-        result = self._checked(
-            {name: keys for name, keys in columns.items() if is_castable(self.column(name).dtype)}
-        )
-        batch, found = replace(self._batch, result=result), {}
-        for name in columns:
-            if name not in result.columns or (tally := result.columns[name].tally) is None:
-                found[name] = ColumnValues(series_as_text(self.raw(name)), no_text(batch.height))
-                continue
-            cells = batch.values(name)
-            unread = (
-                cells.select(pl.when("failed").then(series_as_text(cells["raw"]))).to_series()
-                if cells["failed"].any()
-                else no_text(batch.height)
-            )
-            evidence = tally.evidence | Evidence.of_dtype(self.column(name).dtype)
-            found[name] = ColumnValues(cells["value"], unread, evidence, tally.steps.total() - tally.steps[0])
-        return found
 
     def type_words(self, name: str) -> str | None:
         """The type that the source itself gives the column. A text file gives none."""
         dtype, column_type = self.column(name).declared, firm_type(self.column(name))
         return column_type and column_type + " with a time zone" * bool(getattr(dtype, "time_zone", None))
 
-    def _checked(self, columns: Mapping[str, Column]) -> Result:
-        schema = Schema.model_construct(columns=dict(columns), read=self.read)
-        return check(self.source, schema, Options("casts"), positions=self.positions)
+
+@dataclass(frozen=True)
+class Part:
+    """Some of a table's columns, in memory."""
+
+    table: LoadedTable
+    batches: list[pl.DataFrame]
+
+    def raw(self, name: str) -> pl.Series:
+        return pl.concat([batch[cell_column(self.table.positions[name])] for batch in self.batches])
+
+    def harmonized(self, columns: Mapping[str, Column]) -> dict[str, ColumnValues]:
+        table, found = self.table, {}
+        castable = {name: keys for name, keys in columns.items() if is_castable(table.column(name).dtype)}
+        schema = Schema.model_construct(columns=castable, read=table.read)
+        result = check(
+            InMemory(table.source, self.batches), schema, Options("casts"), positions=table.positions
+        )
+        read = [name for name in castable if result.columns[name].tally]
+        outputs = [JudgedBatch(result, batch, 0).outputs(read) for batch in self.batches]
+        for name in columns:
+            unread = no_text(result.rows)
+            if name not in result.columns or (tally := result.columns[name].tally) is None:
+                found[name] = ColumnValues(series_as_text(self.raw(name)), unread)
+                continue
+            if failed := [own.rows for own in (tally.cast, tally.ambiguous, tally.absent) if own.count]:
+                at = RowSet.union(failed).indices()
+                unread = unread.clone().scatter(at, series_as_text(self.raw(name).gather(at)))
+            values = pl.concat([own.pop(name) for own in outputs], rechunk=True)
+            if isinstance(values.dtype, pl.Datetime):  # A time with a zone is compared as it is in UTC.
+                values = values.dt.replace_time_zone(None)
+            evidence = tally.evidence | Evidence.of_dtype(table.column(name).dtype)
+            found[name] = ColumnValues(values, unread, evidence, tally.steps.total() - tally.steps[0])
+        return found
 
 
-def shared_names(old: LoadedTable, new: LoadedTable) -> dict[str, str]:
-    """The new table's name for each of the old table's columns that it has."""
-    names = {name: name for name in old.positions if name in new.positions}
-    spare = {loose(name): name for name in new.positions if name not in names}
-    return {
-        name: found for name in old.positions if (found := names.get(name) or spare.pop(loose(name), None))
-    }
+@dataclass(frozen=True)
+class Sides:
+    old: LoadedTable
+    new: LoadedTable
+    schema: Schema | None
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The new table's name for each of the old table's columns that it has."""
+        names = {name: name for name in self.old.positions if name in self.new.positions}
+        spare = {loose(name): name for name in self.new.positions if name not in names}
+        found = ((name, names.get(name) or spare.pop(loose(name), None)) for name in self.old.positions)
+        return {name: new_name for name, new_name in found if new_name}
+
+    def in_turns(self) -> Iterator[list[str]]:
+        """The shared columns, as many at a time as keep memory small."""
+        names, size = list(self.names), max(CELLS_AT_ONCE // max(self.old.rows, self.new.rows, 1), 1)
+        return (names[start : start + size] for start in range(0, len(names), size))
+
+    def pairs(self, names: Iterable[str]) -> list[Pair]:
+        wanted = {name: self.names[name] for name in names}
+        parts = side_by_side(partial(self.old.part, wanted), partial(self.new.part, wanted.values()))
+        return list(_pairs(*parts, wanted, self.schema))
 
 
-def pairs(old: LoadedTable, new: LoadedTable, schema: Schema | None) -> Iterator[Pair]:
+def _pairs(before: Part, after: Part, names: Mapping[str, str], schema: Schema | None) -> Iterator[Pair]:
     """Each column takes the first of its likely types that reads both sides wholly. Text loses nothing."""
-    names, untried = shared_names(old, new), {}
+    old, new, untried = before.table, after.table, {}
     for name, new_name in names.items():
         column = schema.columns.get(name, Column()) if schema else Column()
         keys: dict[str, object] = {"convert": True, "compute": None}
         if column.trim is None and old.column(name).dialect.is_exact != new.column(new_name).dialect.is_exact:
             keys["trim"] = True  # Or only the text file's "Ann " would lose its space.
         is_stated = column.type or column.default
-        types = [column.type or "string"] if is_stated else _likely_types(((old, name), (new, new_name)))
+        types = [column.type or "string"] if is_stated else _likely_types(((before, name), (after, new_name)))
         untried[name] = [column.model_copy(update=keys | {"type": column_type}) for column_type in types]
     found: dict[str, list[ColumnValues]] = {}
     while untried:
         trying = {name: columns.pop(0) for name, columns in untried.items()}
-        before, after = (
-            old.harmonized(trying),
-            new.harmonized({names[name]: keys for name, keys in trying.items()}),
-        )
-        found |= {name: [before[name], after[names[name]]] for name in trying}
+        renamed = {names[name]: keys for name, keys in trying.items()}
+        olds, news = side_by_side(partial(before.harmonized, trying), partial(after.harmonized, renamed))
+        found |= {name: [olds[name], news[names[name]]] for name in trying}
         untried = {
             n: rest for n, rest in untried.items() if rest and not _reads_wholly(trying[n].type, found[n])
         }
@@ -154,14 +219,17 @@ def _reads_wholly(column_type: ColumnType | None, sides: list[ColumnValues]) -> 
     return all(side.unread.drop_nulls().is_in(allowed).all() for side in sides)
 
 
-def _likely_types(sides: tuple[tuple[LoadedTable, str], ...]) -> list[ColumnType]:
-    columns, cells = [table.column(name) for table, name in sides], [table.raw(name) for table, name in sides]
+def _likely_types(sides: tuple[tuple[Part, str], ...]) -> list[ColumnType]:
+    columns, cells = (
+        [part.table.column(name) for part, name in sides],
+        [part.raw(name) for part, name in sides],
+    )
     firm = list(filter(None, map(firm_type, columns)))
     if set(firm) == {"string"} or all(column.declared == pl.String for column in columns):
         return ["string"]
     heads = [] if firm else [raw.drop_nulls().head(_GUESSED_ROWS) for raw in cells]
     guesses = [
-        guess_type(sides[0][0].read, column, head) for column, head in zip(columns, heads, strict=False)
+        guess_type(sides[0][0].table.read, column, head) for column, head in zip(columns, heads, strict=False)
     ]
     types: list[ColumnType] = [*firm, *(guess.type for guess in guesses if guess and guess.share == 1)]
     types += filter(None, (own_type(raw.dtype) for raw in cells))

@@ -1,11 +1,14 @@
 """Which rows were added, removed and changed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import polars as pl
 
+from dataval.cells import detached
 from dataval.comparing.columns import Difference, percent
 from dataval.comparing.loading import ColumnValues, Pair
+from dataval.comparing.matching import Couples, RowMatching, first_alike
 from dataval.comparing.pairing import unpaired_rows
 from dataval.engine.findings import TABLE
 from dataval.errors import DatavalError
@@ -14,32 +17,45 @@ from dataval.support.phrases import clipped, counted
 CHANGE_COLUMNS = dict.fromkeys(("change", "key", "variable", "old", "new"), pl.String)
 
 
-def keyed_changes(
-    pairs: Mapping[str, Pair], key: Sequence[str], tolerance: float
-) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
-    """A line for each row added or removed and each cell changed, and where those rows are in their side."""
-    old, new = (_keys([getattr(pairs[name], side) for name in key], side) for side in ("old", "new"))
-    on = [name for name in old.columns if name not in ("at", "key")]
-    both = old.join(new, on, nulls_equal=True, maintain_order="left")
-    lone = {
-        change: one.join(other, on, "anti", nulls_equal=True, maintain_order="left")
-        for change, one, other in (("removed", old, new), ("added", new, old))
-    }
-    parts = [rows.select("key", change=pl.lit(change)) for change, rows in lone.items()]
-    for pair in pairs.values():
-        before, after = gathered(pair.old, both["at"]), gathered(pair.new, both["at_right"])
-        if (differs := _differs(before, after, tolerance)).any():
-            at = differs.arg_true()
-            cells = {
-                "key": both["key"][at],
-                "old": gathered(before, at).shown,
-                "new": gathered(after, at).shown,
-            }
-            parts.append(
-                pl.DataFrame(cells).with_columns(change=pl.lit("changed"), variable=pl.lit(pair.name))
+class KeyedRows:
+    """Rows are partners if they have the same key. It is given the shared columns a few at a time."""
+
+    def __init__(self, key: Sequence[Pair], tolerance: float) -> None:
+        self._key, self._tolerance = key, tolerance
+        old, new = (_keys([getattr(pair, side) for pair in key], side) for side in ("old", "new"))
+        both = old.join(new, old.columns[1:], nulls_equal=True)
+        self._couples = Couples.none(old.height, new.height).joined_by(
+            both["at"].to_numpy(), both["at_right"].to_numpy()
+        )
+        removed, added = self._couples.lone_rows()
+        self._lone = {"removed": ("old", removed), "added": ("new", added)}
+        self._lines = [self._labelled(side, at, change) for change, (side, at) in self._lone.items()]
+        self.lone_rows: dict[str, dict[str, pl.Series]] = {change: {} for change in self._lone}
+        """The rows that were added and removed, as text."""
+
+    def add(self, pairs: Sequence[Pair]) -> list[Couples]:
+        """For each of the columns, couples that agree in it."""
+        return [self._add(pair) for pair in pairs]
+
+    def changes(self) -> pl.DataFrame:
+        """A line for each row added or removed and each cell changed."""
+        return pl.concat([pl.DataFrame(schema=CHANGE_COLUMNS), *self._lines], how="diagonal")
+
+    def _add(self, pair: Pair) -> Couples:
+        for change, (side, at) in self._lone.items():
+            self.lone_rows[change][pair.name] = detached(getattr(pair, side).at(at).shown)
+        agreeing = self._couples.agreeing_in(pair)
+        if len(at := pl.Series(self._couples.is_coupled & ~agreeing.is_coupled).arg_true()):
+            before, after = pair.old.at(at), pair.new.at(pl.Series(agreeing.partners[at]))
+            lines = self._labelled("old", at, "changed").with_columns(
+                variable=pl.lit(pair.name), old=detached(before.shown), new=detached(after.shown)
             )
-    changes = pl.concat([pl.DataFrame(schema=CHANGE_COLUMNS), *parts], how="diagonal")
-    return changes, {change: rows["at"] for change, rows in lone.items()}
+            self._lines.append(lines.filter(before.differs_from(after, self._tolerance)))
+        return agreeing
+
+    def _labelled(self, side: str, at: pl.Series, change: str) -> pl.DataFrame:
+        key = _label([getattr(pair, side).at(at) for pair in self._key])
+        return key.to_frame("key").with_columns(change=pl.lit(change))
 
 
 def keyed_differences(changes: pl.DataFrame, rows: int) -> Iterator[Difference]:
@@ -53,110 +69,90 @@ def keyed_differences(changes: pl.DataFrame, rows: int) -> Iterator[Difference]:
             yield Difference(TABLE, f"Rows {change.title()}", f"{count} {change}, such as {key}.", share)
 
 
-def unkeyed_differences(pairs: Sequence[Pair], tolerance: float) -> Iterator[Difference]:
-    """Columns can each be the same while their values have changed rows."""
-    near = [pair for pair in pairs if _is_lenient(pair.old.values.dtype, tolerance)]
-    exact = [pair for pair in pairs if not _is_lenient(pair.old.values.dtype, tolerance)]
-    old, new = (_frame([getattr(pair, side) for pair in exact]) for side in ("old", "new"))
-    gone, come = _unmatched(old, new) if exact else (0, 0)
-    if gone and come:
-        text = f"{gone:,} old and {come:,} new rows have no exact match. A key would say which."
-        yield Difference(TABLE, "Rows", text, 0.1 * (gone + come) / (old.height + new.height))
-    rows = len(near[0].old.values) if near else 0
-    if gone or come or not rows or rows != len(near[0].new.values):
-        return
-    counts = {
-        pair.name: int(_differs(_in_order(pair.old, old), _in_order(pair.new, new), tolerance).sum())
-        for pair in near
-    }
-    if len(near) > 1 and not any(counts.values()):
-        counts = {TABLE: _unpaired(near, old, new, tolerance)}
-    for name, count in counts.items():
-        if count:
-            text = f"No match within the tolerance for {counted(count, 'row')}. A key would say which."
-            yield Difference(name, "Rows", text, 0.1 * count / rows)
+class UnkeyedRows:
+    """Columns can each be the same while their values have changed rows. It is given a few at a time."""
+
+    def __init__(self, old_rows: int, new_rows: int, tolerance: float) -> None:
+        self._rows, self._tolerance = (old_rows, new_rows), tolerance
+        self._matching = RowMatching(old_rows, new_rows)
+        self._near: list[Pair] = []
+        """The columns that the tolerance applies to."""
+
+    def add(self, pairs: Sequence[Pair]) -> list[Couples | None]:
+        """For each of the columns, couples that agree in it."""
+        is_near = [_is_lenient(pair.old.values.dtype, self._tolerance) for pair in pairs]
+        self._near += compress(pairs, is_near)
+        self._matching.narrow([pair for pair, near in zip(pairs, is_near, strict=True) if not near])
+        return [None if near else self._matching.couples for near in is_near]
+
+    def differences(self) -> Iterator[Difference]:
+        gone, come = self._matching.unmatched()
+        if gone and come:
+            text = f"{gone:,} old and {come:,} new rows have no exact match. A key would say which."
+            yield Difference(TABLE, "Rows", text, 0.1 * (gone + come) / sum(self._rows))
+        near, tolerance, rows = self._near, self._tolerance, self._rows[0]
+        if gone or come or not near or not rows:
+            return
+        old, new = self._matching.groups()
+        counts = {
+            pair.name: int(_in_order(pair.old, old).differs_from(_in_order(pair.new, new), tolerance).sum())
+            for pair in near
+        }
+        if len(near) > 1 and not any(counts.values()):
+            counts = {TABLE: _unpaired(near, old, new, tolerance)}
+        for name, count in counts.items():
+            if count:
+                text = f"No match within the tolerance for {counted(count, 'row')}. A key would say which."
+                yield Difference(name, "Rows", text, 0.1 * count / rows)
 
 
-def _unpaired(near: Sequence[Pair], old: pl.DataFrame, new: pl.DataFrame, tolerance: float) -> int:
-    """How many rows have no partner with the same exact columns, `old` and `new`, and all numbers near."""
-    if not any(_differs(pair.old, pair.new, tolerance).any() for pair in near) and old.equals(new):
+def _unpaired(near: Sequence[Pair], old: pl.Series, new: pl.Series, tolerance: float) -> int:
+    """How many rows have no partner in their group, `old` and `new`, with all numbers near."""
+    if not any(pair.old.differs_from(pair.new, tolerance).any() for pair in near) and old.equals(new):
         return 0
-    exact = [pl.concat([before, after]) for before, after in zip(old, new, strict=True)]
-    exact += [pl.concat([pair.old.unread, pair.new.unread]) for pair in near]
+    exact = [pl.concat([old, new]), *(pl.concat([pair.old.unread, pair.new.unread]) for pair in near)]
     exact += [pl.concat([pair.old.values, pair.new.values]).is_null() for pair in near]
-    alike = pl.DataFrame({str(index): column for index, column in enumerate(exact)})
-    groups = alike.with_row_index().select(pl.col("index").first().over(alike.columns)).to_series()
+    groups = pl.Series(first_alike(exact))
     numbers = [
         (pair.old.values.fill_null(strategy="zero"), pair.new.values.fill_null(strategy="zero"))
         for pair in near
     ]
-    rows = len(groups) // 2
-    return unpaired_rows((groups.head(rows), groups.tail(rows)), numbers, tolerance)
+    return unpaired_rows((groups.head(len(old)), groups.tail(len(new))), numbers, tolerance)
 
 
 def _is_lenient(dtype: pl.DataType, tolerance: float) -> bool:
     return tolerance >= 1 if dtype.is_integer() else tolerance > 0 and dtype.is_numeric()
 
 
-def _unmatched(old: pl.DataFrame, new: pl.DataFrame) -> tuple[int, int]:
-    if old.equals(new):
-        return 0, 0
-    hashes = [side.hash_rows().to_frame("hash") for side in (old, new)]
-    if any(counts := _surplus(*hashes)):
-        return counts
-    # Equal hashes prove nothing, so the rows themselves have the last word.
-    in_order = [side[own["hash"].arg_sort()] for side, own in zip((old, new), hashes, strict=True)]
-    return (0, 0) if in_order[0].equals(in_order[1]) else _surplus(old, new)
-
-
-def _surplus(old: pl.DataFrame, new: pl.DataFrame) -> tuple[int, int]:
-    """How many rows each side has that the other lacks."""
-    signed = pl.concat([old.with_columns(sign=pl.lit(-1)), new.with_columns(sign=pl.lit(1))])
-    balance = signed.group_by(old.columns).agg(pl.col("sign").sum())["sign"]
-    return -int(balance.filter(balance < 0).sum()), int(balance.filter(balance > 0).sum())
-
-
-def _in_order(cells: ColumnValues, rest: pl.DataFrame) -> ColumnValues:
+def _in_order(cells: ColumnValues, groups: pl.Series) -> ColumnValues:
     """Among rows that are otherwise alike, pairing by rank gives the closest match there is."""
-    rows = pl.DataFrame([*rest.get_columns(), cells.unread.alias("unread"), cells.values.alias("value")])
+    rows = pl.DataFrame({"group": groups, "unread": cells.unread, "value": cells.values})
     rows = rows.sort(rows.columns)
     return ColumnValues(rows["value"], rows["unread"])
 
 
-def _frame(columns: Sequence[ColumnValues]) -> pl.DataFrame:
-    values = {f"value{index}": cells.values for index, cells in enumerate(columns)}
-    return pl.DataFrame(values | {f"unread{index}": cells.unread for index, cells in enumerate(columns)})
-
-
 def _keys(columns: Sequence[ColumnValues], side: str) -> pl.DataFrame:
-    keys = _frame(columns)
-    label = pl.concat_str([pl.lit(cells.shown.fill_null("")) for cells in columns], separator=" | ")
-    labelled = keys.with_columns(key=label).with_row_index("at")
-    if (repeated := labelled.filter(keys.is_duplicated())).height:
-        example = clipped(repeated["key"][0] or "(empty)", 40)
+    parts = [own for cells in columns for own in (cells.values, cells.unread)]
+    keys = pl.DataFrame({str(index): cells for index, cells in enumerate(parts)})
+    if (repeated := keys.is_duplicated()).any():
+        example = clipped(
+            _label([cells.at(repeated.arg_true()[:1]) for cells in columns])[0] or "(empty)", 40
+        )
         raise DatavalError(
             f"The key {example} occurs more than once in the {side} rows. Add a column to the key."
         )
-    return labelled
+    return keys.with_row_index("at")
 
 
-def gathered(cells: ColumnValues, at: pl.Series) -> ColumnValues:
-    return ColumnValues(cells.values.gather(at), cells.unread.gather(at))
+def _label(key: Sequence[ColumnValues]) -> pl.Series:
+    return pl.select(
+        pl.concat_str([pl.lit(cells.shown.fill_null("")) for cells in key], separator=" | ")
+    ).to_series()
 
 
-def _differs(old: ColumnValues, new: ColumnValues, tolerance: float) -> pl.Series:
-    differs = old.values.ne_missing(new.values)
-    if tolerance and old.values.dtype.is_numeric():
-        before, after = old.values.cast(pl.Float64), new.values.cast(pl.Float64)
-        gap = (
-            (after - before).abs()
-            if old.values.dtype.is_float()
-            else (_wide(new.values) - _wide(old.values)).abs().cast(pl.Float64)
-        )
-        noise = 1e-15 * (before.abs() if old.values.dtype.is_float() else gap)
-        differs &= (gap > noise + tolerance).fill_null(True)
-    return differs | old.unread.ne_missing(new.unread)
-
-
-def _wide(values: pl.Series) -> pl.Series:
-    return values.cast(pl.Int128) if values.dtype.is_integer() else values
+def has_same_values(pair: Pair, agreeing: Couples | None) -> bool:
+    """A quick test, which may miss: few cells are left once those that agree cancel out, and they match."""
+    if agreeing is None or not len(pair.old.values) == len(pair.new.values) <= 1.1 * len(agreeing):
+        return False
+    old, new = agreeing.lone_rows()
+    return pair.old.values.gather(old).sort().equals(pair.new.values.gather(new).sort())

@@ -93,25 +93,31 @@ class JudgedBatch:
         )
         return pl.DataFrame({"raw": raw, "value": typed["value"], "failed": typed["failed"]})
 
+    def _is_plain(self, name: str) -> bool:
+        """Whether a schema column's cells are their own values. The check did not see rows set aside."""
+        return self.result.columns[name].is_plain_text and not (
+            self._has_rows_aside or (self.cells(name) == "").any()
+        )
+
+    @cached_property
+    def _has_rows_aside(self) -> bool:
+        return is_set_aside(self.raw).any()
+
     def outputs(self, names: Sequence[str]) -> dict[str, pl.Series]:
         """Schema columns as the harmonized table holds them."""
         found, alike = {}, defaultdict(list)
-        has_unseen_rows = is_set_aside(self.raw).any()
         for name in names:
             column = self.result.columns[name]
             if column.harmonizer is None:
                 found[name] = self.passed_through(column.subject.positions[0])
+            elif self._is_plain(name):
+                found[name] = self.cells(name)
             else:
-                can_join = is_castable(column.harmonizer.raw)
-                alike[
-                    column.harmonizer, column.is_plain_text and not has_unseen_rows, can_join or name
-                ].append(name)
-        for (harmonizer, is_plain, _), group in alike.items():
-            raws = [self.cells(name) for name in group]
-            if not is_plain or (end_to_end(raws) == "").any():
-                members = None if self.members is None else end_to_end([self.members] * len(group))
-                raws = split(harmonizer.output(end_to_end(raws), members), len(group))
-            found |= zip(group, raws, strict=True)
+                alike[column.harmonizer, is_castable(column.harmonizer.raw) or name].append(name)
+        for (harmonizer, _), group in alike.items():
+            members = None if self.members is None else end_to_end([self.members] * len(group))
+            values = harmonizer.output(end_to_end([self.cells(name) for name in group]), members)
+            found |= zip(group, split(values, len(group)), strict=True)
         return {name: found[name] for name in names}
 
     def passed_through(self, position: int) -> pl.Series:

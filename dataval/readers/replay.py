@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Generator, Sequence
 from itertools import count
-from pathlib import Path
 
 import polars as pl
 
@@ -11,10 +10,8 @@ from dataval.errors import ReadError
 from dataval.readers.batches import cell_column
 from dataval.readers.notes import Notes
 from dataval.readers.source import Source
-from dataval.support import scratch
 from dataval.support.progress import advance
-
-BYTES_IN_MEMORY = 128 * 2**20
+from dataval.support.shelf import Shelf
 
 
 class Replay(Source):
@@ -22,23 +19,19 @@ class Replay(Source):
         self.origin, self.columns, self.notes = source.origin, source.columns, source.notes
         self._reading, self.empty_batch = source.read(), source.empty_batch  # type: ignore[method-assign]
         self._unread = iter(self._reading)
-        self._kept: list[pl.DataFrame | Path] = []
-        """Each batch, or the file that holds it."""
+        self._kept = Shelf()
         self._failure: ReadError | None = None
-        self._size = 0
-        self._folder: scratch.Folder | None = None
         self._lock = threading.Lock()
 
     def _batches(self, positions: Sequence[int]) -> Generator[pl.DataFrame, None, Notes]:
         unwanted = set(map(cell_column, set(range(len(self.columns))) - set(positions)))
         for index in count():
             with self._lock:
-                batch = self._kept[index] if index < len(self._kept) else self._read_next()
-            if batch is None:
+                is_kept = index < len(self._kept)
+                batch = None if is_kept else self._read_next()
+            if batch is None and not is_kept:
                 break
-            if isinstance(batch, Path):
-                batch = pl.scan_ipc(batch, glob=False).drop(unwanted).collect()
-            yield batch
+            yield self._kept.get(index, unwanted) if batch is None else batch
         return self._reading.notes
 
     def read_to_end(self) -> None:
@@ -71,18 +64,6 @@ class Replay(Source):
             self._failure = error
             raise
         if batch is not None:
-            self._kept.append(self._stored(batch))
+            self._kept.add(batch)
         self._failure = None
         return batch
-
-    def _stored(self, batch: pl.DataFrame) -> pl.DataFrame | Path:
-        self._size += int(batch.estimated_size()) + 16 * batch.height * batch.dtypes.count(pl.String())
-        if self._size <= BYTES_IN_MEMORY or pl.Object in batch.dtypes:
-            return batch
-        try:
-            self._folder = self._folder or scratch.new_folder()
-            path = Path(self._folder.name, f"{len(self._kept)}.arrow")
-            batch.write_ipc(path)
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise scratch.no_room(error) from error
-        return path

@@ -8,10 +8,10 @@ import polars as pl
 
 from dataval.cells import detached
 from dataval.support import scratch
+from dataval.support.shelf import bytes_held
 
 MOST_BYTES = 128 * 2**20
 _PARTS = 32
-_VIEW_BYTES = 16
 
 
 class Spool:
@@ -25,7 +25,7 @@ class Spool:
 
     def add(self, rows: pl.DataFrame) -> None:
         self._frames.append(rows := pl.DataFrame([detached(cells).alias(cells.name) for cells in rows]))
-        self._size += int(rows.estimated_size()) + _VIEW_BYTES * rows.height * rows.dtypes.count(pl.String())
+        self._size += bytes_held(rows)
         if self._size > MOST_BYTES:
             self._spill()
 

@@ -55,6 +55,13 @@ def map_ahead(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
             yield pending.popleft().result()
 
 
+def side_by_side(first: Callable[[], T], second: Callable[[], T]) -> tuple[T, T]:
+    """Do the second on another thread."""
+    with ThreadPoolExecutor(1, "dataval-helper") as pool:
+        other = pool.submit(second)
+        return first(), other.result()
+
+
 def done_now(work: Callable[[], T]) -> Future[T]:
     """The outcome of doing the work on this thread."""
     future: Future[T] = Future()

@@ -1,6 +1,7 @@
 import io
 import json
 import random
+from collections import Counter
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from itertools import permutations
@@ -176,8 +177,7 @@ def test_every_column_with_values_has_an_overlaid_chart():
     assert comparison.figure("unused") is None
 
 
-def test_values_that_swapped_rows_are_found_even_if_the_hashes_collide(monkeypatch):
-    monkeypatch.setattr(pl.DataFrame, "hash_rows", lambda rows: pl.zeros(rows.height, pl.UInt64, eager=True))
+def test_values_that_swapped_rows_are_found():
     old = pl.DataFrame({"a": [1, 2], "b": [3, 4]})
     assert dataval.compare(old, old.reverse()).same
     assert (
@@ -251,3 +251,35 @@ def test_a_key_gives_whole_rows_and_no_statistics_of_its_own():
     )
     assert (comparison.added().rows(), comparison.removed().rows()) == ([("90", "x")], [("1", "x")])
     assert comparison.differences["aspect"].to_list() == ["Rows Removed", "Rows Added"]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_columns_taken_in_turns_from_disk_give_the_rows_that_counting_does(seed, monkeypatch):
+    chance = random.Random(seed)
+    cells = [
+        ["1", "2", "x", "y", ""],
+        ["a", "b", ""],
+        [*map(str, range(chance.choice([2, 30])))],
+        ["1.5", "?"],
+    ]
+    old = [tuple(map(chance.choice, cells)) for _ in range(chance.randint(1, 60))]
+    new = [row if chance.random() < 0.95 else tuple(map(chance.choice, cells)) for row in old]
+    chance.shuffle(new)
+    schema = dataval.parse_schema("schema: {a: {type: integer}, b: {}, c: {type: integer}, d: {type: float}}")
+
+    def compared(**options):
+        texts = ("a,b,c,d\n" + "".join(",".join(row) + "\n" for row in rows) for rows in (old, new))
+        return dataval.compare(*map(csv, texts), schema, **options).differences.rows()
+
+    at_once = compared(), compared(tolerance=0.1)
+    monkeypatch.setattr("dataval.comparing.loading.CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("dataval.support.shelf.BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("dataval.readers.text.file.CHUNK_BYTES", 100)
+    assert (compared(), compared(tolerance=0.1)) == at_once
+    gone = (Counter(old) - Counter(new)).total()
+    texts = [text for _, aspect, text, _ in at_once[0] if aspect == "Rows"]
+    assert [text.split(" rows")[0] for text in texts] == [f"{gone} old and {gone} new"] * bool(gone)
+    changed = {
+        name for at, name in enumerate("abcd") if Counter(r[at] for r in old) != Counter(r[at] for r in new)
+    }
+    assert {variable for variable, *_ in at_once[0]} - {"(table)"} == changed

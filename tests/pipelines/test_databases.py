@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 import dataval
-from dataval.readers import replay, sizing
+from dataval.readers import sizing
 from dataval.readers.databases.connections import Connections
 from dataval.readers.databases.sql import Query
 from tests.pipelines.servers import PASSWORD, MySql, Server, free_port
@@ -50,7 +50,7 @@ def test_postgres_types_arrive_exactly_and_odd_values_are_findings(check, postgr
 
 
 def test_rows_are_read_once_even_when_they_outgrow_memory(check, any_server, small_batches, monkeypatch):
-    monkeypatch.setattr(replay, "BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr("dataval.support.shelf.BYTES_IN_MEMORY", 1000)
     report = check(any_server.table("id integer", [(n,) for n in range(-1, 400)]), IDS)
     any_server.run("DROP TABLE policies")
     assert report.failures()["value"].to_list() == ["-1"]

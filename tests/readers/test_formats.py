@@ -126,7 +126,7 @@ def test_other_typed_columns_fit_no_type(check, cell):
 
 
 def test_a_replayed_batch_is_the_same_from_disk_as_from_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("dataval.readers.replay.BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("dataval.support.shelf.BYTES_IN_MEMORY", 0)
     source = Replay(open_source(written(tmp_path / "pairs.csv", "a,b\n1,2\n3\n"), LayoutHints(ReadOptions())))
     [first], [again], [narrow] = list(source.read()), list(source.read()), list(source.read([1]))
     assert again.equals(first)

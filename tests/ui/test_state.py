@@ -8,7 +8,6 @@ import pytest
 
 from dataval import DatavalError
 from dataval.engine.scanning import passes
-from dataval.readers import replay
 from dataval.schema import edits
 from dataval.support.progress import reporting
 from dataval.ui.state import store
@@ -148,7 +147,7 @@ def test_a_token_opens_only_its_owners_work_and_cannot_be_chosen(workspace):
 def test_expired_work_gives_back_its_memory_and_temporary_files(workspace, monkeypatch, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    monkeypatch.setattr(replay, "BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("dataval.support.shelf.BYTES_IN_MEMORY", 0)
     states = store.StateStore()
     _, state = states.find(None)
     state.take_files(rows(1))

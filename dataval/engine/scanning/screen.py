@@ -29,6 +29,8 @@ from dataval.readers.notes import Notes
 from dataval.readers.source import Searchable, Source
 from dataval.support.threads import map_ahead
 
+_MOST_SAMPLED_ROWS = 30_000
+
 Alike = Sequence[ColumnPlan]
 """Columns that are harmonized and judged in the same way."""
 
@@ -104,7 +106,7 @@ class Screen:
             sieves = {
                 at: own for at, own in self._casting.items() if gains_by_looking_up(self._groups[at][0])
             }
-            sample = batch.head(batch.height // 4 + 1)
+            sample = batch.head(min(batch.height // 4 + 1, _MOST_SAMPLED_ROWS))
             found = {
                 at: looking_up(raw, mask.fill_null(False)) for at, raw, mask in self._sieved(sample, sieves)
             }
