@@ -128,7 +128,9 @@ class Screen:
             cells = pl.DataFrame(columns if members is None else [*columns, end_to_end([members] * size)])
             query = cells.lazy().with_columns(value for at in places for value in sieves[at].values)
             masks = (or_refused(self._groups[at][0], sieves[at].suspect).alias(str(at)) for at in places)
-            yield from zip(places, columns, collected(query.select(masks)).get_columns(), strict=True)
+            # To filter by a mask that is cut into other chunks, Polars would first copy every cell.
+            found = (mask.rechunk() for mask in collected(query.select(masks)).get_columns())
+            yield from zip(places, columns, found, strict=True)
 
     def _screened(self, batch: pl.DataFrame) -> Screened:
         rows, problems, misshapen = batch.height, batch.get_column(MISSHAPEN), None

@@ -26,7 +26,8 @@ class Frame(Source):
         self._cells.columns = [cell_column(position) for position in range(frame.width)]
 
     def _batches(self, positions: Sequence[int]) -> Iterator[pl.DataFrame]:
-        slices = self._cells.iter_slices(rows_per_batch(len(positions)))
+        # Its cells are in memory already, so a larger batch costs little, and spares queries.
+        slices = self._cells.iter_slices(2 * rows_per_batch(len(positions)))
         return numbered_in_order(part for cells in slices for part in within_size(cells))
 
 
