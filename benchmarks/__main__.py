@@ -6,12 +6,14 @@ import sys
 from benchmarks import markdown
 from benchmarks.cases import Row
 from benchmarks.measure import FailedRunError, measure
-from benchmarks.suites import SUITES
+from benchmarks.suites import NEEDING_A_SERVER, SUITES
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time dataval and its peers.")
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all that need no server)"
+    )
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="timed runs of each case")
     parser.add_argument(
         "--only", nargs="+", default=[], metavar="TEXT", help="rows whose label contains any of these"
@@ -40,7 +42,7 @@ def main() -> None:
     arguments = parse_arguments()
     tables = [
         (table, rows)
-        for suite in arguments.suites or SUITES
+        for suite in arguments.suites or [name for name in SUITES if name not in NEEDING_A_SERVER]
         for table in SUITES[suite]
         if (rows := chosen(table.rows, arguments.only, arguments.skip))
     ]

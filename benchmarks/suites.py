@@ -236,6 +236,14 @@ def _comparing() -> list[Table]:
     return [Table("Compare with a shuffled and changed copy", "dataval", "speed-up", rows)]
 
 
+def _postgres() -> list[Table]:
+    tools = {"dataval": "postgres:check", "ADBC, read only": "postgres:read"}
+    row = Row(
+        "1,000,000 x 12", [Case(name, tool, Input(TALL, forms.PARQUET)) for name, tool in tools.items()]
+    )
+    return [Table("A table in PostgreSQL", "dataval", "cost", [row])]
+
+
 SUITES: dict[str, list[Table]] = {
     "whole-job": _whole_job(),
     "peers": _peers(),
@@ -247,4 +255,6 @@ SUITES: dict[str, list[Table]] = {
     "comparing": _comparing(),
     "across-rows": _across_rows(),
     "harmonizing": _harmonizing(),
+    "postgres": _postgres(),
 }
+NEEDING_A_SERVER = ["postgres"]

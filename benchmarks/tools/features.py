@@ -23,7 +23,7 @@ _COMPUTED = """
 """
 
 
-def _timed(action: Callable[[], object]) -> Work:
+def timed(action: Callable[[], object]) -> Work:
     def work() -> None:
         action()
 
@@ -33,7 +33,7 @@ def _timed(action: Callable[[], object]) -> Work:
 def _after_check(action: Callable[[dataval.Report], object]) -> Callable[[Job], Work]:
     def prepare(job: Job) -> Work:
         report = dataval.validate(job.path, job.schema_path)
-        return _timed(lambda: action(report))
+        return timed(lambda: action(report))
 
     return prepare
 
@@ -42,7 +42,7 @@ def _with_rule(rule: Callable[[Job], str]) -> Callable[[Job], Work]:
     def prepare(job: Job) -> Work:
         schema = dataval.parse_schema(f"{job.schema_path.read_text(encoding='utf-8')}rules: [{rule(job)}]\n")
         tables = {"known": pl.DataFrame({"id": range(4000)})}
-        return _timed(lambda: dataval.validate(job.path, schema, tables=tables))
+        return timed(lambda: dataval.validate(job.path, schema, tables=tables))
 
     return prepare
 
@@ -69,7 +69,7 @@ def _with_computed(arithmetic: str) -> Callable[[Job], Work]:
     def prepare(job: Job) -> Work:
         text = job.schema_path.read_text(encoding="utf-8")
         schema = dataval.parse_schema(f"{text}{_COMPUTED}  total: {arithmetic}\n")
-        return _timed(lambda: dataval.validate(job.path, schema))
+        return timed(lambda: dataval.validate(job.path, schema))
 
     return prepare
 
@@ -80,12 +80,12 @@ computed_product = _with_computed("{type: float, compute: quantity_04 * amount_0
 
 def stacked(job: Job) -> Work:
     schema, folder = dataval.load_schema(job.schema_path), _small_files(job)
-    return _timed(lambda: dataval.validate(folder, schema))
+    return timed(lambda: dataval.validate(folder, schema))
 
 
 def read_each(job: Job) -> Work:
     paths = sorted(_small_files(job).iterdir())
-    return _timed(lambda: sum(pl.read_csv(path, ignore_errors=True).height for path in paths))
+    return timed(lambda: sum(pl.read_csv(path, ignore_errors=True).height for path in paths))
 
 
 def _small_files(job: Job) -> Path:
@@ -100,29 +100,29 @@ def _small_files(job: Job) -> Path:
 
 
 def infer(job: Job) -> Work:
-    return _timed(lambda: dataval.infer_schema(job.path))
+    return timed(lambda: dataval.infer_schema(job.path))
 
 
 def read(job: Job) -> Work:
-    return _timed(lambda: pl.read_csv(job.path, infer_schema=False))
+    return timed(lambda: pl.read_csv(job.path, infer_schema=False))
 
 
 def copy(job: Job) -> Work:
-    return _timed(lambda: pl.scan_csv(job.path, infer_schema=False).sink_csv(OUT / "copy.csv"))
+    return timed(lambda: pl.scan_csv(job.path, infer_schema=False).sink_csv(OUT / "copy.csv"))
 
 
 def copy_to_workbook(job: Job) -> Work:
-    return _timed(lambda: pl.read_csv(job.path, infer_schema=False).write_excel(OUT / "copy.xlsx"))
+    return timed(lambda: pl.read_csv(job.path, infer_schema=False).write_excel(OUT / "copy.xlsx"))
 
 
 def database(job: Job) -> Work:
     schema, source = dataval.load_schema(job.schema_path), dataval.Database(_sqlite(job), table="rows")
-    return _timed(lambda: dataval.validate(source, schema))
+    return timed(lambda: dataval.validate(source, schema))
 
 
 def read_database(job: Job) -> Work:
     engine = sa.create_engine(_sqlite(job))
-    return _timed(lambda: pl.read_database("SELECT * FROM rows", engine))
+    return timed(lambda: pl.read_database("SELECT * FROM rows", engine))
 
 
 def _sqlite(job: Job) -> str:

@@ -78,7 +78,7 @@ def _opened(given: Readable, hints: LayoutHints) -> Source:
 def database_rows(database: Database) -> Replay:
     if not (database.table or database.query):
         raise ReadError("A database source needs a table (--from) or a query (--query).")
-    # SQLAlchemy is slow to import, and PyMySQL is an extra.
+    # SQLAlchemy is slow to import, and the servers' drivers are extras.
     from dataval.readers.databases.connections import Connections
     from dataval.readers.databases.duckdb import DuckDbQuery
     from dataval.readers.databases.sql import Query
@@ -88,6 +88,10 @@ def database_rows(database: Database) -> Replay:
         from dataval.readers.databases.mysql import MySqlQuery
 
         return Replay(MySqlQuery(database, connections))
+    if connections.dialect == "postgresql":
+        from dataval.readers.databases.postgres import PostgresQuery
+
+        return Replay(PostgresQuery(database, connections))
     return Replay((DuckDbQuery if connections.dialect == "duckdb" else Query)(database, connections))
 
 

@@ -10,9 +10,8 @@ import psycopg
 import pytest
 
 import dataval
-from dataval.readers import sizing
+from dataval.readers import database_rows, sizing
 from dataval.readers.databases.connections import Connections
-from dataval.readers.databases.sql import Query
 from tests.pipelines.servers import PASSWORD, MySql, Server, free_port
 from tests.support import cli, failing, written
 
@@ -113,11 +112,11 @@ def test_a_missing_sqlite_file_is_not_created(check, tmp_path):
 def test_a_connection_lost_midway_is_a_read_error(check, postgres, small_batches):
     def hang_up(rows):
         postgres.run(
-            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE query LIKE 'FETCH%dataval%'"
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE query LIKE 'COPY%TO STDOUT%'"
         )
 
     with pytest.raises(dataval.ReadError, match="connection"):
-        check(postgres.query("SELECT generate_series(1, 5000) AS id"), IDS, progress=hang_up)
+        check(postgres.query("SELECT generate_series(1, 5000000) AS id"), IDS, progress=hang_up)
 
 
 def test_check_columns_reads_no_rows_and_a_late_error_is_no_pass(check, any_server, small_batches):
@@ -253,6 +252,55 @@ def test_postgres_columns_outside_the_schema_keep_their_types(check, postgres, s
     assert check(table, IDS).valid().row(-1) == (3, *odd)
 
 
+def test_postgres_text_arrives_as_it_is_stored(check, postgres, small_batches):
+    texts = [
+        "\ufeffa",
+        None,
+        "",
+        '"',
+        'a,"b"',
+        "\\.",
+        "\\N",
+        "a\r",
+        "\r\n",
+        "\n",
+        " a ",
+        "#",
+        "x\x9c",
+        "NULL",
+        None,
+    ]
+    for rows in (texts * 20, [None], [None, None, ""], ["\x1f\x8b"]):
+        postgres.run("DROP TABLE IF EXISTS policies")
+        table = postgres.table("note text", [(text,) for text in rows])
+        assert check(table, "schema: {id: {optional: true}}").data()["note"].to_list() == rows
+
+
+def test_postgres_numbers_bytes_and_arrays_arrive_as_they_are_stored(check, new_database):
+    server = new_database(settings="bytea_output = escape")
+    rows = [
+        (1, -(2**63), 5e-324, True, b"\x00\xff,\n", [1, None], ["a,b", 'é"']),
+        (2, 2**63 - 1, float("-inf"), False, b"", [], [""]),
+        (3, None, 0.1 + 0.2, None, None, None, None),
+    ]
+    table = server.table("id int, a bigint, b float8, c bool, d bytea, e int[], f text[]", rows)
+    spelled = [(*row[:5], *(None if array is None else str(array) for array in row[5:])) for row in rows]
+    assert check(table, IDS).valid().rows() == spelled
+    assert check(server.query("SELECT 1 AS id, 'NaN'::float8 AS b"), IDS).valid()["b"].is_nan().all()
+
+
+@pytest.mark.parametrize("ending", ["", ";", " ; ;\n", "; -- that's all;", " /* ; */ ; /* ) */"])
+def test_a_postgres_query_may_hold_and_end_in_semicolons(check, postgres, ending):
+    query = postgres.query(f"SELECT 1 AS id, 'a;--b' AS c, $$;'$$ AS d, E'\\';' AS e{ending}")
+    assert check(query, IDS).valid().rows() == [(1, "a;--b", ";'", "';")]
+
+
+def test_a_postgres_error_after_many_rows_is_no_pass(check, postgres, small_batches):
+    query = postgres.query("SELECT 1 / (5000 - n) AS id FROM generate_series(1, 5000) AS n")
+    with pytest.raises(dataval.ReadError, match="division by zero"):
+        check(query, IDS)
+
+
 def test_sqlite_virtual_tables(check, sqlite):
     assert check(sqlite.query("SELECT value AS id FROM json_each('[1, 2]')"), IDS).rows == 2
     for module, columns in {"fts5": "id, a, b", "fts4": "id, a, b", "rtree": "id, a, b"}.items():
@@ -269,7 +317,7 @@ def test_sqlite_virtual_tables(check, sqlite):
 
 def test_batches_of_long_cells_are_bounded_in_bytes(server, monkeypatch):
     monkeypatch.setattr(sizing, "BATCH_BYTES", 500_000)
-    batches = Query(server.table("note text", [("x" * 5000,)] * 500), Connections(server.url)).read()
+    batches = database_rows(server.table("note text", [("x" * 5000,)] * 500)).read()
     heights = [batch.height for batch in batches]
     assert (sum(heights), max(heights) < 200) == (500, True)
 

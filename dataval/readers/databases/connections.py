@@ -13,7 +13,7 @@ from dataval.readers.databases.address import EXAMPLES, Address
 from dataval.readers.databases.database import Database
 from dataval.readers.source import Origin
 
-# Python's types cannot hold all that these can, such as the date 'infinity', so they arrive as text.
+# Python's types cannot hold all that these can, such as the date 'infinity', so in arrays they stay text.
 _AS_TEXT = (
     "numeric",
     "date",
@@ -110,7 +110,7 @@ class Connections(Address):
         @sa.event.listens_for(engine, "connect")
         def prepare(connection: Any, _: object) -> None:
             # The time zone stays the database's own, because it decides which rows a query gives.
-            connection.execute("SET DateStyle = ISO; SET extra_float_digits = 3")
+            connection.execute("SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex")
             connection.commit()
             connection.read_only = True
             for name in _AS_TEXT:

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 from pymysql.constants import FIELD_TYPE, FLAG
 from pymysql.cursors import SSCursor
 
-from dataval.readers.databases.address import quoted
 from dataval.readers.databases.sql import Query
 
 _BYTEA, _BIGINT, _TEXT, _DOUBLE, _DATE, _TIME, _TIMESTAMP, _NUMERIC = 17, 20, 25, 701, 1082, 1083, 1114, 1700
@@ -34,8 +33,7 @@ _BINARY_CHARSET = 63
 class MySqlQuery(Query):
     @contextmanager
     def _cursor(self, connection: sa.Connection, names_only: bool = False) -> Iterator[Any]:
-        statement = self._database.query or "SELECT * FROM " + quoted(*self._table_name(connection), mark="`")
-        statement = statement.rstrip("; \t\r\n")
+        statement = self._statement(connection, mark="`").rstrip("; \t\r\n")
         driver: Any = connection.connection.driver_connection
         driver.decoders = _DECODERS
         with closing(driver.cursor(SSCursor)) as cursor:

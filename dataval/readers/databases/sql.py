@@ -5,7 +5,7 @@ import sqlite3
 import sys
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from types import NoneType
@@ -43,8 +43,6 @@ _SQLITE_TYPES: dict[type, pl.DataType] = {
     sa.DateTime: pl.Datetime(),
     sa.Time: pl.Time(),
 }
-_TEXT = 25
-"""PostgreSQL's number for that type."""
 _FETCHED_AT_ONCE = 2000
 """Few enough that the rows are turned into columns while they are still in the processor's cache."""
 _WEIGHED_EVERY = 61
@@ -52,7 +50,7 @@ _WEIGHED_EVERY = 61
 
 
 class Query(Source):
-    """A second reading may give other rows, or another order, so it belongs inside a `Replay`."""
+    """Reads SQLite. A second reading may give other rows, or another order, so it belongs in a `Replay`."""
 
     def __init__(self, database: Database, connections: Connections) -> None:
         self._database, self._connections, path = database, connections, connections.path
@@ -60,14 +58,12 @@ class Query(Source):
         self._kinds: dict[int, set[type]] = defaultdict(set)
         self._too_large: set[int] = set()
         """The columns with integers of over 63 bits, which only MySQL has."""
-        self._text_types: list[int] = []
         with (
             self._connections.opened(self.origin.name) as connection,
             self._cursor(connection, True) as cursor,
         ):
             self._description = self._described(cursor)
-            self._text_types = self._other_types(connection) if connections.dialect == "postgresql" else []
-            self._held_as = HELD_AS | dict.fromkeys(self._text_types, pl.String())
+            self._held_as = HELD_AS | dict.fromkeys(self._text_types(connection), pl.String())
             declared = self._declared_types(connection)
         self.columns = [
             SourceColumn(
@@ -83,6 +79,8 @@ class Query(Source):
 
     def _described(self, cursor: Any) -> list[tuple[str, int]]:
         """Each column's name, and PostgreSQL's number for its type."""
+        if not cursor.description:
+            raise ReadError(f"Cannot read {self.origin.name}: the statement gives no rows. Write a SELECT.")
         return [(column[0], column[1]) for column in cursor.description]
 
     def _in_own_type(self, position: int, raw: pl.Series) -> pl.Series:
@@ -104,7 +102,7 @@ class Query(Source):
         with self._connections.opened(self.origin.name) as connection, self._cursor(connection) as cursor:
             if self._described(cursor) != self._description:
                 raise ReadError(f"Cannot read {self.origin.name}: its columns changed after checking began.")
-            while values := _fetched(cursor, size):
+            for values in self._values(connection, cursor, size):
                 cells = pl.DataFrame(
                     {cell_column(p): self._cells(p, column) for p, column in enumerate(values)}
                 )
@@ -114,7 +112,12 @@ class Query(Source):
             self.notes, converters={p: partial(self._in_own_type, p) for p in range(len(self.columns))}
         )
 
-    def _cells(self, position: int, values: list[Any]) -> pl.Series:
+    def _values(self, connection: sa.Connection, cursor: Any, most: int) -> Iterator[Sequence[Any]]:
+        """Batches of the cursor's rows, each column by column."""
+        while values := _fetched(cursor, most):
+            yield values
+
+    def _cells(self, position: int, values: Any) -> pl.Series:
         code = self._description[position][1]
         if code in self._held_as:
             return pl.Series(values, dtype=self._held_as[code])
@@ -133,32 +136,24 @@ class Query(Source):
     @contextmanager
     def _cursor(self, connection: sa.Connection, names_only: bool = False) -> Iterator[Any]:
         """The driver's own cursor, which spares making an object of each row. On a server it streams."""
-        statement = self._database.query or f"SELECT * FROM {quoted(*self._table_name(connection))}"
         driver: Any = connection.connection.driver_connection
-        cursor = driver.cursor() if self._connections.path else driver.cursor("dataval")
-        for code in self._text_types:
-            cursor.adapters.register_loader(code, cursor.adapters.get_loader(_TEXT, cursor.format))
-        try:
-            if not (names_only and self._connections.path and _ran_for_no_rows(cursor, statement)):
+        with closing(driver.cursor()) as cursor:
+            statement = self._statement(connection)
+            if not (names_only and _ran_for_no_rows(cursor, statement)):
                 cursor.execute(statement)
-            if cursor.description is None:
-                raise ReadError(
-                    f"Cannot read {self.origin.name}: the statement gives no rows. Write a SELECT."
-                )
             yield cursor
-        finally:
-            cursor.close()
+
+    def _statement(self, connection: sa.Connection, mark: str = '"') -> str:
+        return self._database.query or f"SELECT * FROM {quoted(*self._table_name(connection), mark=mark)}"
 
     def _table_name(self, connection: sa.Connection) -> tuple[str | None, str]:
         table = str(self._database.table)
         schema, dot, name = table.partition(".")
         return (schema, name) if dot and not sa.inspect(connection).has_table(table) else (None, table)
 
-    def _other_types(self, connection: sa.Connection) -> list[int]:
+    def _text_types(self, connection: sa.Connection) -> list[int]:
         """The columns' types that only text can hold, such as enums and inet."""
-        codes = [code for _, code in self._description if code not in HELD_AS | SENT_AS_TEXT]
-        query = sa.text("SELECT oid FROM pg_catalog.pg_type WHERE oid = ANY(:codes) AND typcategory <> 'A'")
-        return list(connection.scalars(query, {"codes": codes})) if codes else []
+        return []
 
     def _declared_types(self, connection: sa.Connection) -> list[pl.DataType | None]:
         if self._connections.path is None or self._database.table is None:
