@@ -168,7 +168,8 @@ def joined(batches: Iterable[JudgedBatch]) -> Iterator[JudgedBatch]:
     waiting: list[JudgedBatch] = []
 
     def all_waiting() -> JudgedBatch:
-        raw = pl.concat([batch.raw for batch in waiting], rechunk=True)
+        # A batch may have more columns than were asked for.
+        raw = pl.concat([batch.raw for batch in waiting], how="diagonal", rechunk=True)
         return replace(waiting[0], raw=raw, chosen=pl.concat([batch.indices for batch in waiting]))
 
     for batch in batches:
