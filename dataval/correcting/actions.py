@@ -22,16 +22,24 @@ def replace_values(
 
     "" is an empty cell.
     """
-    return _set_cells(result, position, _OLD.replace_strict(dict(pairs), default=_OLD), among)
+    return replace_in_columns(result, {position: pairs}, among)
+
+
+def replace_in_columns(
+    result: Result, pairs: Mapping[int, Mapping[str, str]], among: Finding | None = None
+) -> pl.DataFrame:
+    """Like `replace_values`, for the columns at several positions in one reading."""
+    new = {position: _OLD.replace_strict(dict(own), default=_OLD) for position, own in pairs.items()}
+    return _set_cells(result, new, among)
 
 
 def find_and_replace(result: Result, position: int, found: str, replacement: str) -> pl.DataFrame:
-    return _set_cells(result, position, _OLD.str.replace_many([found], [replacement]) if found else _OLD)
+    return _set_cells(result, {position: _OLD.str.replace_many([found], [replacement]) if found else _OLD})
 
 
 def fill_empties(result: Result, position: int, new: str) -> pl.DataFrame:
     return _set_cells(
-        result, position, pl.when(_OLD.str.strip_chars() == "").then(pl.lit(new)).otherwise(_OLD)
+        result, {position: pl.when(_OLD.str.strip_chars() == "").then(pl.lit(new)).otherwise(_OLD)}
     )
 
 
@@ -61,15 +69,16 @@ def keep_one_duplicate(result: Result, finding: Finding, last: bool) -> pl.DataF
     return as_lines(lines.filter(pl.col(INDEX) != index))
 
 
-def _set_cells(result: Result, position: int, new: pl.Expr, among: Finding | None = None) -> pl.DataFrame:
-    parts = []
-    for batch in result.batches([position]):
+def _set_cells(result: Result, new: Mapping[int, pl.Expr], among: Finding | None = None) -> pl.DataFrame:
+    parts, names = [], source_names(result)
+    for batch in result.batches(new):
         batch = batch.filter(batch.fails(among)) if among else batch.well_shaped()
-        cells = _places(batch).with_columns(old=series_as_text(batch.source_cells(position)).fill_null(""))
-        parts.append(cells.with_columns(new=new).filter(pl.col("new") != _OLD))
-    return as_lines(
-        pl.concat(parts).with_columns(action=pl.lit(SET), column=pl.lit(source_names(result)[position]))
-    )
+        places = _places(batch)
+        for position, text in new.items():
+            cells = places.with_columns(old=series_as_text(batch.source_cells(position)).fill_null(""))
+            cells = cells.with_columns(new=text, column=pl.lit(names[position]))
+            parts.append(cells.filter(pl.col("new") != _OLD))
+    return as_lines(pl.concat(parts).with_columns(action=pl.lit(SET)))
 
 
 def _rows(

@@ -3,6 +3,7 @@
 These are near misses of an allowed value or of a far more common one, and a group's usual value.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -10,17 +11,19 @@ import polars as pl
 from rapidfuzz.distance import OSA
 
 from dataval.cells import series_as_text
-from dataval.correcting.actions import replace_values
+from dataval.correcting.actions import replace_in_columns
 from dataval.correcting.usual import agreed_values
 from dataval.engine.distinct_values import counted_cells, judged
 from dataval.engine.result import ColumnResult, Result
 from dataval.readers.corrected.lines import KEYS, as_lines
+from dataval.report.rows import source_names
 from dataval.rules.column import AllowedValues, Unique
 from dataval.rules.failures import MOST_DISTINCT, added_up
 from dataval.support.names import loose
 from dataval.support.slips import FAR_MORE, SHORT, nearest
 
 _MOST_COMMON = 1000
+_NOTE_COLUMNS = dict.fromkeys(("column", "old", "note"), pl.String)
 _TRUTHS = ("true", "false", "yes", "no")
 
 
@@ -56,17 +59,14 @@ def as_corrections(
 
     The lines that give a group's `usual` value go before a near miss.
     """
-    by_position: dict[int, dict[str, NearMiss]] = {}
+    pairs: dict[int, dict[str, str]] = defaultdict(dict)
+    notes, names, parts = {}, source_names(result), []
     for miss in misses:
-        by_position.setdefault(miss.column.subject.positions[0], {})[miss.old] = miss
-    parts = [
-        replace_values(result, position, {old: miss.new for old, miss in own.items()}).with_columns(
-            note=pl.col("old").replace_strict(
-                {old: miss.note for old, miss in own.items()}, return_dtype=pl.String
-            )
-        )
-        for position, own in by_position.items()
-    ]
+        position = miss.column.subject.positions[0]
+        pairs[position][miss.old], notes[names[position], miss.old] = miss.new, miss.note
+    if pairs:
+        noted = pl.DataFrame([(*cell, note) for cell, note in notes.items()], _NOTE_COLUMNS, orient="row")
+        parts.append(replace_in_columns(result, pairs).drop("note").join(noted, ["column", "old"]))
     cell = ["file", "row", "column"]
     lines = pl.concat(map(as_lines, [pl.DataFrame(), *usual, *parts])).unique(cell, keep="first")
     lines = lines.join(as_lines(result.corrections), cell, "anti", nulls_equal=True)

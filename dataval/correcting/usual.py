@@ -1,5 +1,7 @@
 """For a cell that fails `same`, its group's most common value as a correction."""
 
+from collections.abc import Iterable, Iterator
+
 import polars as pl
 
 from dataval.cells import MIXED, as_mixed, series_as_text
@@ -19,7 +21,7 @@ def agreed_values(result: Result) -> list[tuple[Finding, pl.DataFrame]]:
     following both would swap its cells. So the cell that more of the row's failures name is the one to
     change, and in a tie neither is.
     """
-    found = [(f, lines) for f in result.findings if (lines := usual_values(result, f)).height]
+    found = [(finding, lines) for finding, lines in _for_each(result, result.findings) if lines.height]
     names, row = source_names(result), ["file", "row"]
     links = [
         lines.select(*row, "column", per=pl.lit(names[position]))
@@ -44,31 +46,42 @@ def agreed_values(result: Result) -> list[tuple[Finding, pl.DataFrame]]:
 
 def usual_values(result: Result, finding: Finding) -> pl.DataFrame:
     """Each is spelled as the first row with that value has it. A tie suggests nothing."""
-    explained = finding.failures.explained() if finding.failures and isinstance(finding.rule, Same) else None
-    column = result.columns[finding.subject.columns[0]] if explained is not None else None
-    if (
-        explained is None
-        or column is None
-        or column.position is None
-        or column.computation
-        or not column.harmonizer
-    ):
-        return as_lines(pl.DataFrame())
-    pairs = explained.drop_nulls("related")
-    wanted, parts = RowSet.of(pl.concat([pairs["index"], pairs["related"]])), []
-    for batch in result.batches([column.position]):
-        batch = batch.filter(wanted.holds(batch.indices))
-        cells = {
-            INDEX: batch.indices,
-            "text": series_as_text(batch.cells(column.name)),
-            "value": batch.values(column.name)["value"],
-        }
-        parts.append(batch.raw.select(ROW, *{FILE, MEMBER} & set(batch.raw.columns)).with_columns(**cells))
-    rows = pl.concat(parts)
+    return next((lines for _, lines in _for_each(result, [finding])), as_lines(pl.DataFrame()))
+
+
+def _for_each(result: Result, findings: Iterable[Finding]) -> Iterator[tuple[Finding, pl.DataFrame]]:
+    """The usual values of those findings that can have any, from one reading."""
+    pairs = {}
+    for finding in findings:
+        failures = finding.failures if isinstance(finding.rule, Same) else None
+        if failures and (explained := failures.explained()) is not None:
+            column = result.columns[finding.subject.columns[0]]
+            if column.position is not None and column.harmonizer and not column.computation:
+                pairs[finding] = explained.drop_nulls("related")
+    wanted = {finding: RowSet.of(pl.concat([own["index"], own["related"]])) for finding, own in pairs.items()}
+    parts: dict[Finding, list[pl.DataFrame]] = {finding: [] for finding in pairs}
+    positions = {result.columns[finding.subject.columns[0]].position or 0 for finding in pairs}
+    for batch in result.batches(positions) if pairs else ():
+        places = batch.raw.select(ROW, *{FILE, MEMBER} & set(batch.raw.columns))
+        for finding, rows in wanted.items():
+            cells = {INDEX: batch.indices, "raw": batch.cells(finding.subject.columns[0])}
+            parts[finding].append(places.with_columns(**cells).filter(batch.is_among(rows)))
+    for finding, own in pairs.items():
+        yield finding, _lines(result, finding, own, pl.concat(parts[finding], rechunk=True))
+
+
+def _lines(result: Result, finding: Finding, pairs: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """`pairs` give each failing row's `index`, and the `related` row whose value is usual."""
+    column = result.columns[finding.subject.columns[0]]
+    assert column.harmonizer is not None
+    rows = rows.with_columns(
+        text=series_as_text(rows["raw"]),
+        value=column.harmonizer.values(rows["raw"], members_of(rows))["value"],
+    )
     own, usual = (rows[rows[INDEX].search_sorted(pairs[name])] for name in ("index", "related"))
     lines = own.with_columns(
         action=pl.lit(SET),
-        column=pl.lit(source_names(result)[column.position]),
+        column=pl.lit(source_names(result)[column.position or 0]),
         old="text",
         new=usual["text"],
         note=pairs["figures"],

@@ -1,5 +1,6 @@
 """Writing to SQLite, where a column's declared type decides what its values are converted to."""
 
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -13,6 +14,7 @@ from dataval.report.databases.capacity import Capacity, integers, kind_of, type_
 from dataval.report.databases.writer import Column, Table, Writer, refuse_referenced
 
 _WAIT_SECONDS = 15
+_CELLS_AT_ONCE = 200_000
 _FLOAT = Capacity("float", holds_nan=False)  # It would store NaN as null.
 _NAMED = {
     "boolean": Capacity("boolean"),
@@ -91,12 +93,19 @@ class SqliteWriter(Writer):
         # OR ABORT overrides a table's own ON CONFLICT clause, which could drop rows in silence.
         marks = ", ".join("?" * len(names))
         statement = f"INSERT OR ABORT INTO {self.quoted(*table)} ({self.listed(names)}) VALUES ({marks})"
-        batches = (pl.DataFrame(list(map(_stored, frame))).iter_rows() for frame in frames)
+        slices = (rows for frame in frames for rows in frame.iter_slices(_CELLS_AT_ONCE // frame.width + 1))
+        batches = (zip(*map(_bound, rows), strict=True) for rows in slices)
         return sum(self.connection.executemany(statement, rows).rowcount for rows in batches)
+
+
+def _bound(values: pl.Series) -> list[Any]:
+    """SQLite stores NaN as null, and Python binds it several times as fast as None."""
+    cells = _stored(values).to_list()
+    return [math.nan if cell is None else cell for cell in cells] if values.has_nulls() else cells
 
 
 def _stored(values: pl.Series) -> pl.Series:
     if values.dtype == pl.Duration:
         return values.dt.to_string("iso")
     is_text = values.dtype.is_temporal() or values.dtype.is_decimal()
-    return series_as_text(values).alias(values.name) if is_text else values
+    return series_as_text(values) if is_text else values
