@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 import dataval
 from benchmarks.job import Job, Work
+from dataval.api.report import outcome_of
 from dataval.trends.store import History
 from dataval.workspace import Workspace
 
@@ -58,7 +59,7 @@ rejected = _after_check(lambda report: report.write_rejected(OUT / "rejected.csv
 html = _after_check(lambda report: report.write_report(OUT / "report.html"))
 annotated = _after_check(lambda report: report.write_annotated(OUT / "annotated.xlsx"))
 suggestions = _after_check(dataval.Report.suggestions)
-record = _after_check(lambda report: History(Workspace(OUT)).record(report, "benchmark"))
+record = _after_check(lambda report: History(Workspace(OUT)).record(outcome_of(report), "benchmark"))
 condition = _with_rule(lambda job: "{{check: {} + {} < 9000}}".format(*_quantities(job)))
 reference = _with_rule(
     lambda job: f"{{references: {{columns: {_quantities(job)[0]}, table: known, key: id}}}}"
