@@ -47,11 +47,11 @@ _MOST_SCALE_GAP = 20
 
 def unit_candidates(subject: FailingColumn, values: Sequence[str]) -> Iterator[Candidate]:
     """Strip the most frequent unit. `values` are the cells that are not numbers, most frequent first."""
-    in_use = _units_in_use(subject) if values else set()
+    matches = [_SUFFIXED.fullmatch(value) or _PREFIXED.fullmatch(value) for value in values[:_MOST_WEIGHED]]
+    in_use = _units_in_use(subject) if any(matches) else set()
     has_bare_numbers = "" in in_use
     found: dict[str, list[re.Match[str]]] = defaultdict(list)
-    for value in values[:_MOST_WEIGHED]:
-        match = _SUFFIXED.fullmatch(value) or _PREFIXED.fullmatch(value)
+    for match in matches:
         if match and _is_unit(match, has_bare_numbers):
             found[_standard(match["unit"])].append(match)
     if not found:
@@ -117,6 +117,9 @@ def _units_in_use(subject: FailingColumn) -> set[str]:
     """The units that the column's numbers already lose, in this file or a later one. "" stands for none."""
     numbers = subject.cells.filter(pl.col("problem").ne_missing(Problem.NOT_A_NUMBER.value))
     texts = series_as_text(numbers["raw"])
+    # Most are plain, and one of those stands for all.
+    is_plain = texts.str.contains(r"^-?[0-9][0-9.,]*$")
+    texts = pl.concat([texts.filter(~is_plain), texts.filter(is_plain).head(1)])
     written = texts.filter(texts.str.contains("[0-9]")).str.replace_all(r"[0-9][eE][-+]?[0-9]", "")
     units = written.str.replace_all(r"^[^\p{L}\p{Sc}%°]+|[^\p{L}\p{Sc}%°²³]+$", "").unique().to_list()
     for pattern, _ in subject.column.replace:
