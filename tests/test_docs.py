@@ -43,6 +43,15 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
     assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_to_a_heading_find_it(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text(encoding="utf-8")):
+        headings = re.findall(
+            r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text(encoding="utf-8")
+        )
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 def test_the_readmes_examples_run(tmp_path, monkeypatch):
     shutil.copytree(EXAMPLES, tmp_path / "schemas")
     monkeypatch.chdir(tmp_path)

@@ -99,7 +99,7 @@ def dask_executor(address: str | None) -> Iterator[Executor | None]:
         from distributed import Client
     except ImportError:
         raise DatavalError(
-            "--scheduler needs an extra. Install dataval with [dask] after its name."
+            "--scheduler needs an extra. In dataval's folder, run: pip install '.[dask]'"
         ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

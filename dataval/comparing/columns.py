@@ -115,7 +115,8 @@ def _ordered(old: pl.Series, new: pl.Series, tolerance: float) -> Found:
     up, down = lead(before, after), lead(after, before)
     if (shift := max(up, down)) > 1e-12:
         way = (("lower", "higher") if old.dtype.is_numeric() else ("earlier", "later"))[up > down]
-        yield "Distribution", f"The values have shifted: at least {percent(shift)} of them are {way}.", shift
+        some = "all" if shift == 1 else f"at least {percent(shift)}"
+        yield "Distribution", f"The values have shifted: {some} of them are {way}.", shift
 
 
 def exceeds(before: float, after: float, tolerance: float) -> bool:

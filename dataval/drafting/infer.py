@@ -188,7 +188,8 @@ def _names(table: Source) -> dict[int, str]:
     }
     if not names:
         raise ReadError(
-            f"Cannot draft a schema from {table.origin.name}: it has no named column. Add a header row."
+            f"Cannot draft a schema from {table.origin.name}: no column has a name of its own. "
+            "Add a header row, or rename the repeated headers."
         )
     return names
 

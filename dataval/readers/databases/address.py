@@ -58,7 +58,7 @@ class Address:
             self.driver: Any = importlib.import_module(driver)
         except ImportError:
             raise failure(
-                f"{self.title} needs an extra. Install dataval with [{extra}] after its name."
+                f"{self.title} needs an extra. In dataval's folder, run: pip install '.[{extra}]'"
             ) from None
 
     @contextmanager

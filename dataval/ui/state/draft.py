@@ -257,7 +257,7 @@ class Draft:
 
     def diff(self, against: Path | None = None) -> str:
         """What saving would change: in the file `against` if it exists, else since the draft was opened."""
-        before = self.whole_base.to_yaml()
+        before = self.whole_base.to_yaml() if self.path else ""
         if against and against.is_file():
             before = read_schema_bytes(against).decode("utf-8-sig", "replace")
         lines = difflib.unified_diff(before.splitlines(), self.text.splitlines(), lineterm="", n=2)
