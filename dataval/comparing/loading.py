@@ -32,10 +32,12 @@ from dataval.schema.model import Column, ReadOptions, Schema
 from dataval.support.names import loose
 from dataval.support.progress import advance
 from dataval.support.shelf import Shelf
-from dataval.support.threads import read_ahead, side_by_side
+from dataval.support.threads import fan_out, side_by_side
 
 CELLS_AT_ONCE = 3_000_000
 _GUESSED_ROWS = 2000
+_INFINITIES = ["inf", "-inf"]
+"""A schema refuses them, but they are no reason to compare a column of floats as text."""
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,8 @@ class LoadedTable:
         source = open_source(given, LayoutHints.of(schema) if schema else LayoutHints(self.read))
         self._names = [*map(cell_column, range(len(source.columns))), *[MEMBER] * source.origin.names_files]
         self._batches, self.rows, self.misshapen = Shelf(share=0.5), 0, 0
-        for batch in read_ahead(reading := source.read()):
-            self._batches.add(cells := well_shaped(batch)[self._names])
-            self.rows, self.misshapen = self.rows + batch.height, self.misshapen + batch.height - cells.height
-            advance(self.rows)
+        # Reading stays on this thread, where Ctrl-C can end a wait for a database.
+        fan_out(self._counted(reading := source.read()), [self._keep])[0].result()
         if errors := [notice.text for notice in reading.notes.notices if notice.severity == "error"]:
             raise ReadError(f"Cannot compare {source.origin.name}. {errors[0]}")
         self.source = InMemory(source, [])
@@ -109,6 +109,16 @@ class LoadedTable:
             f"{named.label(p)} as {name}" for name, p in self.positions.items() if named.label(p) != name
         ]
         self.positions |= {name: position for position, name in named.extras.items()}
+
+    def _counted(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        for batch in batches:
+            yield (cells := well_shaped(batch)[self._names])
+            self.rows, self.misshapen = self.rows + batch.height, self.misshapen + batch.height - cells.height
+            advance(self.rows)
+
+    def _keep(self, batches: Iterator[pl.DataFrame]) -> None:
+        for cells in batches:
+            self._batches.add(cells)
 
     def part(self, names: Iterable[str]) -> "Part":
         others = set(self._names) - {MEMBER, *(cell_column(self.positions[name]) for name in names)}
@@ -215,7 +225,7 @@ def _pairs(before: Part, after: Part, names: Mapping[str, str], schema: Schema |
 def _reads_wholly(column_type: ColumnType | None, sides: list[ColumnValues]) -> bool:
     if column_type == "date" and any(Clue.ZONED in side.evidence for side in sides):
         return False
-    allowed = ["inf", "-inf"] if column_type == "float" else []
+    allowed = _INFINITIES if column_type == "float" else []
     return all(side.unread.drop_nulls().is_in(allowed).all() for side in sides)
 
 
@@ -228,6 +238,7 @@ def _likely_types(sides: tuple[tuple[Part, str], ...]) -> list[ColumnType]:
     if set(firm) == {"string"} or all(column.declared == pl.String for column in columns):
         return ["string"]
     heads = [] if firm else [raw.drop_nulls().head(_GUESSED_ROWS) for raw in cells]
+    heads = [head.filter(~series_as_text(head).is_in(_INFINITIES)) for head in heads]
     guesses = [
         guess_type(sides[0][0].table.read, column, head) for column, head in zip(columns, heads, strict=False)
     ]

@@ -95,6 +95,8 @@ def test_small_differences_count(old, new):
 def test_other_spellings_are_no_difference():
     assert dataval.compare(csv("a\n2024-01-01T10:00:00Z\n"), csv("a\n2024-01-01 12:00:00+02:00\n"))
     assert dataval.compare(pl.DataFrame({"a": [1.0, float("inf"), float("nan")]}), csv("a\n1.0\ninf\nNaN\n"))
+    assert dataval.compare(csv("a\n1.5\ninf\n"), csv("a\n1.50\ninf\n"))
+    assert not dataval.compare(csv("a\n1\ninf\n"), csv("a\n1\n-inf\n"))
     filling = dataval.parse_schema("schema: {a: {default: unknown}}")
     assert dataval.compare(csv("k,a\n1,\n2,5\n"), csv("k,a\n1,unknown\n2,5\n"), filling)
 

@@ -1,9 +1,12 @@
 import logging
+import subprocess
+import sys
 import traceback
 from contextlib import ExitStack
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
+from time import sleep
 
 import polars as pl
 import psycopg
@@ -225,6 +228,8 @@ def test_a_sql_ascii_database(check, new_database):
     server.run(r"UPDATE policies SET name = E'Zo\xeb'")
     with pytest.raises(dataval.ReadError, match="client_encoding"):
         check(table, schema)
+    with pytest.raises(dataval.ReadError, match="client_encoding=win1252"):
+        check(dataval.Database(f"{server.url}?client_encoding=sql_ascii", table="policies"), schema)
     named = dataval.Database(f"{server.url}?client_encoding=win1252", table="policies")
     assert check(named, schema).valid().item() == "Zoë"
 
@@ -299,6 +304,39 @@ def test_a_postgres_error_after_many_rows_is_no_pass(check, postgres, small_batc
     query = postgres.query("SELECT 1 / (5000 - n) AS id FROM generate_series(1, 5000) AS n")
     with pytest.raises(dataval.ReadError, match="division by zero"):
         check(query, IDS)
+
+
+def test_a_postgres_view_comes_in_the_same_order_each_time(check, new_database):
+    server = new_database(settings="parallel_setup_cost = 0")
+    server.run("ALTER DATABASE other SET parallel_tuple_cost = 0")
+    server.run("CREATE TABLE numbers WITH (parallel_workers = 2) AS SELECT generate_series(1, 500000) AS id")
+    server.run("CREATE VIEW some_numbers AS SELECT id FROM numbers WHERE mod(id, 100) = 0; ANALYZE numbers")
+    report = check(dataval.Database(server.url, table="some_numbers"), IDS)
+    assert report.valid()["id"].to_list() == list(range(100, 500001, 100))
+
+
+def test_a_query_that_ends_its_own_connection_logs_nothing(check, postgres, caplog):
+    with pytest.raises(dataval.ReadError, match="connection"):
+        check(postgres.query("SELECT 1 AS id, pg_terminate_backend(pg_backend_pid())"), IDS)
+    assert caplog.text == ""
+
+
+@pytest.mark.parametrize("command", ["validate", "compare"])
+def test_a_signal_ends_a_slow_query_quietly(postgres, tmp_path, command):
+    (schema := tmp_path / "ids.yaml").write_text(IDS)
+    urls = [postgres.url] * (1 + (command == "compare"))
+    sleeping = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    arguments = [command, *urls, "-s", schema, "--query", "SELECT 1 AS id, pg_sleep(600)"]
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("dataval"), *arguments], stderr=subprocess.PIPE
+    ) as process:
+        try:
+            while process.poll() is None and not postgres.run(sleeping).rowcount:
+                sleep(0.05)
+            process.terminate()
+            assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
+        finally:
+            process.kill()
 
 
 def test_sqlite_virtual_tables(check, sqlite):

@@ -89,6 +89,10 @@ class Address:
             driver, encoding = "mysql+pymysql", {"charset": "utf8mb4"}
         defaults = {"connect_timeout": str(_CONNECT_SECONDS), **encoding}
         url = self._url.set(drivername=driver, query={**defaults, **self._url.query})
+        if str(url.query.get("client_encoding")).upper() == "SQL_ASCII":
+            raise self._failure(
+                "SQL_ASCII does not say what bytes mean. Write client_encoding=win1252 or the like."
+            )
         try:
             engine = sa.create_engine(url, poolclass=sa.NullPool)
         except (TypeError, ValueError):

@@ -46,7 +46,12 @@ class Connections(Address):
         engine = self._sqlite(self.path) if self.path else server()
         try:
             with self.explained(f"Cannot read {what}"), engine.connect() as connection:
-                yield connection
+                try:
+                    yield connection
+                except BaseException:
+                    # In the middle of a statement, a rollback would fail and log a traceback.
+                    connection.invalidate()
+                    raise
         finally:
             engine.dispose()
 
@@ -111,6 +116,8 @@ class Connections(Address):
         def prepare(connection: Any, _: object) -> None:
             # The time zone stays the database's own, because it decides which rows a query gives.
             connection.execute("SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex")
+            # Corrections go by row numbers, so an unchanged table has to come in the same order each time.
+            connection.execute("SET max_parallel_workers_per_gather = 0; SET synchronize_seqscans = off")
             connection.commit()
             connection.read_only = True
             for name in _AS_TEXT:
