@@ -1,6 +1,7 @@
 """What several test modules share."""
 
 import io
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from unittest import mock
@@ -8,6 +9,9 @@ from unittest import mock
 import pytest
 
 from dataval.cli import main
+
+COMMAND = [sys.executable, "-c", "from dataval.cli import main; main()"]
+"""dataval as a process of its own."""
 
 
 @dataclass

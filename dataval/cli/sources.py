@@ -11,7 +11,7 @@ import typer
 from dataval.errors import DatavalError, ReadError
 from dataval.readers.databases.database import Database, is_url
 from dataval.readers.files import File
-from dataval.support.phrases import first_line
+from dataval.support.phrases import first_line, needs_extra
 
 From = Annotated[
     list[str] | None,
@@ -98,9 +98,7 @@ def dask_executor(address: str | None) -> Iterator[Executor | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise DatavalError(
-            "--scheduler needs an extra. In dataval's folder, run: pip install '.[dask]'"
-        ) from None
+        raise DatavalError(needs_extra("--scheduler", "dask")) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -29,3 +29,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def first_line(error: BaseException) -> str:
     """What a library's exception says, without its advice to programmers."""
     return clipped(str(error).strip().partition("\n")[0], 200)
+
+
+def needs_extra(feature: str, extra: str) -> str:
+    return f"{feature} needs an extra. In dataval's folder, run: pip install '.[{extra}]'"

@@ -19,11 +19,11 @@ import dataval
 from dataval.cli import commands
 from dataval.report.outputs import FORMATS
 from dataval.report.tables import TABLE_FORMATS
-from tests.support import cli, written
+from tests.support import COMMAND, cli, written
 from tests.tables import FIXTURES
 
 ROOT = Path(__file__).parents[2]
-VALIDATE = [sys.executable, "-c", "from dataval.cli import main; main()", "validate", "-s", "s.yaml"]
+VALIDATE = [*COMMAND, "validate", "-s", "s.yaml"]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="It needs POSIX signals and terminals.")
 
 

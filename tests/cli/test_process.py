@@ -12,9 +12,8 @@ import typer.core
 
 import dataval
 from dataval.report.outputs import FORMATS
-from tests.support import cli, written
+from tests.support import COMMAND, cli, written
 
-COMMAND = [sys.executable, "-c", "from dataval.cli import main; main()"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="It needs /dev/full and names of any bytes.")
 
 

@@ -1,6 +1,5 @@
 import logging
 import subprocess
-import sys
 import traceback
 from contextlib import ExitStack
 from datetime import UTC, date, datetime, time
@@ -16,7 +15,7 @@ import dataval
 from dataval.readers import database_rows, sizing
 from dataval.readers.databases.connections import Connections
 from tests.pipelines.servers import PASSWORD, MySql, Server, free_port
-from tests.support import cli, failing, written
+from tests.support import COMMAND, cli, failing, written
 
 IDS = "schema: {id: {type: integer, range: [0, null]}}"
 
@@ -327,9 +326,7 @@ def test_a_signal_ends_a_slow_query_quietly(postgres, tmp_path, command):
     urls = [postgres.url] * (1 + (command == "compare"))
     sleeping = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
     arguments = [command, *urls, "-s", schema, "--query", "SELECT 1 AS id, pg_sleep(600)"]
-    with subprocess.Popen(
-        [Path(sys.executable).with_name("dataval"), *arguments], stderr=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE) as process:
         try:
             while process.poll() is None and not postgres.run(sleeping).rowcount:
                 sleep(0.05)

@@ -4,7 +4,6 @@ import os
 import shutil
 import sqlite3
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -17,7 +16,7 @@ from dataval.api.report import result_of
 from dataval.trends.changes import Changes
 from dataval.trends.store import History
 from dataval.workspace import Workspace
-from tests.support import cli, written
+from tests.support import COMMAND, cli, written
 
 SCHEMA = "schema: {id: {type: integer}, state: {allowed_value: [CA]}}\nextra_columns: warn"
 VERSION_1 = Path(__file__).with_name("history-version-1.sqlite")
@@ -73,7 +72,7 @@ def test_writers_at_once_lose_nothing(schema, tmp_path):
 
 def test_an_unwritable_history_keeps_the_verdict(schema, tmp_path):
     data = written(tmp_path / "a.csv", "id,state\n1,CA\n")
-    command = [sys.executable, "-c", "from dataval.cli import main; main()", "validate", data, "-s", schema]
+    command = [*COMMAND, "validate", data, "-s", schema]
     ran = subprocess.run([*command, "--record", "--workspace", data / "x"], capture_output=True, text=True)
     assert (ran.returncode, "Passed" in ran.stdout) == (0, True)
     assert "Cannot write the history" in ran.stderr

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import sqlalchemy as sa
 
 from dataval.errors import DatavalError, ReadError
-from dataval.support.phrases import first_line
+from dataval.support.phrases import first_line, needs_extra
 
 EXAMPLES = "Write sqlite:///path/to/file.db or postgresql://user:password@host/database."
 _KINDS = {
@@ -57,9 +57,7 @@ class Address:
         try:
             self.driver: Any = importlib.import_module(driver)
         except ImportError:
-            raise failure(
-                f"{self.title} needs an extra. In dataval's folder, run: pip install '.[{extra}]'"
-            ) from None
+            raise failure(needs_extra(self.title, str(extra))) from None
 
     @contextmanager
     def explained(self, heading: str, *more: type[Exception]) -> Iterator[None]:

@@ -256,7 +256,7 @@ class Draft:
         return f"Someone else has saved {self.path.name}: {changes}."
 
     def diff(self, against: Path | None = None) -> str:
-        """What saving would change: in the file `against` if it exists, else since the draft was opened."""
+        """What saving would change in the file `against`, if it exists, or else in the draft's own file."""
         before = self.whole_base.to_yaml() if self.path else ""
         if against and against.is_file():
             before = read_schema_bytes(against).decode("utf-8-sig", "replace")
